@@ -1,0 +1,32 @@
+AC_INIT([Verbena], [0.1.0], [], [verbena])
+AC_CONFIG_AUX_DIR([tools/autotools])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+AM_PROG_AR
+LT_INIT([disable-static pic-only])
+AM_PATH_PYTHON([3.9], [], [:])
+
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0])
+PKG_CHECK_MODULES([PMIX], [pmix >= 4.2])
+PKG_CHECK_MODULES([LIBEVENT], [libevent_core libevent_pthreads])
+
+PKG_CHECK_MODULES([VERBS], [libibverbs librdmacm], [have_verbs=yes], [have_verbs=no])
+AM_CONDITIONAL([HAVE_VERBS], [test $have_verbs = yes])
+AS_IF([test $have_verbs = yes], [AC_DEFINE([HAVE_VERBS], [1], [rdma-core is available])])
+
+PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterion=no])
+AM_CONDITIONAL([HAVE_CRITERION], [test $have_criterion = yes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+
+AS_IF([test $have_verbs = no],
+      [AC_MSG_WARN([rdma-core's headers were not found: this build has no InfiniBand or RoCE support])])

@@ -1,0 +1,15 @@
+libbase_la_SOURCES += \
+	src/base/clock.h \
+	src/base/compiler.h \
+	src/base/copy.h \
+	src/base/counters.c src/base/counters.h \
+	src/base/job.h \
+	src/base/list.h \
+	src/base/message.c src/base/message.h \
+	src/base/object.c src/base/object.h \
+	src/base/settings.c src/base/settings.h \
+	src/base/status.c src/base/status.h \
+	src/base/text.c src/base/text.h \
+	src/base/transport.h
+
+EXTRA_DIST += src/base/counters.def src/base/counters src/base/settings.def src/base/settings

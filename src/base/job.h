@@ -1,0 +1,28 @@
+/* Who a process is, and what it knows of the job that it was started in. */
+#pragma once
+
+#include "base/compiler.h"
+
+enum { VB_SECRET_BYTES = 16, VB_HOST_MAX = 256 };
+
+struct vb_process {
+    uint64_t job;
+    uint32_t rank;
+};
+
+struct vb_job {
+    struct vb_process self;
+    uint32_t size, universe_size, app_number;
+    uint32_t node, node_count; /* nodes are numbered from 0 within the job */
+    uint32_t local_rank, local_size;
+    bool crowded; /* ranks on this machine, pretend nodes included, outnumber the CPUs that they may use */
+    char host[VB_HOST_MAX];
+    /* What a stranger must show to connect to this process: the job's secret under mpirun, and otherwise
+     * a random one that reaches the peers with this process's address. */
+    uint8_t secret[VB_SECRET_BYTES];
+};
+
+static inline bool vb_process_equal(struct vb_process a, struct vb_process b)
+{
+    return a.job == b.job && a.rank == b.rank;
+}

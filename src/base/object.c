@@ -1,0 +1,91 @@
+/* Grows the object pools. Objects never move and their memory is never returned, so a stale handle
+ * always leads to a header that can be read. */
+#include "base/object.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/message.h"
+#include "base/status.h"
+
+enum { OBJECTS_PER_CHUNK = 32, PREDEFINED_REFERENCES = 1 << 30 };
+
+struct vb_pool vb_pools[VB_KIND_COUNT];
+
+/* Fills the predefined slots that name nothing. Its handle leads to a slot that is never vacant. */
+static struct vb_object vacant = {.handle = UINT32_MAX};
+
+static bool reserve_slots(struct vb_pool *pool, uint32_t more)
+{
+    uint32_t needed = (pool->length ? pool->length : VB_HANDLE_PREDEFINED_END) + more;
+
+    if (needed > pool->capacity) {
+        uint32_t capacity = needed + needed / 2;
+        struct vb_object **slots = realloc(pool->slots, capacity * sizeof(struct vb_object *));
+        if (!slots)
+            return false;
+        pool->slots = slots;
+        pool->capacity = capacity;
+    }
+    while (pool->length < VB_HANDLE_PREDEFINED_END)
+        pool->slots[pool->length++] = &vacant;
+    return true;
+}
+
+void vb_object_predefine(struct vb_object *object, enum vb_kind kind, uint32_t handle)
+{
+    if (!reserve_slots(&vb_pools[kind], 0))
+        vb_fatal("out of memory for the predefined handles");
+    *object = (struct vb_object){.handle = handle, .references = PREDEFINED_REFERENCES, .kind = kind};
+    vb_pools[kind].slots[handle] = object;
+}
+
+bool vb_pool_grow(const struct vb_class *class)
+{
+    struct vb_pool *pool = &vb_pools[class->kind];
+    size_t stride = vb_align_up(vb_max(class->size, sizeof(struct vb_free_object)), _Alignof(max_align_t));
+
+    if (pool->length + OBJECTS_PER_CHUNK > VB_HANDLE_INDEX_MASK) {
+        vb_describe_failure(VB_ERR_NO_MEMORY, "%u %s objects are in use, which is the limit; free some",
+                            pool->length - VB_HANDLE_PREDEFINED_END, class->name);
+        return false;
+    }
+    char *chunk = reserve_slots(pool, OBJECTS_PER_CHUNK) ? malloc(OBJECTS_PER_CHUNK * stride) : NULL;
+    if (!chunk) {
+        vb_describe_failure(VB_ERR_NO_MEMORY, "out of memory for another %s", class->name);
+        return false;
+    }
+    pool->class = class;
+    for (uint32_t i = OBJECTS_PER_CHUNK; i-- > 0;) {
+        struct vb_free_object *fresh = (void *)(chunk + i * stride);
+        uint32_t index = pool->length + i;
+        uint32_t handle = VB_HANDLE_WITHDRAWN | (uint32_t) class->kind << VB_HANDLE_KIND_SHIFT | index;
+
+        *fresh = (struct vb_free_object){{.handle = handle, .kind = class->kind}, pool->free};
+        pool->free = fresh;
+        pool->slots[index] = &fresh->object;
+    }
+    pool->length += OBJECTS_PER_CHUNK;
+    return true;
+}
+
+void *vb_object_new(const struct vb_class *class)
+{
+    struct vb_object *object = vb_object_allocate(class, class->kind);
+
+    if (object)
+        memset(object + 1, 0, class->size - sizeof *object);
+    return object;
+}
+
+void vb_object_destroy(struct vb_object *object)
+{
+    if (vb_object_is_predefined(object)) {
+        object->references = PREDEFINED_REFERENCES; /* the count wrapped around */
+        return;
+    }
+    const struct vb_class *class = vb_pools[object->kind].class;
+    if (class->destroy)
+        class->destroy(object);
+    vb_object_recycle(object, class->kind);
+}

@@ -1,0 +1,141 @@
+/* Reference-counted objects in pools, and the handles that name them.
+ *
+ * A handle is 30 bits: kind, generation and pool index. It fits a Fortran integer and, with the top two
+ * bits set, is an MPICH handle that equals no predefined one. A stale or wrong-kind handle differs from
+ * the one that its slot's object holds, so one comparison checks it. The standard's predefined handles
+ * are small integers, and serve as their own index. */
+#pragma once
+
+#include "base/compiler.h"
+
+enum vb_kind {
+    VB_KIND_COMM = 1,
+    VB_KIND_DATATYPE,
+    VB_KIND_ERRHANDLER,
+    VB_KIND_FILE,
+    VB_KIND_GROUP,
+    VB_KIND_INFO,
+    VB_KIND_KEYVAL,
+    VB_KIND_MESSAGE,
+    VB_KIND_OP,
+    VB_KIND_REQUEST,
+    VB_KIND_SESSION,
+    VB_KIND_WIN,
+    VB_KIND_COUNT
+};
+
+enum {
+    VB_HANDLE_INDEX_BITS = 22,
+    VB_HANDLE_KIND_SHIFT = 26,
+    VB_HANDLE_INDEX_MASK = (1 << VB_HANDLE_INDEX_BITS) - 1,
+    VB_HANDLE_GENERATION_MASK = (1 << VB_HANDLE_KIND_SHIFT) - 1 - VB_HANDLE_INDEX_MASK,
+    VB_HANDLE_PREDEFINED_END = 1024,
+    VB_HANDLE_WITHDRAWN = 1 << 30, /* set in an object's handle while the user holds none */
+};
+
+/* The first member of every object. */
+struct vb_object {
+    uint32_t handle;
+    uint32_t references;      /* all of them, the user's included */
+    uint32_t user_references; /* handles given out and not yet freed */
+    uint32_t kind;
+};
+
+struct vb_class {
+    enum vb_kind kind;
+    const char *name;
+    size_t size;
+    void (*destroy)(struct vb_object *); /* releases what the object holds, but not the object; optional */
+};
+
+struct vb_pool {
+    struct vb_object **slots;
+    uint32_t length, capacity;
+    struct vb_free_object *free;
+    const struct vb_class *class;
+};
+
+struct vb_free_object {
+    struct vb_object object;
+    struct vb_free_object *next;
+};
+
+extern VB_HIDDEN struct vb_pool vb_pools[VB_KIND_COUNT];
+
+/* Enters a statically allocated object under a predefined handle. It is never destroyed. */
+void vb_object_predefine(struct vb_object *object, enum vb_kind kind, uint32_t handle);
+
+bool vb_pool_grow(const struct vb_class *class);
+void vb_object_destroy(struct vb_object *object);
+
+/* An object with one reference, of which only the header is initialised. NULL means that memory or
+ * handles ran out, and the failure has been described as VB_ERR_NO_MEMORY. */
+VB_INLINE void *vb_object_allocate(const struct vb_class *class, enum vb_kind kind)
+{
+    struct vb_pool *pool = &vb_pools[kind];
+
+    if (vb_unlikely(!pool->free) && !vb_pool_grow(class))
+        return NULL;
+    struct vb_free_object *found = pool->free;
+    pool->free = found->next;
+    found->object.references = 1;
+    return found;
+}
+
+/* The same, with the rest zeroed. */
+void *vb_object_new(const struct vb_class *class);
+
+/* Returns an object that holds nothing any more to its pool, under its next generation. */
+VB_INLINE void vb_object_recycle(struct vb_object *object, enum vb_kind kind)
+{
+    struct vb_free_object *freed = (struct vb_free_object *)object;
+    uint32_t next = object->handle + (1 << VB_HANDLE_INDEX_BITS);
+
+    object->handle = (object->handle & ~VB_HANDLE_GENERATION_MASK) | (next & VB_HANDLE_GENERATION_MASK);
+    freed->next = vb_pools[kind].free;
+    vb_pools[kind].free = freed;
+}
+
+/* The object that the user's handle names, or NULL if it is null, freed, of another kind or garbage. */
+VB_INLINE void *vb_object_find(enum vb_kind kind, uintptr_t handle)
+{
+    const struct vb_pool *pool = &vb_pools[kind];
+    uint32_t index = handle & VB_HANDLE_INDEX_MASK;
+
+    if (vb_unlikely(index >= pool->length))
+        return NULL;
+    struct vb_object *object = pool->slots[index];
+    return vb_likely(object->handle == handle) ? object : NULL;
+}
+
+static inline bool vb_object_is_predefined(const struct vb_object *object)
+{
+    return object->handle < VB_HANDLE_PREDEFINED_END;
+}
+
+static inline void vb_object_retain(struct vb_object *object)
+{
+    object->references++;
+}
+
+static inline void vb_object_release(struct vb_object *object)
+{
+    if (--object->references == 0)
+        vb_object_destroy(object);
+}
+
+/* Turns one of the caller's references into a handle for the user. */
+static inline uint32_t vb_object_publish(struct vb_object *object)
+{
+    object->user_references++;
+    return object->handle &= ~VB_HANDLE_WITHDRAWN;
+}
+
+/* Takes a handle back from the user. Its reference becomes the caller's. */
+static inline void vb_object_withdraw(struct vb_object *object)
+{
+    if (vb_object_is_predefined(object))
+        vb_object_retain(object); /* the user may free a predefined handle that was never published */
+    else if (--object->user_references == 0)
+        object->handle |= VB_HANDLE_WITHDRAWN;
+}

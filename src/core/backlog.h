@@ -1,0 +1,58 @@
+/* Sending packets in order: what a transport has no room for waits in its peer's backlog. */
+#pragma once
+
+#include "core/peer.h"
+
+enum vb_packet_kind {
+    /* These three come in pairs: add the lane. */
+    VB_PACKET_WHOLE = 0,            /* a whole message */
+    VB_PACKET_FIRST = VB_LANES,     /* the first piece of an eager message */
+    VB_PACKET_OFFER = 2 * VB_LANES, /* the envelope of a rendezvous */
+    VB_PACKET_MORE = 3 * VB_LANES,  /* a later piece of an eager message */
+    VB_PACKET_ACCEPT,
+    VB_PACKET_DATA,
+    VB_PACKET_PULLED,
+    VB_PACKET_REVOKE,
+    VB_PACKET_REVOKED,
+    VB_PACKET_THROTTLE,
+    VB_PACKET_FIRST_CLIENT = 16, /* from here to VB_PACKET_KINDS, for the layers above */
+};
+
+/* Runs inside a transport's poll: it may send and start transfers, but may not wait or run the user's code.
+ */
+typedef void vb_packet_handler(struct vb_peer *peer, const struct vb_packet *packet);
+void vb_packet_set_handler(unsigned kind, vb_packet_handler *handler);
+
+/* Something that wants to use a peer's transport, after all that was queued before it. */
+struct vb_outgoing {
+    struct vb_link link;
+    /* Does as much as the transport allows. Once it has finished it calls vb_backlog_leave, after which it
+     * may free itself, and returns true. */
+    bool (*push)(struct vb_peer *, struct vb_outgoing *);
+};
+
+/* Pushes `outgoing` now if nothing is ahead of it, and keeps whatever remains for progress to push. */
+void vb_backlog_submit(struct vb_peer *peer, struct vb_outgoing *outgoing);
+void vb_backlog_leave(struct vb_peer *peer, struct vb_outgoing *outgoing);
+
+/* Sends a packet of up to VB_PAYLOAD_MIN bytes, or the transport's own limit, keeping a copy if it must wait.
+ */
+void vb_packet_post(struct vb_peer *peer, struct vb_header header, unsigned kind, const void *payload,
+                    size_t length);
+
+bool vb_backlogs_retry(void);
+
+/* Counted against a lane's allowance for each message, on top of its payload. */
+enum { VB_MESSAGE_COST = 64 };
+
+/* The short path: sends a whole message as one packet, or does nothing and returns false. */
+VB_INLINE bool vb_try_send(struct vb_peer *peer, enum vb_lane lane, struct vb_header header, const void *data,
+                           size_t length)
+{
+    struct vb_endpoint *endpoint = peer->endpoint;
+
+    if (vb_unlikely(length > peer->short_limit || peer->allowance[lane] < 0))
+        return false;
+    peer->allowance[lane] -= (int32_t)length + VB_MESSAGE_COST;
+    return endpoint->transport->send(endpoint, header, VB_PACKET_WHOLE + lane, data, length) == VB_DONE;
+}

@@ -1,0 +1,54 @@
+/* The edges of collectives: transfers that both ends name exactly, so they need no tag matching and no
+ * request. A short one is a single packet, which between nodes is one RDMA write into a slot that the
+ * receiver watches. A long one is written into the receiver's buffer.
+ *
+ * Edges with equal keys between two processes keep their order. Any send may wait for its receiver: a long
+ * one always does, and so does a short one from a sender that has run too far ahead. */
+#pragma once
+
+#include "base/counters.h"
+#include "core/transfer.h"
+
+static inline struct vb_header vb_edge_key(uint64_t context, uint32_t sequence, uint32_t step)
+{
+    return (struct vb_header){context, (uint64_t)sequence << 32 | step};
+}
+
+/* Either may be done on return. A receive that is sent more than it holds ends with MPI_ERR_TRUNCATE. */
+void vb_edge_receive(struct vb_transfer *transfer, struct vb_peer *peer, struct vb_header key);
+
+static inline void vb_edge_send(struct vb_transfer *transfer, struct vb_peer *peer, struct vb_header key)
+{
+    vb_send(transfer, peer, VB_LANE_EDGE, key, false);
+}
+
+/* The short path of vb_edge_send. After false nothing has happened, and the caller takes the long one. */
+VB_INLINE bool vb_edge_try_send(struct vb_peer *peer, struct vb_header key, const void *data, size_t length)
+{
+    if (!vb_try_send(peer, VB_LANE_EDGE, key, data, length))
+        return false;
+    vb_counters.edges_sent++;
+    return true;
+}
+
+/* The short path of vb_edge_receive: watches the peer's next slot `looks` times, and gives the edge in
+ * place if it comes whole. The caller reads it and calls vb_edge_consume, and nothing else in between.
+ * After false nothing has happened. A blocking caller looks vb_engine.spins times. */
+VB_INLINE bool vb_edge_peek(struct vb_peer *peer, struct vb_header key, unsigned looks,
+                            struct vb_packet *packet)
+{
+    struct vb_endpoint *endpoint = peer->endpoint;
+
+    if (vb_unlikely(!endpoint->transport->peek || vb_queue_find(&peer->early, key) ||
+                    vb_queue_find(&peer->awaited, key)))
+        return false;
+    while (!endpoint->transport->peek(endpoint, packet))
+        if (--looks == 0)
+            return false;
+    return packet->kind == VB_PACKET_WHOLE + VB_LANE_EDGE && vb_header_equal(packet->header, key);
+}
+
+VB_INLINE void vb_edge_consume(struct vb_peer *peer)
+{
+    peer->endpoint->transport->consume(peer->endpoint);
+}

@@ -1,0 +1,78 @@
+/* The engine: this process's place in the job, its transports, and the one lock that guards the library. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/job.h"
+#include "base/list.h"
+#include "base/status.h"
+#include "base/transport.h"
+
+enum { VB_TRANSPORTS_MAX = 4 };
+
+struct vb_engine {
+    /* Threads can meet in the library. Whoever is inside then holds `lock`, except in waits and in the
+     * user's callbacks. It is never cleared. */
+    bool threaded;
+    unsigned users;   /* MPI_Init and each open session */
+    const char *call; /* the MPI function being served, for messages */
+    unsigned spins;   /* how often a waiter looks at one peer before it turns to general progress */
+
+    struct vb_peer **peers; /* by peer index; NULL until first use */
+    uint32_t peer_count;
+
+    const struct vb_transport *transports[VB_TRANSPORTS_MAX]; /* those that are polled */
+    unsigned transport_count;
+    struct vb_list backlogged; /* peers with something waiting to be sent */
+    struct vb_list tasks;
+
+    pthread_mutex_t lock;
+    struct vb_job job;
+};
+
+extern VB_HIDDEN struct vb_engine vb_engine;
+
+/* Starts the engine, or adds a user to it. `threads` says that this user may call from several at once. */
+vb_status vb_engine_acquire(bool threads);
+
+/* Drops a user. The last one waits until all that was sent is delivered. With `whole_job`, every rank
+ * makes this call, and each serves its peers until all have. */
+vb_status vb_engine_release(bool whole_job);
+
+/* From now on threads may meet in the library. The caller is inside it, and comes back holding the lock. */
+void vb_engine_admit_threads(void);
+
+/* Starts the thread that makes progress while the rank computes, if it is not running yet. */
+vb_status vb_engine_start_progress_thread(void);
+
+/* A context id that no process has used or will use. Its low bits are clear, so that the owner can derive
+ * VB_CONTEXT_VARIANTS ids from it by adding. */
+enum { VB_CONTEXT_VARIANTS = 8 };
+uint64_t vb_context_mint(void);
+
+/* Ids that all processes of a job know without being told. */
+enum vb_fixed_context { VB_CONTEXT_WORLD, VB_CONTEXT_SELF, VB_CONTEXT_FIXED_COUNT };
+uint64_t vb_context_fixed(enum vb_fixed_context which);
+
+/* Brackets an MPI call. */
+VB_INLINE void vb_enter(const char *call)
+{
+    if (vb_unlikely(vb_engine.threaded))
+        pthread_mutex_lock(&vb_engine.lock);
+    vb_engine.call = call;
+}
+
+VB_INLINE void vb_leave(void)
+{
+    if (vb_unlikely(vb_engine.threaded))
+        pthread_mutex_unlock(&vb_engine.lock);
+}
+
+/* Steps out of the library, to run the user's code or to block. Pass the result to vb_enter to come back. */
+static inline const char *vb_step_out(void)
+{
+    const char *call = vb_engine.call;
+
+    vb_leave();
+    return call;
+}

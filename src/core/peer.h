@@ -1,0 +1,50 @@
+/* The table of processes that this one knows. Index i below the job's size is rank i of this job;
+ * processes of other jobs follow. A peer's state is made, and its transport chosen, on first use. */
+#pragma once
+
+#include "core/engine.h"
+#include "core/queue.h"
+
+/* Point-to-point messages and the edges of collectives share their protocols, and nothing else. */
+enum vb_lane { VB_LANE_TAGGED, VB_LANE_EDGE, VB_LANES };
+
+struct vb_peer {
+    struct vb_endpoint *endpoint;
+    /* What may be sent on a lane before the sender looks up from its work. It is negative while there is a
+     * backlog or the peer has too much unexpected data, so one test guards the short path. */
+    int32_t allowance[VB_LANES];
+    uint32_t short_limit; /* the longest message that goes as one packet */
+    uint32_t index;
+    bool throttled[VB_LANES];  /* the peer has asked us to stop sending eagerly */
+    bool throttling[VB_LANES]; /* we have asked that of the peer */
+
+    struct vb_list backlog;
+    struct vb_link backlogged_link;
+    struct vb_queue awaited, early; /* edges that have not arrived yet, and those that nobody awaits yet */
+    struct vb_transfer *filling;    /* where the remaining pieces of an eager message go */
+    struct vb_arrival *gathering;   /* the same, if it was unexpected */
+};
+
+/* Ends the job, with the hosts and the cause, if no allowed transport reaches the peer. */
+struct vb_peer *vb_peer_connect(uint32_t index);
+
+VB_INLINE struct vb_peer *vb_peer_at(uint32_t index)
+{
+    struct vb_peer *peer = vb_engine.peers[index];
+
+    return vb_likely(peer) ? peer : vb_peer_connect(index);
+}
+
+struct vb_process vb_peer_process(uint32_t index);
+
+/* Equal for two peers of one job exactly when they are on one node, and the same wherever it is asked. */
+uint64_t vb_peer_node(uint32_t index);
+
+const char *vb_peer_host(uint32_t index);
+
+/* Finds a process, or adds one of another job. It can be reached once its card has been imported. */
+vb_status vb_peer_index_of(struct vb_process process, uint32_t *index);
+
+/* The bytes that tell another job how to reach a peer. They stay valid, and belong to the table. */
+vb_status vb_peer_export(uint32_t index, const void **card, size_t *length);
+vb_status vb_peer_import(const void *card, size_t length, uint32_t *index);

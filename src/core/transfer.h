@@ -1,0 +1,42 @@
+/* A transfer is one send or one receive in flight. It lives inside a request, inside a collective's
+ * state or on a blocking call's stack, and stays in place until it is done. */
+#pragma once
+
+#include "core/backlog.h"
+#include "core/datatype/datatype.h"
+#include "core/progress.h"
+
+struct vb_transfer;
+
+/* Takes a receive's data in place of its buffer, straight from the transport's memory, which is aligned
+ * to 8 bytes. Pieces come in order, and all but the last are multiples of 64 bytes. Runs inside progress. */
+typedef void vb_absorb_function(struct vb_transfer *, size_t offset, const void *piece, size_t length);
+
+struct vb_transfer {
+    struct vb_completion completion;
+    struct vb_buffer buffer; /* its owner keeps the datatype alive */
+    vb_absorb_function *absorb;
+
+    /* The rest is the core's, and needs no initialisation. */
+    struct vb_peer *peer;
+    size_t length; /* of the message */
+    size_t moved;
+    uint64_t order; /* among posted receives */
+    struct vb_rendezvous *rendezvous;
+    struct vb_entry entry;
+    struct vb_outgoing outgoing;
+    uint8_t lane, stage;
+    bool synchronous;
+};
+
+static inline void vb_transfer_init(struct vb_transfer *transfer, struct vb_buffer buffer,
+                                    void (*on_done)(struct vb_completion *))
+{
+    transfer->completion = (struct vb_completion){.on_done = on_done};
+    transfer->buffer = buffer;
+    transfer->absorb = NULL;
+}
+
+/* Starts a send, which may be done on return. A synchronous one is not done until it has been matched. */
+void vb_send(struct vb_transfer *transfer, struct vb_peer *peer, enum vb_lane lane, struct vb_header header,
+             bool synchronous);
