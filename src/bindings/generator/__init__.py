@@ -1,0 +1,1 @@
+"""Makes Verbena's headers and entry points from the description in ../api."""
