@@ -1,0 +1,83 @@
+"""The options and fixtures of every test. docs/testing.md describes them."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import commands
+from support.lab import Lab
+from support.model import Model
+from support.tree import SOURCE, Tree
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="run the slow tests too, and sample nothing")
+    parser.addoption("--build", type=Path, default=Path(os.environ.get("BUILD_DIR", SOURCE / "build")),
+                     help="the build folder, installed in its install/")
+    parser.addoption("--place", action="append", default=[],
+                     help="run the MPI programs in this place only, all of them; can be repeated")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.option.full:
+        items[:] = [item for item in items if not item.get_closest_marker("full")]
+    # Idle guests take CPU time from other tests, so those that need them come last.
+    items.sort(key=lambda item: "lab" in item.fixturenames)
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if not reporter or not hasattr(reporter, "_sessionstarttime") or config.option.collectonly:
+        return
+
+    def tests(*outcomes):
+        return {report.nodeid for outcome in outcomes for report in reporter.stats.get(outcome, [])}
+
+    failed, skipped = tests("failed", "error"), tests("skipped", "xfailed")
+    print(f"{len(tests('passed') - failed)} passed, {len(failed)} failed"
+          + (f", {len(skipped)} skipped" if skipped else ""))
+
+
+@pytest.fixture(scope="session")
+def full(request):
+    return request.config.option.full
+
+
+@pytest.fixture(scope="session")
+def tree(request):
+    """The installed Verbena: see support.tree.Tree."""
+    return Tree(request.config.option.build.resolve())
+
+
+@pytest.fixture
+def model(tree):
+    """Runs commands on the adapter model: see support.model.Model."""
+    with tempfile.TemporaryDirectory(prefix="adapter-model.", dir=commands.SHARED_MEMORY) as folder:
+        os.chmod(folder, 0o777)
+        yield Model(tree, tree.build / "tests/adapter/.libs/libadapter_model.so", Path(folder))
+
+
+@pytest.fixture(scope="session")
+def _lab(tree):
+    cluster = Lab(tree)
+    yield cluster
+    cluster.down()
+
+
+@pytest.fixture
+def lab(_lab):
+    """Two running Soft-RoCE nodes: see support.lab.Lab."""
+    _lab.ensure_up()
+    return _lab
+
+
+@pytest.fixture(scope="session")
+def slurm(tree):
+    """Like tree.run, inside a new one-node Slurm cluster. That takes seconds to start: pass it a script."""
+    script = SOURCE / "tools/with-slurm"
+    trial = tree.run(script, "--check", status=None)
+    if trial.returncode != 0:
+        commands.cannot_run(trial.stderr.strip())
+    return lambda *command, timeout=120, **options: tree.run(script, *command, timeout=timeout, **options)
