@@ -11,7 +11,7 @@ AM_PROG_AR
 LT_INIT([disable-static pic-only])
 AM_PATH_PYTHON([3.9], [], [:])
 
-PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0])
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 PKG_CHECK_MODULES([PMIX], [pmix >= 4.2])
 PKG_CHECK_MODULES([LIBEVENT], [libevent_core libevent_pthreads])
 

@@ -10,6 +10,7 @@ libbase_la_SOURCES += \
 	src/base/settings.c src/base/settings.h \
 	src/base/status.c src/base/status.h \
 	src/base/text.c src/base/text.h \
+	src/base/topology.c src/base/topology.h \
 	src/base/transport.h
 
 EXTRA_DIST += src/base/counters.def src/base/counters src/base/settings.def src/base/settings

@@ -4,19 +4,22 @@
 #include "base/job.h"
 #include "base/status.h"
 
+#include <stdatomic.h>
+
 /* Joins the job. It may be called again after vb_pmi_finalize, and then gives the same answers. */
 vb_status vb_pmi_init(struct vb_job *job);
 
 /* Tells the process manager that this process may now exit. */
 void vb_pmi_finalize(void);
 
-/* Ends the whole job with this exit status. Safe from any thread. */
+/* Ends the whole job with this exit status. Safe from any thread, and before vb_pmi_init. */
 _Noreturn void vb_pmi_abort(int exit_status);
 
 uint32_t vb_pmi_node_of(uint32_t rank);
 
-/* Makes this process's card, the bytes that say how to reach it, known to the job. Called once. It
- * waits for the other ranks only where the process manager cannot do without. */
+/* Makes this process's card, the bytes that say how to reach it, known to the job. Called once in a
+ * process's life, since peers keep what they have fetched. It waits for the other ranks only where the
+ * process manager cannot do without. */
 vb_status vb_pmi_publish(const void *card, size_t length);
 
 /* Fetches a rank's card, waiting until it is published. The caller frees it. */
@@ -25,3 +28,50 @@ vb_status vb_pmi_lookup(uint32_t rank, void **card, size_t *length);
 /* A barrier over the job that does not block, so that the caller can go on serving its peers. */
 vb_status vb_pmi_fence_start(void);
 vb_status vb_pmi_fence_test(bool *passed);
+
+/* What a waiting rank says of itself. The texts are lines that each end in a newline, or NULL. mpirun merges
+ * ranks whose call and texts are equal, so they hold neither the rank's own number nor a time. */
+struct vb_stall {
+    const char *call;      /* "MPI_Recv" */
+    const char *awaited;   /* "a message from rank 3 with tag 7 on MPI_COMM_WORLD\n" */
+    const char *unmatched; /* "8 bytes from rank 2 with tag 9 on MPI_COMM_WORLD\n" */
+    const uint32_t *ranks; /* the ranks of this job that it cannot go on without; none for a wildcard */
+    size_t rank_count;
+    unsigned seconds; /* spent in this call */
+};
+
+extern VB_HIDDEN _Atomic uint64_t vb_pmi_report_deadline;
+bool vb_pmi_claim_report(void);
+
+/* True once for each time that mpirun asks what the ranks wait for. Otherwise it costs one load. */
+static inline bool vb_pmi_report_wanted(void)
+{
+    return atomic_load_explicit(&vb_pmi_report_deadline, memory_order_relaxed) && vb_pmi_claim_report();
+}
+
+/* Sends the report to mpirun, or without mpirun writes it to standard error. */
+void vb_pmi_report_stall(const struct vb_stall *stall);
+
+/* One program of a spawned job. All but `command` and `count` may be NULL. */
+struct vb_spawn_program {
+    const char *command;
+    char *const *arguments; /* those after the program's name, ended by NULL */
+    uint32_t count;
+    const char *hosts, *directory, *path; /* the info keys "host", "wdir" and "path" */
+    const char *environment;              /* the info key "env": lines of NAME=VALUE */
+};
+
+/* Starts a new job, ranked in the programs' order, and blocks until all of it has called vb_pmi_init. Fails
+ * with MPI_ERR_SPAWN, leaving no process, if one cannot start or exits first, or if the process manager
+ * cannot spawn. */
+vb_status vb_pmi_spawn(const struct vb_spawn_program *programs, size_t count, const char *parent_port);
+
+/* In a spawned job, the port that its parent gave; otherwise NULL. */
+const char *vb_pmi_parent_port(void);
+
+/* The name service, shared by all of a user's jobs. A name lasts until it is unpublished or its job ends.
+ * Publishing a name that is taken and unpublishing one that is not ours fail with MPI_ERR_SERVICE; looking up
+ * an unknown one fails with MPI_ERR_NAME. The caller frees `*port`. */
+vb_status vb_pmi_name_publish(const char *service, const char *port);
+vb_status vb_pmi_name_lookup(const char *service, char **port);
+vb_status vb_pmi_name_unpublish(const char *service, const char *port);

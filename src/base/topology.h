@@ -1,0 +1,28 @@
+/* The machine's CPUs, caches and memory, and where this process sits among them. */
+#pragma once
+
+#include "base/compiler.h"
+
+/* hwloc's view of this machine, without I/O devices; NULL if it cannot be had. The first call loads it, which
+ * takes milliseconds, so a job that does not need it should not ask. Shared: do not modify it. */
+struct hwloc_topology *vb_topology(void);
+
+enum { VB_SPANS_SEVERAL = -1 };
+
+/* The objects that hold all the CPUs that this process may run on, numbered alike for every process of the
+ * machine. `cache` is the last level. Loads the topology. */
+struct vb_locality {
+    int32_t package, numa, cache, core;
+};
+
+struct vb_locality vb_topology_locality(void);
+
+/* Whether some CPU of this process is local to a device, given its folder in sysfs, such as
+ * /sys/class/infiniband/mlx5_0/device. True if the kernel does not say. Does not load the topology. */
+bool vb_topology_is_near(const char *device_folder);
+
+/* The CPUs in this process's affinity mask. Does not load the topology. */
+unsigned vb_cpus_allowed(void);
+
+/* The CPUs' worth of time that this process's control groups grant, rounded up; UINT_MAX if unlimited. */
+unsigned vb_cpu_quota(void);
