@@ -12,10 +12,31 @@ struct vb_team {
     struct vb_group *remote; /* the other side of an intercommunicator, or NULL */
     uint64_t context;        /* collectives may also use the ids up to context + 3 */
     uint32_t sequence;
+    uint32_t side_sequence;   /* of the collectives within one side of an intercommunicator */
+    struct vb_tuning *tuning; /* NULL unless hints have changed the job's */
 };
+
+/* Reads the settings and the tuning file. Called each time before the engine starts. */
+vb_status vb_coll_configure(void);
+
+/* Frees what collectives keep for later calls. Called after the engine has stopped. */
+void vb_coll_release(void);
 
 /* Releases what collectives have cached on the team. */
 void vb_team_destroy(struct vb_team *team);
+
+/* Whether an info key, such as verbena_coll_bcast, is one for vb_team_hint. */
+bool vb_team_takes_hint(const char *key);
+
+/* Applies such a key at this rank. A value that is refused changes nothing. */
+vb_status vb_team_hint(struct vb_team *team, const char *key, const char *value);
+
+/* Gives a new team the hints of the one that it duplicates. */
+void vb_team_inherit_hints(struct vb_team *team, const struct vb_team *parent);
+
+/* Collective over both sides, after hints may have changed. If the ranks' hints differ, it fails at all of
+ * them, and they all go back to the job's settings. */
+vb_status vb_team_confirm_hints(struct vb_team *team);
 
 /* The collectives that the library itself uses. They run within `group`, even if there is a remote one. */
 vb_status vb_team_barrier(struct vb_team *team);
