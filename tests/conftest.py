@@ -1,5 +1,6 @@
 """The options and fixtures of every test. docs/testing.md describes them."""
 
+import functools
 import os
 import tempfile
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 from support import commands
 from support.lab import Lab
 from support.model import Model
-from support.tree import SOURCE, Tree
+from support.tree import SANITIZERS, SOURCE, Tree
 
 
 def pytest_addoption(parser):
@@ -23,6 +24,9 @@ def pytest_addoption(parser):
 def pytest_collection_modifyitems(config, items):
     if not config.option.full:
         items[:] = [item for item in items if not item.get_closest_marker("full")]
+    # A test with no parameters left to it is not a skipped one.
+    items[:] = [item for item in items if not any("empty parameter set" in mark.kwargs.get("reason", "")
+                                                  for mark in item.iter_markers("skip"))]
     # Idle guests take CPU time from other tests, so those that need them come last.
     items.sort(key=lambda item: "lab" in item.fixturenames)
 
@@ -49,6 +53,22 @@ def full(request):
 def tree(request):
     """The installed Verbena: see support.tree.Tree."""
     return Tree(request.config.option.build.resolve())
+
+
+@pytest.fixture(scope="session")
+def trees(tree):
+    """Gives the build of a name: "asan" or "tsan", made on first use, or "" for the ordinary one."""
+    @functools.cache
+    def build(name):
+        return commands.run(SOURCE / "dev", "build", name, env={"BUILD_DIR": tree.build}, timeout=1800,
+                            status=None, tidy=False)
+
+    def named(name):
+        if name and build(name).returncode != 0:
+            pytest.fail(f"./dev build {name} failed:\n{build(name).stderr}", pytrace=False)
+        return Tree(tree.build / name, *SANITIZERS[name]) if name else tree
+
+    return named
 
 
 @pytest.fixture

@@ -103,8 +103,8 @@ class Job:
         if not fault and tidy and not wait_until(lambda: not self._leftovers(), 5):
             fault = f"left behind {', '.join(self._leftovers())}"
         if fault:
-            pytest.fail(f"{fault}: {self._text}\n--- stdout\n{_shorten(stdout)}--- stderr\n{_shorten(stderr)}",
-                        pytrace=False)
+            output = f"--- stdout\n{_shorten(stdout)}--- stderr\n{_shorten(stderr)}"
+            pytest.fail(f"{fault}: {self._text}\n{output}", pytrace=False)
         return result
 
     def _wrong_status(self, wanted):

@@ -25,8 +25,8 @@ class Lab:
         self._fault = None
 
     def _script(self, *arguments):
-        return subprocess.run([SCRIPT, *arguments], env={**os.environ, "LAB_DIR": str(self.folder)}, text=True,
-                              stdin=subprocess.DEVNULL, capture_output=True, check=False)
+        return subprocess.run([SCRIPT, *arguments], env={**os.environ, "LAB_DIR": str(self.folder)},
+                              stdin=subprocess.DEVNULL, text=True, capture_output=True, check=False)
 
     def ensure_up(self):
         if not self._fault and self._script("status", *NODES).returncode != 0:

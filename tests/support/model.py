@@ -4,7 +4,7 @@ from support import commands
 
 
 class Model:
-    """One fabric, kept in `folder`, and commands that run on it."""
+    """Runs commands, each on a new fabric that is kept in `folder`."""
 
     def __init__(self, tree, library, folder):
         if not library.exists():
@@ -14,8 +14,12 @@ class Model:
         self._folder = folder
         self._fabrics = 0
 
+    def under(self, tree):
+        """The same, with the commands of another build."""
+        return Model(tree, self._library, self._folder)
+
     def env(self, **settings):
-        """The environment for a new fabric. Lower-case names are the model's: seed=7 is ADAPTER_MODEL_SEED."""
+        """The environment of a new fabric. Lower case is for the model: seed=7 is ADAPTER_MODEL_SEED."""
         self._fabrics += 1
         named = {name if name.isupper() else f"ADAPTER_MODEL_{name.upper()}": value
                  for name, value in settings.items()}

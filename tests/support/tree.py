@@ -10,6 +10,16 @@ SOURCE = Path(__file__).resolve().parents[2]
 WRAPPERS = {".c": "mpicc", ".cpp": "mpicxx", ".f": "mpifort", ".f90": "mpifort", ".F90": "mpifort"}
 C_FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", "-pthread", f"-I{SOURCE}/tests/mpi"]
 
+# A sanitizer's compiler flags and environment. The adapter model is loaded ahead of its run-time library.
+SANITIZERS = {
+    "asan": (["-fsanitize=address,undefined", "-fno-sanitize-recover=all"],
+             {"ASAN_OPTIONS": "verify_asan_link_order=0:allocator_may_return_null=1",
+              "LSAN_OPTIONS": f"suppressions={SOURCE}/tests/support/leaks.supp:print_suppressions=0",
+              "UBSAN_OPTIONS": "print_stacktrace=1"}),
+    "tsan": (["-fsanitize=thread"],
+             {"TSAN_OPTIONS": f"suppressions={SOURCE}/tests/support/races.supp:halt_on_error=1"}),
+}
+
 
 def pretend_nodes(*slots):
     """mpirun's arguments for nodes that share no memory, with so many ranks on each."""

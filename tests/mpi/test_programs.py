@@ -1,0 +1,66 @@
+"""Runs every program of this folder in the places of support/places.py."""
+
+import os
+import re
+import zlib
+
+import pytest
+
+from support import programs
+from support.places import PLACES
+from support.tree import pretend_nodes
+
+PROGRAMS = programs.find_all()
+
+
+def runs(option, in_lab):
+    unknown = set(option.place) - {place.name for place in PLACES}
+    if unknown:
+        raise pytest.UsageError(f"no place is called {unknown}: try {[place.name for place in PLACES]}")
+    for place in PLACES:
+        if (place.kind == "lab") != in_lab or (option.place and place.name not in option.place):
+            continue
+        for program in PROGRAMS:
+            for ranks, env in place.runs(program, option.full or option.place):
+                name = "-".join([place.name, program.name, str(ranks), *map("=".join, env.items())])
+                yield pytest.param(place, program, ranks, env, id=name,
+                                   marks=[pytest.mark.full] if program.full_only else [])
+
+
+def pytest_generate_tests(metafunc):
+    if "place" in metafunc.fixturenames:
+        chosen = list(runs(metafunc.config.option, "lab" in metafunc.fixturenames))
+        metafunc.parametrize("place, program, ranks, env", chosen)
+
+
+def spread(ranks, nodes):
+    return [(ranks + node) // nodes for node in reversed(range(nodes))]
+
+
+def run_cases(mpirun, tree, place, program, env, placement, slow_cases):
+    __tracebackhide__ = True
+    executable = tree.compile(program.path, *program.link)
+    for selection in program.selections(slow_cases):
+        result = mpirun(*placement, executable, *selection, timeout=program.timeout * min(place.slowdown, 5),
+                        env={"TEST_SLOWDOWN": place.slowdown, **place.env, **env})
+        assert not program.harnessed or re.search(r"^\d+ cases passed$", result.stdout, re.MULTILINE)
+
+
+def test_program(request, full, trees, place, program, ranks, env):
+    tree = trees(place.build)
+    mpirun = tree.mpirun
+    placement = ["-n", ranks] if place.kind == "node" else pretend_nodes(*spread(ranks, 3 if ranks > 4 else 2))
+    if place.kind == "model":
+        seed = os.environ.get("ADAPTER_MODEL_SEED", zlib.crc32(request.node.name.encode()) % 1000)
+        env = {"ADAPTER_MODEL_SEED": seed, **env}
+        mpirun = request.getfixturevalue("model").under(tree).mpirun
+    run_cases(mpirun, tree, place, program, env, placement, full and not place.build)
+
+
+def test_program_in_lab(lab, place, program, ranks, env):
+    run_cases(lab.mpirun, lab.tree, place, program, env, lab.hosts(*spread(ranks, 2)), False)
+
+
+def test_programs_opt_out_of_real_places():
+    known = {"sanitizers"} | {place.name for place in PLACES} | {place.kind for place in PLACES}
+    assert {program.name: program.not_in - known for program in PROGRAMS if program.not_in - known} == {}

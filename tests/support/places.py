@@ -1,0 +1,50 @@
+"""The places where MPI programs run, and which runs the default suite samples."""
+
+import zlib
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Place:
+    name: str
+    kind: str  # How a job starts: on one "node", on "pretend" nodes, on those over the "model", in the "lab".
+    one_in: int  # The default suite runs one program in so many.
+    env: dict = field(default_factory=dict)
+    build: str = ""  # An argument of ./dev build.
+    slowdown: int = 1
+    most_ranks: int = 256
+
+    def admits(self, program):
+        if program.not_in & {self.name, self.kind, "sanitizers" if self.build else None}:
+            return False
+        return program.threaded if self.build == "tsan" else True
+
+    def runs(self, program, whole):
+        """The rank counts and environments to run a program with. A sample depends on names alone."""
+        counts = [count for count in program.ranks if count <= self.most_ranks]
+        if self.kind != "node":
+            counts = [count for count in counts if count > 1]
+        runs = [(count, env) for count in counts for env in program.environments if self.admits(program)]
+        if whole or self.name == "shm" or not runs:
+            return runs
+        draw, lot = divmod(zlib.crc32(f"{program.name} {self.name}".encode()), self.one_in)
+        return [runs[draw % len(runs)]] if lot == 0 or program.everywhere else []
+
+
+RDMA = {"VERBENA_TRANSPORTS": "shm,verbs"}
+ONLY_RDMA = {"VERBENA_TRANSPORTS": "verbs"}
+
+PLACES = [
+    Place("shm", "node", 1),
+    Place("shm-no-rings", "node", 3, {"VERBENA_SHM_RINGS": 0}),
+    Place("shm-no-unexpected", "node", 3, {"VERBENA_UNEXPECTED_LIMIT": 0}),
+    Place("model-polled", "model", 2, {**RDMA, "ADAPTER_MODEL_ORDERED": 1}, slowdown=2),
+    Place("model-immediate", "model", 2, {**ONLY_RDMA, "ADAPTER_MODEL_ORDERED": 0}, slowdown=2),
+    Place("model-no-rings", "model", 4, {**ONLY_RDMA, "VERBENA_VERBS_RINGS": 0}, slowdown=2),
+    Place("model-no-unexpected", "model", 4, {**RDMA, "VERBENA_UNEXPECTED_LIMIT": 0}, slowdown=2),
+    Place("tcp", "pretend", 3, {"VERBENA_TRANSPORTS": "shm,tcp"}, slowdown=4),
+    Place("asan", "node", 1, build="asan", slowdown=4),
+    Place("asan-model", "model", 4, RDMA, build="asan", slowdown=8),
+    Place("tsan", "node", 1, build="tsan", slowdown=10),
+    Place("lab", "lab", 12, RDMA, slowdown=100, most_ranks=4),
+]

@@ -1,0 +1,77 @@
+"""Runs the linters on the files named, or on all that git tracks, and prints what they find."""
+
+import argparse
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import layers
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def output_of(*command: str) -> str:
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def project_files(names: list[str]) -> list[Path]:
+    listing = output_of("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *names)
+    return [path for path in map(Path, listing.split("\0")) if path.is_file()]
+
+
+def is_shell(path: Path) -> bool:
+    with path.open("rb") as file:
+        first_line = file.readline()
+    return path.suffix == ".sh" or (first_line.startswith(b"#!") and first_line.rstrip().endswith(b"sh"))
+
+
+def compiler_flags(build: Path) -> list[str]:
+    """The build's own preprocessor flags, with its relative paths made absolute."""
+    flags = shlex.split(output_of("make", "--silent", "-C", str(build), "print-cppflags"))
+    return ["-std=gnu11", "-I", "tests/mpi",
+            *(f"-I{build / flag[2:]}" if flag.startswith("-I") else flag for flag in flags)]
+
+
+def commands(files: list[Path], build: Path) -> Iterator[list[str]]:
+    c_files = [str(path) for path in files if path.suffix in (".c", ".h")]
+    python_files = [path for path in files if path.suffix == ".py"]
+    typed_files = [str(path) for path in python_files if path.parts[0] != "tests"]
+    batches = [
+        (["clang-format", "--dry-run", "--Werror"], c_files),
+        (["shellcheck"], [str(path) for path in files if is_shell(path)]),
+        ([sys.executable, "-m", "flake8"], [str(path) for path in python_files]),
+        ([sys.executable, "-m", "mypy", "--strict", f"--cache-dir={build}/mypy"], typed_files),
+    ]
+    yield from (command + names for command, names in batches if names)
+    flags = compiler_flags(build)
+    yield from (["clang-tidy", "--quiet", name, "--", *flags] for name in c_files if name.endswith(".c"))
+
+
+def complaint(command: list[str]) -> str:
+    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
+    return "" if result.returncode == 0 else result.stdout or f"{command[0]} failed"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, required=True, help="a finished build, for its headers")
+    parser.add_argument("files", nargs="*", type=os.path.abspath, help="files or folders")
+    arguments = parser.parse_args()
+    os.chdir(ROOT)
+    files = project_files(arguments.files)
+    if not files:
+        parser.error("none of those files belongs to the project")
+    complaints = [line for path in files if path.suffix in (".c", ".h")
+                  for line in layers.violations(path, path.read_text())]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        complaints += filter(None, pool.map(complaint, commands(files, arguments.build)))
+    print(*complaints, f"{len(files)} files checked, {len(complaints)} complaints", sep="\n")
+    return 1 if complaints else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
