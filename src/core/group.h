@@ -10,7 +10,14 @@ struct vb_group {
     int rank; /* of this process, or MPI_UNDEFINED */
     int offset, stride;
     uint32_t *table; /* NULL for the regular form */
+
+    uint32_t *reverse;         /* a table's hash from member to rank, made on first need */
+    struct vb_object *session; /* referenced; where the user got the group from; NULL in the world model */
+    struct vb_shape *shape;    /* the collectives' cache: one block, which is freed with the group */
 };
+
+/* MPI_GROUP_EMPTY. Every group without members is this one. */
+extern VB_HIDDEN struct vb_group vb_empty_group;
 
 static inline uint32_t vb_group_member(const struct vb_group *group, int rank)
 {
@@ -21,3 +28,40 @@ VB_INLINE struct vb_peer *vb_group_peer(const struct vb_group *group, int rank)
 {
     return vb_peer_at(vb_group_member(group, rank));
 }
+
+static inline struct vb_group *vb_group_share(struct vb_group *group)
+{
+    vb_object_retain(&group->object);
+    return group;
+}
+
+/* Takes NULL too. */
+static inline void vb_group_release(struct vb_group *group)
+{
+    if (group)
+        vb_object_release(&group->object);
+}
+
+vb_status vb_group_regular(int size, int offset, int stride, struct vb_group **made);
+
+/* `members` are distinct. They are copied only if they have no regular form. */
+vb_status vb_group_of(const uint32_t *members, int size, struct vb_group **made);
+
+/* The rank of a peer, or MPI_UNDEFINED, in constant time. */
+int vb_group_rank_of(struct vb_group *group, uint32_t member);
+
+/* MPI_IDENT, MPI_SIMILAR or MPI_UNEQUAL. */
+int vb_group_compare(struct vb_group *a, struct vb_group *b);
+
+/* The lowest rank of `group` whose process is (`inside`) or is not in `other`; MPI_UNDEFINED if none. */
+int vb_group_find(const struct vb_group *group, struct vb_group *other, bool inside);
+
+/* The members of `first`, then those of `second` that are new. */
+vb_status vb_group_union(struct vb_group *first, const struct vb_group *second, struct vb_group **made);
+
+/* The members of `group` that are (`inside`) or are not in `other`, in order. */
+vb_status vb_group_filter(const struct vb_group *group, struct vb_group *other, bool inside,
+                          struct vb_group **made);
+
+/* Puts a group that nobody else has seen yet in a session, which may be NULL. */
+void vb_group_adopt(struct vb_group *group, struct vb_object *session);

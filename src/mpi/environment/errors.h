@@ -1,0 +1,62 @@
+/* Error handlers, and the one way from a failed call to the user. */
+#pragma once
+
+#include "mpi/language.h"
+
+struct vb_errhandler {
+    struct vb_object object;
+    enum vb_kind applies_to; /* 0 for the predefined ones, which suit every kind */
+    struct vb_callback callback;
+};
+
+extern VB_HIDDEN struct vb_errhandler vb_errors_are_fatal, vb_errors_abort, vb_errors_return;
+
+/* How communicators, windows, files and sessions all begin. Each holds a reference to its handler. */
+struct vb_fallible {
+    struct vb_object object;
+    struct vb_errhandler *errhandler;
+};
+
+#define VB_ASSERT_FALLIBLE(type)                                                           \
+    _Static_assert(offsetof(type, errhandler) == offsetof(struct vb_fallible, errhandler), \
+                   "the error handler follows the header")
+
+/* Stands for MPI_FILE_NULL, whose handler serves MPI_File_open and is the one that new files start with. */
+extern VB_HIDDEN struct vb_fallible vb_null_file;
+
+/* Hands a failure to the error handler of `where`, and returns the code if that handler returns. `where` may
+ * be NULL or of a kind that has no handler; MPI_COMM_SELF's then applies. The caller is inside the library.
+ */
+VB_COLD int vb_raise(struct vb_object *where, vb_status status);
+
+/* For a body that is about to return a failure: the handler of `object` applies, whatever the entry names.
+ * The object is kept alive until then. NULL changes nothing. */
+VB_COLD void vb_error_blame(struct vb_object *object);
+
+/* The same for a call that was given a handler for an object of `kind` that it then failed to make. */
+VB_COLD void vb_error_blame_handler(struct vb_errhandler *handler, enum vb_kind kind);
+
+/* "MPI_ERR_RANK" and so on, for messages. */
+const char *vb_error_name(int code);
+
+/* Describes a code that one of the user's callbacks returned, unless it is MPI_SUCCESS, and yields it. */
+vb_status vb_callback_outcome(vb_status code, const char *callback);
+
+/* The value of the attribute MPI_LASTUSEDCODE. */
+extern VB_HIDDEN struct vb_attribute_value vb_last_used_code;
+
+/* The bodies of the create, set, get and call functions of each kind's error handlers. */
+vb_status vb_errhandler_create(enum vb_kind kind, struct vb_callback callback, struct vb_errhandler **made);
+vb_status vb_errhandler_set(struct vb_object *owner, struct vb_errhandler *handler);
+vb_status vb_errhandler_get(const struct vb_object *owner, struct vb_errhandler **handler);
+vb_status vb_errhandler_call(struct vb_object *owner, int code);
+
+/* Refuses a handler that was made for another kind of object. */
+vb_status vb_errhandler_check(const struct vb_errhandler *handler, enum vb_kind kind);
+
+/* Another reference, for a new object's `errhandler`. */
+static inline struct vb_errhandler *vb_errhandler_share(struct vb_errhandler *handler)
+{
+    vb_object_retain(&handler->object);
+    return handler;
+}

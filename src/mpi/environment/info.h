@@ -1,0 +1,39 @@
+/* Info objects: keys and values, in the order in which the keys were first set. */
+#pragma once
+
+#include "base/object.h"
+#include "base/status.h"
+
+struct vb_info_entry {
+    char *key, *value; /* one allocation, at `key` */
+};
+
+struct vb_info {
+    struct vb_object object;
+    struct vb_info_entry *entries;
+    int count, capacity;
+};
+
+/* MPI_INFO_ENV. */
+extern VB_HIDDEN struct vb_info vb_environment_info;
+
+vb_status vb_info_create(struct vb_info **info);
+
+/* Whatever only reads an info object takes NULL for an empty one. */
+vb_status vb_info_duplicate(const struct vb_info *info, struct vb_info **copy);
+
+/* The value, which stays valid until the key is next set or deleted, or NULL. */
+const char *vb_info_find(const struct vb_info *info, const char *key);
+
+/* Hints. One that is absent or cannot be read gives `fallback`: the standard lets a hint be ignored. */
+bool vb_info_flag(const struct vb_info *info, const char *key, bool fallback);
+int64_t vb_info_integer(const struct vb_info *info, const char *key, int64_t fallback);
+
+vb_status vb_info_set(struct vb_info *info, const char *key, const char *value);
+VB_PRINTF(3, 4) vb_status vb_info_print(struct vb_info *info, const char *key, const char *format, ...);
+
+/* Sets each key of `from` in `info`. */
+vb_status vb_info_merge(struct vb_info *info, const struct vb_info *from);
+
+/* Ends a body that fills in a new info object: after a failure, frees it. Returns `status`. */
+vb_status vb_info_finish(struct vb_info **info, vb_status status);

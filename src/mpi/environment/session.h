@@ -1,0 +1,15 @@
+/* Sessions. */
+#pragma once
+
+#include "mpi/environment/errors.h"
+#include "mpi/environment/info.h"
+
+struct vb_session {
+    struct vb_object object;
+    struct vb_errhandler *errhandler;
+    struct vb_send_buffer *send_buffer; /* attached for buffered sends, or NULL */
+    int thread_level;
+    char *memory_kinds; /* the supported ones among those asked for */
+};
+
+VB_ASSERT_FALLIBLE(struct vb_session);
