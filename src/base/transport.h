@@ -36,7 +36,8 @@ struct vb_packet {
 struct vb_endpoint {
     const struct vb_transport *transport;
     struct vb_process process;
-    void *owner; /* the core's; NULL until the core has set it */
+    void *owner;    /* the core's; NULL until the core has set it */
+    bool watchable; /* the transport sets this while `peek` will see the peer's packets come */
 };
 
 /* How to reach a peer. The pointers are valid only during the call, and `address` may be unaligned. */
@@ -98,6 +99,7 @@ struct vb_limits {
     size_t max_payload;        /* of one packet */
     size_t eager_limit;        /* longer messages wait for their receive */
     size_t unregistered_limit; /* see vb_rdma.region */
+    size_t min_piece;          /* if not 0, cutting a message into pieces down to this size speeds it up */
     bool atomics;
 };
 
@@ -140,12 +142,15 @@ struct vb_transport {
     struct vb_region *(*register_memory)(const void *address, size_t length, unsigned access);
     void (*release_memory)(struct vb_region *region);
     struct vb_remote (*locate)(const struct vb_region *region, const void *address);
+    /* Whether `rdma` works for this peer. Without this function it does for all. */
+    bool (*can_rdma)(struct vb_endpoint *endpoint);
     /* Whether a message of this length is better moved by `rdma` than in packets. */
     bool (*prefers_rdma)(struct vb_endpoint *endpoint, size_t length);
     enum vb_outcome (*rdma)(struct vb_endpoint *endpoint, struct vb_rdma *operation);
     /* The library's own allocations, which stay mapped until disowned, and so need no watching. */
     void (*adopt_memory)(void *address, size_t length);
     void (*disown_memory)(void *address, size_t length);
-    /* The calling CPU does the work of `rdma`, so a copy ends sooner when each side takes half. */
+    /* The calling CPU does the work of `rdma`, so a copy ends sooner when each side takes half. Such
+     * a transport answers VB_DONE to every operation, needs no registration and carries no notices. */
     bool rdma_uses_cpu;
 };

@@ -39,7 +39,7 @@ VB_INLINE bool vb_edge_peek(struct vb_peer *peer, struct vb_header key, unsigned
 {
     struct vb_endpoint *endpoint = peer->endpoint;
 
-    if (vb_unlikely(!endpoint->transport->peek || vb_queue_find(&peer->early, key) ||
+    if (vb_unlikely(!endpoint->watchable || vb_queue_find(&peer->early, key) ||
                     vb_queue_find(&peer->awaited, key)))
         return false;
     while (!endpoint->transport->peek(endpoint, packet))

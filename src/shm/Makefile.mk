@@ -1,0 +1,10 @@
+libverbena_la_SOURCES += \
+	src/shm/distance.c src/shm/distance.h \
+	src/shm/endpoint.h \
+	src/shm/inbox.h \
+	src/shm/receive.c \
+	src/shm/ring.h \
+	src/shm/segment.c src/shm/segment.h \
+	src/shm/send.c \
+	src/shm/shm.c src/shm/shm.h \
+	src/shm/single_copy.c

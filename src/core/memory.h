@@ -1,0 +1,63 @@
+/* Operations on a peer's memory. They use the transport's own where it has them and both sides could
+ * register; otherwise they travel as packets, and the target must make progress. */
+#pragma once
+
+#include "core/ticket.h"
+#include "core/transfer.h"
+
+/* Memory that transports register at most once. NULL: the failure has been described as VB_ERR_NO_MEMORY. */
+void *vb_memory_allocate(size_t length, size_t alignment);
+
+/* Returns false, and does nothing, for a pointer that did not come from vb_memory_allocate. */
+bool vb_memory_free(void *memory);
+
+/* Plain bytes by which any peer names exposed memory. */
+struct vb_key {
+    struct vb_remote remote;
+    uint64_t length;
+    uint32_t ticket;
+    uint32_t registered; /* with the network adapter */
+};
+
+struct vb_exposure {
+    struct vb_key key;
+    /* Called from inside progress when all of an announced put is visible here. Set it after exposing. */
+    void (*on_put)(struct vb_exposure *, struct vb_peer *);
+    struct vb_ticket ticket;
+    struct vb_region *region;
+};
+
+/* `access` is a set of enum vb_access. The exposure stays in place until it is concealed, which the caller
+ * does only once no peer will use the key again. */
+void vb_memory_expose(struct vb_exposure *exposure, void *base, size_t length, unsigned access);
+void vb_memory_conceal(struct vb_exposure *exposure);
+
+/* Whether puts and gets, or atomics, on this memory need nothing to run at the peer. */
+bool vb_memory_is_direct(struct vb_peer *peer, const struct vb_key *key);
+bool vb_memory_has_atomics(struct vb_peer *peer, const struct vb_key *key);
+
+/* One operation. The caller fills in the first part, and keeps it in place until it is done. */
+struct vb_memory_access {
+    struct vb_completion completion;
+    enum vb_rdma_action action;
+    bool announce; /* a write calls the exposure's on_put */
+    void *local;
+    const struct vb_exposure *within; /* covers `local`, which saves registering it; may be NULL */
+    size_t offset, length;            /* in the peer's memory; the caller has checked them against the key */
+    uint64_t operand, compare;
+
+    struct vb_outgoing outgoing;
+    struct vb_ticket ticket;
+    struct vb_rdma rdma;
+    struct vb_peer *peer;
+    uint32_t exposure;
+    size_t moved;
+    bool owns_region;
+};
+
+/* Starts the operation, which may be done on return. A write is done when `local` is free, and visible at
+ * the peer after a later VB_RDMA_FLUSH, which takes no key. Nothing else orders two operations. Atomics are
+ * the adapter's where vb_memory_has_atomics, and otherwise the target CPU's: the two do not mix. */
+void vb_memory_start(struct vb_memory_access *access, struct vb_peer *peer, const struct vb_key *key);
+
+void vb_memory_init(void);

@@ -1,0 +1,77 @@
+/* What the files of the shared-memory transport have in common. */
+#pragma once
+
+#include "base/list.h"
+#include "shm/inbox.h"
+#include "shm/segment.h"
+#include "shm/shm.h"
+
+/* A writer's first packet says who it is. Its last one on the shared ring says which ring it has taken; it
+ * never returns to the shared one, so its packets stay in order without a sequence number. */
+enum { VB_SHM_HELLO = VB_PACKET_KINDS, VB_SHM_MOVING };
+
+enum vb_shm_route {
+    VB_SHM_UNATTACHED,
+    VB_SHM_UNANNOUNCED, /* attached, but the hello has not found room yet */
+    VB_SHM_SHARED_RING,
+    VB_SHM_OWN_RING,
+    VB_SHM_GONE, /* the peer finished and left before we ever wrote to it */
+};
+
+struct vb_shm_endpoint {
+    struct vb_endpoint base;
+    struct vb_ring_cursor in; /* the peer's own ring into this process, once it has one */
+    struct vb_ring_cursor out;
+    struct vb_position freed; /* of `out`, when last looked at */
+    uint32_t slot_limit;      /* short packets need no further thought until out.next.slot gets here */
+    struct vb_position reserved;
+
+    enum vb_shm_route route;
+    uint32_t writer;       /* our number in the peer's inbox */
+    uint32_t shared_sends; /* packets so far through the shared ring */
+    int farness;           /* see distance.h */
+    bool greeted;          /* the peer's hello has come */
+    enum { VB_SHM_UNTRIED, VB_SHM_ALLOWED, VB_SHM_DENIED } single_copy;
+
+    struct vb_segment inbox; /* the peer's */
+    struct vb_link link;
+};
+
+struct vb_shm {
+    struct vb_ring_cursor shared;
+    struct vb_shm_endpoint **ring_owners;
+    uint32_t ring_owner_count;
+    const struct vb_sink *sink;
+    const struct vb_job *job;
+    struct vb_shm_endpoint **writers; /* by their number in our inbox */
+    uint32_t writer_capacity;
+    struct vb_list endpoints;
+    struct vb_segment inbox;
+};
+
+extern VB_HIDDEN struct vb_shm vb_shm;
+
+static inline struct vb_shm_endpoint *vb_shm_endpoint(struct vb_endpoint *base)
+{
+    return vb_container_of(base, struct vb_shm_endpoint, base);
+}
+
+/* Finds or makes the endpoint for a process. */
+struct vb_shm_endpoint *vb_shm_meet(struct vb_process process, const void *inbox_name);
+
+/* Maps the peer's inbox, unless that has been tried. Returns false if the peer is gone. */
+bool vb_shm_attach(struct vb_shm_endpoint *endpoint);
+
+enum vb_outcome vb_shm_send(struct vb_endpoint *base, struct vb_header header, unsigned kind,
+                            const void *payload, size_t length);
+void *vb_shm_reserve(struct vb_endpoint *base, size_t length);
+void vb_shm_commit(struct vb_endpoint *base, struct vb_header header, unsigned kind, size_t length);
+
+unsigned vb_shm_poll(void);
+bool vb_shm_peek(struct vb_endpoint *base, struct vb_packet *packet);
+void vb_shm_consume(struct vb_endpoint *base);
+
+void vb_shm_permit_single_copy(void);
+bool vb_shm_can_rdma(struct vb_endpoint *base);
+bool vb_shm_prefers_rdma(struct vb_endpoint *base, size_t length);
+enum vb_outcome vb_shm_rdma(struct vb_endpoint *base, struct vb_rdma *operation);

@@ -1,0 +1,105 @@
+/* Reads packets from this process's inbox. */
+#include <stdlib.h>
+
+#include "base/counters.h"
+#include "base/message.h"
+#include "shm/endpoint.h"
+
+/* Packets from one ring in one poll, so that a flood from one peer does not starve the rest. */
+enum { BURST = 16 };
+
+static void take_hello(uint32_t writer, const struct vb_packet *packet)
+{
+    struct vb_process process = {packet->header.context, (uint32_t)packet->header.label};
+
+    if (writer >= vb_shm.writer_capacity) {
+        vb_shm.writer_capacity = 2 * writer + 16;
+        vb_shm.writers = reallocarray(vb_shm.writers, vb_shm.writer_capacity, sizeof(void *));
+        if (!vb_shm.writers)
+            vb_fatal("out of memory for the list of shared-memory peers");
+    }
+    vb_shm.writers[writer] = vb_shm_meet(process, packet->payload);
+    vb_shm.writers[writer]->greeted = true;
+}
+
+/* A writer that lost the race for the last ring announces an index past the end. */
+static void take_move(struct vb_shm_endpoint *endpoint, uint64_t index)
+{
+    struct vb_inbox *inbox = vb_shm.inbox.base;
+
+    if (index >= inbox->ring_count)
+        return;
+    endpoint->in = vb_inbox_own_ring(inbox, (uint32_t)index);
+    endpoint->base.watchable = true;
+    vb_shm.ring_owners[vb_shm.ring_owner_count++] = endpoint;
+    vb_counters.shm_rings++;
+}
+
+VB_NOINLINE static unsigned drain_shared_ring(void)
+{
+    struct vb_ring_cursor *reader = &vb_shm.shared;
+    struct vb_packet packet;
+    unsigned count = 0;
+
+    for (uint64_t flag; count < BURST && vb_ring_is_ready(reader, flag = vb_ring_next_flag(reader));
+         count++) {
+        uint32_t writer = vb_slot_writer(flag);
+        vb_ring_read(reader, flag, &packet);
+        if (packet.kind == VB_SHM_HELLO)
+            take_hello(writer, &packet);
+        else if (packet.kind == VB_SHM_MOVING)
+            take_move(vb_shm.writers[writer], packet.header.label);
+        else
+            vb_shm.sink->deliver(&vb_shm.writers[writer]->base, &packet);
+        vb_ring_free(reader, flag);
+    }
+    return count;
+}
+
+VB_NOINLINE static unsigned drain_own_ring(struct vb_shm_endpoint *endpoint)
+{
+    struct vb_ring_cursor *reader = &endpoint->in;
+    struct vb_packet packet;
+    unsigned count = 0;
+
+    for (uint64_t flag; count < BURST && vb_ring_is_ready(reader, flag = vb_ring_next_flag(reader));
+         count++) {
+        vb_ring_read(reader, flag, &packet);
+        vb_shm.sink->deliver(&endpoint->base, &packet);
+        vb_ring_free(reader, flag);
+    }
+    return count;
+}
+
+VB_INLINE bool has_packet(const struct vb_ring_cursor *reader)
+{
+    return vb_ring_is_ready(reader, vb_ring_next_flag(reader));
+}
+
+unsigned vb_shm_poll(void)
+{
+    unsigned count = has_packet(&vb_shm.shared) ? drain_shared_ring() : 0;
+
+    for (uint32_t i = 0; i < vb_shm.ring_owner_count; i++)
+        if (has_packet(&vb_shm.ring_owners[i]->in))
+            count += drain_own_ring(vb_shm.ring_owners[i]);
+    return count;
+}
+
+bool vb_shm_peek(struct vb_endpoint *base, struct vb_packet *packet)
+{
+    const struct vb_ring_cursor *reader = &vb_shm_endpoint(base)->in;
+    uint64_t flag = vb_ring_next_flag(reader);
+
+    if (!vb_ring_is_ready(reader, flag))
+        return false;
+    vb_ring_read(reader, flag, packet);
+    return true;
+}
+
+void vb_shm_consume(struct vb_endpoint *base)
+{
+    struct vb_ring_cursor *reader = &vb_shm_endpoint(base)->in;
+
+    vb_ring_free(reader, vb_ring_next_flag(reader));
+}

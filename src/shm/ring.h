@@ -1,0 +1,138 @@
+/* A ring of packets in shared memory, with one reader, and either one writer or many.
+ *
+ * Each packet takes a slot of one cache line, which holds its flag, its header and a short payload. A longer
+ * payload goes in a data area beside the slots, so old payload can never look like a flag. Writer and reader
+ * work out its place by the same rule, and so it is not sent. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/transport.h"
+
+enum {
+    VB_RING_SLOTS = 256,
+    VB_RING_INLINE = 40,
+    VB_RING_PAYLOAD_MAX = 16 * VB_KIB,
+    VB_RING_CREDIT_BATCH = 32, /* slots that the reader may free before it says so */
+    VB_RING_APART = 128,       /* CPUs fetch cache lines in pairs */
+};
+
+struct vb_slot {
+    _Atomic uint64_t flag; /* see vb_slot_flag; stored last, with release */
+    struct vb_header header;
+    char payload[VB_RING_INLINE];
+};
+
+/* Counts of the slots and of the data bytes so far. Both wrap. */
+struct vb_position {
+    _Alignas(8) uint32_t slot;
+    uint32_t data;
+};
+
+struct vb_ring {
+    _Alignas(VB_RING_APART) _Atomic struct vb_position freed;   /* by the reader */
+    _Alignas(VB_RING_APART) _Atomic struct vb_position claimed; /* by the writers, if there are many */
+    _Alignas(VB_RING_APART) struct vb_slot slots[VB_RING_SLOTS];
+    char data[];
+};
+
+_Static_assert(sizeof(struct vb_slot) == VB_CACHE_LINE, "a slot is one cache line");
+
+/* One side's private view of a ring. */
+struct vb_ring_cursor {
+    struct vb_ring *ring;
+    struct vb_position next;
+    uint32_t data_size; /* a power of two, and at least twice VB_RING_PAYLOAD_MAX */
+};
+
+/* The stamp, in the low 16 bits, differs from what the slot held one lap ago and from fresh memory. */
+static inline uint64_t vb_slot_flag(uint32_t slot, size_t length, unsigned kind, uint32_t writer)
+{
+    return (uint16_t)(slot + 1) | length << 16 | (uint64_t)(kind | writer << 8) << 32;
+}
+
+static inline uint32_t vb_slot_writer(uint64_t flag)
+{
+    return (uint32_t)(flag >> 40);
+}
+
+static inline struct vb_slot *vb_ring_slot(const struct vb_ring_cursor *cursor, uint32_t slot)
+{
+    return &cursor->ring->slots[slot % VB_RING_SLOTS];
+}
+
+/* Where a payload that starts no earlier than `data` goes: it never wraps around the end. */
+static inline uint32_t vb_ring_data_start(const struct vb_ring_cursor *cursor, uint32_t data, size_t length)
+{
+    uint32_t before_end = cursor->data_size - (data & (cursor->data_size - 1));
+
+    return length <= before_end ? data : data + before_end;
+}
+
+static inline void *vb_ring_payload(const struct vb_ring_cursor *cursor, struct vb_position at, size_t length)
+{
+    if (length <= VB_RING_INLINE)
+        return vb_ring_slot(cursor, at.slot)->payload;
+    return cursor->ring->data + (vb_ring_data_start(cursor, at.data, length) & (cursor->data_size - 1));
+}
+
+static inline struct vb_position vb_ring_after(const struct vb_ring_cursor *cursor, struct vb_position at,
+                                               size_t length)
+{
+    at.slot++;
+    if (length > VB_RING_INLINE)
+        at.data = vb_ring_data_start(cursor, at.data, length) + (uint32_t)vb_align_up(length, VB_CACHE_LINE);
+    return at;
+}
+
+/* Whether everything up to `end` is free, given that everything before `freed` has been read. */
+static inline bool vb_ring_fits(const struct vb_ring_cursor *cursor, struct vb_position end,
+                                struct vb_position freed)
+{
+    return end.slot - freed.slot <= VB_RING_SLOTS && end.data - freed.data <= cursor->data_size;
+}
+
+/* Makes the packet at `slot`, whose payload is in place, visible to the reader. */
+VB_INLINE void vb_ring_publish(const struct vb_ring_cursor *cursor, uint32_t slot, struct vb_header header,
+                               unsigned kind, size_t length, uint32_t writer)
+{
+    struct vb_slot *line = vb_ring_slot(cursor, slot);
+
+    line->header.context = header.context;
+    line->header.label = header.label;
+    atomic_store_explicit(&line->flag, vb_slot_flag(slot, length, kind, writer), memory_order_release);
+}
+
+/* The flag of the reader's next slot. */
+VB_INLINE uint64_t vb_ring_next_flag(const struct vb_ring_cursor *reader)
+{
+    return atomic_load_explicit(&vb_ring_slot(reader, reader->next.slot)->flag, memory_order_acquire);
+}
+
+VB_INLINE bool vb_ring_is_ready(const struct vb_ring_cursor *reader, uint64_t flag)
+{
+    return (uint16_t)flag == (uint16_t)(reader->next.slot + 1);
+}
+
+VB_INLINE void vb_ring_read(const struct vb_ring_cursor *reader, uint64_t flag, struct vb_packet *packet)
+{
+    packet->header = vb_ring_slot(reader, reader->next.slot)->header;
+    packet->length = (uint16_t)(flag >> 16);
+    packet->kind = (uint8_t)(flag >> 32);
+    packet->payload = vb_ring_payload(reader, reader->next, packet->length);
+}
+
+/* Frees the reader's next packet. Slots are handed back in batches, so that a writer who waits for room
+ * does not pull the line away after each one; the batch is far smaller than the ring. */
+VB_INLINE void vb_ring_free(struct vb_ring_cursor *reader, uint64_t flag)
+{
+    size_t length = (uint16_t)(flag >> 16);
+
+    if (vb_likely(length <= VB_RING_INLINE)) {
+        if (vb_likely(++reader->next.slot % VB_RING_CREDIT_BATCH))
+            return;
+    } else {
+        reader->next = vb_ring_after(reader, reader->next, length);
+    }
+    atomic_store_explicit(&reader->ring->freed, reader->next, memory_order_release);
+}

@@ -1,0 +1,29 @@
+/* Memory that processes on one node share. Its pages are anonymous, and reached through the owner's
+ * /proc/PID/fd: only the same user can map them, and nothing stays behind however the job ends. */
+#pragma once
+
+#include "base/status.h"
+
+/* Plain bytes, to be sent to whoever should attach. */
+struct vb_segment_name {
+    uint64_t size;
+    uint64_t identity; /* the inode, or the random part of the file's name */
+    int32_t pid;       /* 0 for a file in VERBENA_SHM_DIRECTORY */
+    int32_t descriptor;
+};
+
+struct vb_segment {
+    void *base; /* page-aligned */
+    struct vb_segment_name name;
+    bool attachable; /* this process made it and has not sealed it */
+};
+
+/* Zeroed memory, whose pages are allocated when first touched. */
+vb_status vb_segment_create(size_t size, struct vb_segment *segment);
+vb_status vb_segment_attach(const struct vb_segment_name *name, struct vb_segment *segment);
+
+/* Gives up the name, and the file descriptor behind it, once everybody has attached. */
+void vb_segment_seal(struct vb_segment *segment);
+
+/* Seals and unmaps. The memory lives on for the others. Does nothing to a zeroed segment. */
+void vb_segment_detach(struct vb_segment *segment);

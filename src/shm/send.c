@@ -1,0 +1,145 @@
+/* Writes packets into a peer's inbox. */
+#include "base/copy.h"
+#include "shm/distance.h"
+#include "shm/endpoint.h"
+
+enum {
+    STREAMING_MIN = 4 * VB_KIB,
+    SOUNDING_INTERVAL = 128 * VB_KIB, /* of data, between measurements of the distance */
+};
+
+/* Takes what is written to a peer that has gone. */
+static _Alignas(VB_CACHE_LINE) char nowhere[VB_RING_PAYLOAD_MAX];
+
+static bool claim_in_shared_ring(struct vb_shm_endpoint *endpoint, size_t length)
+{
+    struct vb_ring *ring = endpoint->out.ring;
+    struct vb_position start, end;
+
+    do {
+        /* `freed` first: read the other way round, it could have overtaken `start`. */
+        struct vb_position freed = atomic_load_explicit(&ring->freed, memory_order_acquire);
+        start = atomic_load_explicit(&ring->claimed, memory_order_relaxed);
+        end = vb_ring_after(&endpoint->out, start, length);
+        if (!vb_ring_fits(&endpoint->out, end, freed))
+            return false;
+    } while (!atomic_compare_exchange_weak_explicit(&ring->claimed, &start, end, memory_order_relaxed,
+                                                    memory_order_relaxed));
+    endpoint->reserved = start;
+    return true;
+}
+
+static bool claim_in_own_ring(struct vb_shm_endpoint *endpoint, size_t length)
+{
+    struct vb_ring_cursor *out = &endpoint->out;
+    struct vb_position end = vb_ring_after(out, out->next, length);
+
+    if (end.data / SOUNDING_INTERVAL != out->next.data / SOUNDING_INTERVAL &&
+        vb_ring_fits(out, end, endpoint->freed))
+        vb_shm_sound(endpoint);
+    if (!vb_ring_fits(out, end, endpoint->freed)) {
+        if (length > VB_RING_INLINE)
+            vb_shm_sound(endpoint);
+        else
+            endpoint->freed = atomic_load_explicit(&out->ring->freed, memory_order_acquire);
+        if (!vb_ring_fits(out, end, endpoint->freed))
+            return false;
+    }
+    endpoint->reserved = out->next;
+    out->next = end;
+    endpoint->slot_limit = endpoint->freed.slot + VB_RING_SLOTS;
+    return true;
+}
+
+static bool say_hello(struct vb_shm_endpoint *endpoint)
+{
+    const struct vb_segment_name *name = &vb_shm.inbox.name;
+    struct vb_header self = {vb_shm.job->self.job, vb_shm.job->self.rank};
+
+    if (!claim_in_shared_ring(endpoint, sizeof *name))
+        return false;
+    memcpy(vb_ring_payload(&endpoint->out, endpoint->reserved, sizeof *name), name, sizeof *name);
+    vb_ring_publish(&endpoint->out, endpoint->reserved.slot, self, VB_SHM_HELLO, sizeof *name,
+                    endpoint->writer);
+    endpoint->route = VB_SHM_SHARED_RING;
+    return true;
+}
+
+/* The slot for the announcement is claimed first, so that a ring is never taken and then left unused. */
+static void try_to_take_a_ring(struct vb_shm_endpoint *endpoint)
+{
+    struct vb_inbox *inbox = endpoint->inbox.base;
+
+    if (endpoint->shared_sends < inbox->grant_after ||
+        atomic_load_explicit(&inbox->rings_taken, memory_order_relaxed) >= inbox->ring_count ||
+        !claim_in_shared_ring(endpoint, 0))
+        return;
+    uint32_t index = atomic_fetch_add_explicit(&inbox->rings_taken, 1, memory_order_relaxed);
+    vb_ring_publish(&endpoint->out, endpoint->reserved.slot, (struct vb_header){.label = index},
+                    VB_SHM_MOVING, 0, endpoint->writer);
+    if (index < inbox->ring_count) {
+        endpoint->out = vb_inbox_own_ring(inbox, index);
+        endpoint->route = VB_SHM_OWN_RING;
+    }
+}
+
+static bool claim(struct vb_shm_endpoint *endpoint, size_t length)
+{
+    if (endpoint->route == VB_SHM_UNANNOUNCED && !say_hello(endpoint))
+        return false;
+    if (endpoint->route == VB_SHM_SHARED_RING)
+        try_to_take_a_ring(endpoint);
+    if (endpoint->route == VB_SHM_OWN_RING)
+        return claim_in_own_ring(endpoint, length);
+    if (!claim_in_shared_ring(endpoint, length))
+        return false;
+    endpoint->shared_sends++;
+    return true;
+}
+
+void *vb_shm_reserve(struct vb_endpoint *base, size_t length)
+{
+    struct vb_shm_endpoint *endpoint = vb_shm_endpoint(base);
+
+    if (vb_unlikely(endpoint->route != VB_SHM_OWN_RING) && !vb_shm_attach(endpoint))
+        return nowhere;
+    return claim(endpoint, length) ? vb_ring_payload(&endpoint->out, endpoint->reserved, length) : NULL;
+}
+
+void vb_shm_commit(struct vb_endpoint *base, struct vb_header header, unsigned kind, size_t length)
+{
+    struct vb_shm_endpoint *endpoint = vb_shm_endpoint(base);
+
+    if (vb_likely(endpoint->route != VB_SHM_GONE))
+        vb_ring_publish(&endpoint->out, endpoint->reserved.slot, header, kind, length, endpoint->writer);
+}
+
+VB_NOINLINE static enum vb_outcome send_in_two_steps(struct vb_endpoint *base, struct vb_header header,
+                                                     unsigned kind, const void *payload, size_t length)
+{
+    void *place = vb_shm_reserve(base, length);
+
+    if (!place)
+        return VB_AGAIN;
+    if (length >= STREAMING_MIN && vb_shm_is_far(vb_shm_endpoint(base)))
+        vb_shm_copy_streaming(place, payload, length);
+    else
+        vb_copy(place, payload, length);
+    vb_shm_commit(base, header, kind, length);
+    return VB_DONE;
+}
+
+/* Until the endpoint has a ring of its own, both `next.slot` and `slot_limit` stay 0. */
+enum vb_outcome vb_shm_send(struct vb_endpoint *base, struct vb_header header, unsigned kind,
+                            const void *payload, size_t length)
+{
+    struct vb_shm_endpoint *endpoint = vb_shm_endpoint(base);
+    uint32_t slot = endpoint->out.next.slot;
+
+    if (vb_unlikely(length > VB_RING_INLINE || slot == endpoint->slot_limit))
+        return send_in_two_steps(base, header, kind, payload, length);
+    endpoint->out.next.slot = slot + 1;
+    vb_copy_short(vb_ring_slot(&endpoint->out, slot)->payload, payload, length);
+    vb_ring_publish(&endpoint->out, slot, header, kind, length, 0);
+    return VB_DONE;
+}

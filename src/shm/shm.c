@@ -1,0 +1,145 @@
+/* Opens the shared-memory transport and keeps its endpoints. */
+#include "shm/endpoint.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/message.h"
+#include "base/settings.h"
+
+enum {
+    /* A long ring is faster: by the time the writer comes round, the reader's cache has let go of the lines.
+     * The rings into one rank share a budget, of which only the part that is used takes memory. */
+    DATA_BUDGET = 4 * VB_MIB,
+    DATA_MIN = 128 * VB_KIB,
+    DATA_MAX = VB_MIB,
+    BUSY_AFTER = 32,
+};
+
+struct vb_shm vb_shm;
+
+static struct vb_limits limits = {
+    .max_payload = VB_RING_PAYLOAD_MAX,
+    .min_piece = 4 * VB_KIB,
+    .unregistered_limit = SIZE_MAX,
+};
+
+/* One ring more than there are node-mates serves a parent or a client from another job. */
+static struct vb_inbox plan_inbox(const struct vb_job *job)
+{
+    uint32_t cap = (uint32_t)vb_settings.shm_rings, mates = job->local_size - 1;
+    struct vb_inbox plan = {
+        .ring_count = (uint32_t)vb_min(cap, mates + 1),
+        .ring_data_size = DATA_MAX,
+        .grant_after = mates <= cap ? 0 : BUSY_AFTER,
+        .pid = getpid(),
+    };
+
+    while (plan.ring_data_size > DATA_MIN && plan.ring_count * plan.ring_data_size > DATA_BUDGET)
+        plan.ring_data_size /= 2;
+    return plan;
+}
+
+static vb_status open_transport(const struct vb_job *job, const struct vb_sink *sink, void *address,
+                                size_t *length)
+{
+    struct vb_inbox plan = plan_inbox(job);
+
+    vb_shm = (struct vb_shm){.job = job, .sink = sink};
+    vb_status status =
+        vb_segment_create(vb_inbox_ring_offset(plan.ring_count, plan.ring_data_size), &vb_shm.inbox);
+    if (status != VB_OK)
+        return status;
+    plan.address = (uintptr_t)vb_shm.inbox.base;
+    memcpy(vb_shm.inbox.base, &plan, sizeof plan);
+    vb_shm.shared = vb_inbox_shared_ring(vb_shm.inbox.base);
+    vb_shm.ring_owners = vb_allocate_or_die(plan.ring_count * sizeof(void *), "the list of rings");
+    limits.eager_limit = vb_settings.shm_eager_limit;
+    vb_shm_permit_single_copy();
+    *length = sizeof vb_shm.inbox.name;
+    memcpy(address, &vb_shm.inbox.name, *length);
+    return VB_OK;
+}
+
+static void close_transport(void)
+{
+    vb_list_for_each (link, &vb_shm.endpoints) {
+        struct vb_shm_endpoint *endpoint = vb_container_of(link, struct vb_shm_endpoint, link);
+        vb_segment_detach(&endpoint->inbox);
+        free(endpoint);
+    }
+    vb_segment_detach(&vb_shm.inbox);
+    free(vb_shm.ring_owners);
+    free(vb_shm.writers);
+    vb_shm = (struct vb_shm){0};
+}
+
+struct vb_shm_endpoint *vb_shm_meet(struct vb_process process, const void *inbox_name)
+{
+    struct vb_shm_endpoint *endpoint;
+
+    vb_list_for_each (link, &vb_shm.endpoints) {
+        endpoint = vb_container_of(link, struct vb_shm_endpoint, link);
+        if (vb_process_equal(endpoint->base.process, process))
+            return endpoint;
+    }
+    endpoint = vb_allocate_or_die(sizeof *endpoint, "a shared-memory peer");
+    endpoint->base = (struct vb_endpoint){.transport = &vb_shm_transport, .process = process};
+    memcpy(&endpoint->inbox.name, inbox_name, sizeof endpoint->inbox.name);
+    vb_list_append(&vb_shm.endpoints, &endpoint->link);
+    return endpoint;
+}
+
+bool vb_shm_attach(struct vb_shm_endpoint *endpoint)
+{
+    struct vb_segment_name name = endpoint->inbox.name;
+
+    if (endpoint->route != VB_SHM_UNATTACHED)
+        return endpoint->route != VB_SHM_GONE;
+    if (vb_segment_attach(&name, &endpoint->inbox) != VB_OK) {
+        if (!endpoint->greeted || vb_failure_status() == VB_ERR_NO_MEMORY)
+            vb_fatal("cannot reach rank %u on this node: %s", endpoint->base.process.rank, vb_failure_text());
+        endpoint->route = VB_SHM_GONE;
+        return false;
+    }
+    struct vb_inbox *inbox = endpoint->inbox.base;
+    endpoint->writer = atomic_fetch_add_explicit(&inbox->writers, 1, memory_order_relaxed);
+    endpoint->out = vb_inbox_shared_ring(inbox);
+    endpoint->route = VB_SHM_UNANNOUNCED;
+    return true;
+}
+
+/* The inbox is mapped only for the first send: a peer that we only receive from may have left by now. */
+static vb_status connect_peer(const struct vb_contact *contact, struct vb_endpoint **endpoint)
+{
+    if (!contact->same_node)
+        return vb_fail(VB_ERR_UNSUPPORTED, "they are on different nodes");
+    *endpoint = &vb_shm_meet(contact->process, contact->address)->base;
+    return VB_OK;
+}
+
+/* A packet that was sent is in its receiver's memory already. */
+static bool drained(void)
+{
+    return true;
+}
+
+const struct vb_transport vb_shm_transport = {
+    .name = "shm",
+    .limits = &limits,
+    .open = open_transport,
+    .close = close_transport,
+    .connect = connect_peer,
+    .send = vb_shm_send,
+    .reserve = vb_shm_reserve,
+    .commit = vb_shm_commit,
+    .poll = vb_shm_poll,
+    .peek = vb_shm_peek,
+    .consume = vb_shm_consume,
+    .drained = drained,
+    .can_rdma = vb_shm_can_rdma,
+    .prefers_rdma = vb_shm_prefers_rdma,
+    .rdma = vb_shm_rdma,
+    .rdma_uses_cpu = true,
+};

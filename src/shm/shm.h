@@ -1,0 +1,6 @@
+/* The transport between processes on one node. */
+#pragma once
+
+#include "base/transport.h"
+
+extern const struct vb_transport vb_shm_transport;

@@ -1,0 +1,78 @@
+/* Copies between two processes' memory through the kernel, where it allows that. */
+#include <errno.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/message.h"
+#include "base/settings.h"
+#include "shm/distance.h"
+#include "shm/endpoint.h"
+
+enum { SINGLE_COPY_AUTO, SINGLE_COPY_ALWAYS, SINGLE_COPY_NEVER };
+
+/* Below these lengths the ring is faster, since the kernel must pin every page. */
+enum { NEAR_MIN = 2 * VB_MIB, FAR_MIN = 128 * VB_KIB };
+
+/* Under Yama only the named process and its descendants get access: the launcher's daemon and its ranks.
+ * Without Yama the call fails, and is not needed. */
+void vb_shm_permit_single_copy(void)
+{
+    if (vb_settings.shm_single_copy != SINGLE_COPY_NEVER && getppid() > 1)
+        prctl(PR_SET_PTRACER, getppid(), 0, 0, 0);
+}
+
+/* Reading back the peer's inbox header also proves that its process id means the same process here. */
+static bool probe(const struct vb_inbox *inbox)
+{
+    char seen[offsetof(struct vb_inbox, writers)];
+    struct iovec local = {seen, sizeof seen}, remote = {(void *)(uintptr_t)inbox->address, sizeof seen};
+
+    return process_vm_readv(inbox->pid, &local, 1, &remote, 1, 0) == sizeof seen &&
+           memcmp(seen, inbox, sizeof seen) == 0;
+}
+
+bool vb_shm_can_rdma(struct vb_endpoint *base)
+{
+    struct vb_shm_endpoint *endpoint = vb_shm_endpoint(base);
+
+    if (endpoint->single_copy == VB_SHM_UNTRIED) {
+        bool allowed = vb_settings.shm_single_copy != SINGLE_COPY_NEVER && vb_shm_attach(endpoint) &&
+                       probe(endpoint->inbox.base);
+        endpoint->single_copy = allowed ? VB_SHM_ALLOWED : VB_SHM_DENIED;
+    }
+    return endpoint->single_copy == VB_SHM_ALLOWED;
+}
+
+/* When ranks take turns on the CPUs, a pipeline costs a switch for every ring full. */
+bool vb_shm_prefers_rdma(struct vb_endpoint *base, size_t length)
+{
+    bool eager_to = vb_shm.job->crowded || vb_shm_is_far(vb_shm_endpoint(base));
+
+    return (vb_settings.shm_single_copy == SINGLE_COPY_ALWAYS || length >= (eager_to ? FAR_MIN : NEAR_MIN)) &&
+           vb_shm_can_rdma(base);
+}
+
+enum vb_outcome vb_shm_rdma(struct vb_endpoint *base, struct vb_rdma *operation)
+{
+    const struct vb_inbox *inbox = vb_shm_endpoint(base)->inbox.base;
+    bool writing = operation->action == VB_RDMA_WRITE;
+    size_t length = operation->action == VB_RDMA_FLUSH ? 0 : operation->length;
+
+    for (size_t done = 0; done < length;) { /* one call moves at most 2 GiB */
+        struct iovec local = {(char *)operation->local + done, length - done};
+        struct iovec remote = {(void *)(uintptr_t)(operation->remote.address + done), length - done};
+        ssize_t moved =
+            (writing ? process_vm_writev : process_vm_readv)(inbox->pid, &local, 1, &remote, 1, 0);
+
+        if (moved <= 0)
+            vb_fatal("cannot copy %zu bytes %s rank %u: %s. %s", length, writing ? "to" : "from",
+                     base->process.rank, strerror(errno),
+                     errno == ESRCH ? "That rank has ended"
+                                    : "Check both ranks' buffers; if one is device memory, set "
+                                      "VERBENA_SHM_SINGLE_COPY=never");
+        done += (size_t)moved;
+    }
+    return VB_DONE;
+}
