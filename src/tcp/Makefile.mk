@@ -1,0 +1,11 @@
+libverbena_la_SOURCES += \
+	src/tcp/address.c src/tcp/address.h \
+	src/tcp/answer.c \
+	src/tcp/connection.c src/tcp/connection.h \
+	src/tcp/dial.c \
+	src/tcp/handshake.h \
+	src/tcp/interfaces.c src/tcp/interfaces.h \
+	src/tcp/service.c src/tcp/service.h \
+	src/tcp/stream.c src/tcp/stream.h \
+	src/tcp/tcp.c src/tcp/tcp.h \
+	src/tcp/wire.h

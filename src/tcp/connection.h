@@ -1,0 +1,37 @@
+/* The open connections. A process sends to a peer on the first one that it learns of and reads from all,
+ * so two that dial each other at once need not agree on anything. */
+#pragma once
+
+#include "tcp/service.h"
+#include "tcp/stream.h"
+
+struct vb_tcp_endpoint {
+    struct vb_endpoint base;
+    struct vb_tcp_connection *sending;
+    struct vb_tcp_target *target; /* until the first send dials it */
+    bool left;                    /* one side has said farewell, so the end of a connection is no fault */
+    char *host;
+};
+
+struct vb_tcp_connection {
+    struct vb_link link, clogged_link;
+    struct vb_tcp_stream stream;
+    struct vb_tcp_endpoint *endpoint;
+    struct in6_addr ip;
+    bool clogged; /* part of a frame waits for room */
+    bool parting; /* our farewell has been written */
+};
+
+vb_status vb_tcp_connections_open(const struct vb_sink *sink);
+
+/* Says farewell on each, and waits a bounded time for that to arrive. */
+void vb_tcp_connections_close(void);
+
+void vb_tcp_connection_add(struct vb_tcp_endpoint *endpoint, int socket);
+
+/* The connection must not be clogged. */
+void vb_tcp_connection_write(struct vb_tcp_connection *connection, struct vb_tcp_frame frame,
+                             const void *payload);
+
+unsigned vb_tcp_connections_poll(void);
+bool vb_tcp_connections_are_drained(void);

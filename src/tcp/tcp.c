@@ -1,0 +1,215 @@
+/* The transport's operations, and its table of peers. */
+#include "tcp/tcp.h"
+
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "base/message.h"
+#include "tcp/connection.h"
+
+static struct {
+    struct vb_tcp_interfaces interfaces;
+    struct vb_tcp_address address;
+    void *endpoints; /* a search tree by process */
+    void *staging;   /* between reserve and commit */
+} tcp;
+
+static int compare_endpoints(const void *left, const void *right)
+{
+    struct vb_process a = ((const struct vb_endpoint *)left)->process;
+    struct vb_process b = ((const struct vb_endpoint *)right)->process;
+
+    return a.job != b.job ? (a.job > b.job) - (a.job < b.job) : (a.rank > b.rank) - (a.rank < b.rank);
+}
+
+static struct vb_tcp_endpoint *endpoint_of(struct vb_process process, const char *host)
+{
+    struct vb_endpoint key = {.transport = &vb_tcp_transport, .process = process};
+    struct vb_tcp_endpoint **found = tfind(&key, &tcp.endpoints, compare_endpoints);
+
+    if (found)
+        return *found;
+    struct vb_tcp_endpoint *endpoint = vb_allocate_or_die(sizeof *endpoint, "a TCP peer");
+    endpoint->base = key;
+    endpoint->host = strdup(host);
+    if (!endpoint->host || !tsearch(endpoint, &tcp.endpoints, compare_endpoints))
+        vb_fatal("out of memory for a TCP peer");
+    return endpoint;
+}
+
+static void free_endpoint(void *item)
+{
+    struct vb_tcp_endpoint *endpoint = item;
+
+    free(endpoint->target);
+    free(endpoint->host);
+    free(endpoint);
+}
+
+/* A failed dial is no loss if the peer has called meanwhile. */
+static unsigned collect_connections(bool closing)
+{
+    unsigned count = 0;
+
+    for (struct vb_tcp_result *result; (result = vb_tcp_service_collect()); count++) {
+        struct vb_tcp_endpoint *endpoint = endpoint_of(result->process, result->host);
+        if (result->socket >= 0)
+            vb_tcp_connection_add(endpoint, result->socket);
+        else if (!endpoint->sending && !endpoint->left && !closing)
+            vb_fatal("cannot connect to rank %u on %s over TCP (%s). Check that it is still running and that "
+                     "no firewall lies between, or name a shared network in VERBENA_TCP_INTERFACES.",
+                     result->process.rank, endpoint->host, result->failure);
+        free(result);
+    }
+    return count;
+}
+
+static unsigned tcp_poll(void)
+{
+    unsigned count = collect_connections(false);
+
+    return count + vb_tcp_connections_poll();
+}
+
+/* What is sent to a peer that has left is dropped, as it would have been had it arrived. */
+static bool is_ready(struct vb_tcp_endpoint *endpoint)
+{
+    if (vb_likely(endpoint->sending))
+        return !endpoint->sending->clogged;
+    if (endpoint->target && !endpoint->left) {
+        vb_tcp_service_dial(endpoint->target);
+        free(endpoint->target);
+        endpoint->target = NULL;
+    }
+    return endpoint->left;
+}
+
+static enum vb_outcome tcp_send(struct vb_endpoint *base, struct vb_header header, unsigned kind,
+                                const void *payload, size_t length)
+{
+    struct vb_tcp_endpoint *endpoint = (struct vb_tcp_endpoint *)base;
+
+    if (!is_ready(endpoint))
+        return VB_AGAIN;
+    if (vb_likely(endpoint->sending))
+        vb_tcp_connection_write(endpoint->sending, (struct vb_tcp_frame){header, (uint32_t)length, kind},
+                                payload);
+    return VB_DONE;
+}
+
+static void *tcp_reserve(struct vb_endpoint *endpoint, VB_UNUSED size_t length)
+{
+    return is_ready((struct vb_tcp_endpoint *)endpoint) ? tcp.staging : NULL;
+}
+
+static void tcp_commit(struct vb_endpoint *endpoint, struct vb_header header, unsigned kind, size_t length)
+{
+    tcp_send(endpoint, header, kind, tcp.staging, length);
+}
+
+static vb_status tcp_connect(const struct vb_contact *contact, struct vb_endpoint **connected)
+{
+    struct vb_tcp_address address = {0};
+
+    if (contact->address_length == sizeof address)
+        memcpy(&address, contact->address, sizeof address);
+    if (address.places.count == 0 || address.places.count > VB_TCP_PLACES_MAX)
+        return vb_fail(VB_ERR_UNSUPPORTED, "its TCP address is from another version of the library");
+
+    struct vb_tcp_target target = {.process = contact->process,
+                                   .knock = address.knock,
+                                   .answer = address.answer,
+                                   .routes = vb_tcp_routes(&tcp.interfaces, &tcp.address, &address)};
+    if (target.routes.count == 0)
+        return vb_fail(VB_ERR_UNSUPPORTED, "it listens only on addresses that this machine has too; see "
+                                           "VERBENA_TCP_INTERFACES");
+    memcpy(target.secret, contact->secret, sizeof target.secret);
+
+    struct vb_tcp_endpoint *endpoint = endpoint_of(contact->process, contact->host);
+    if (!endpoint->sending && !endpoint->target) {
+        endpoint->target = vb_allocate_or_die(sizeof target, "a TCP peer");
+        *endpoint->target = target;
+    }
+    *connected = &endpoint->base;
+    return VB_OK;
+}
+
+static void tcp_describe(const struct vb_endpoint *base, char *text, size_t size)
+{
+    const struct vb_tcp_endpoint *endpoint = (const struct vb_tcp_endpoint *)base;
+    const struct in6_addr *ip = endpoint->sending  ? &endpoint->sending->ip
+                                : endpoint->target ? &endpoint->target->routes.items[0].ip
+                                                   : NULL;
+    char words[INET6_ADDRSTRLEN];
+
+    snprintf(text, size, "%s", ip ? vb_tcp_ip_text(ip, words) : "not connected");
+}
+
+/* The usual soft limit of 1,024 descriptors is less than a large job's connections. */
+static void allow_descriptors(const struct vb_job *job)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && job->size > limit.rlim_cur / 8) {
+        limit.rlim_cur = vb_min(limit.rlim_max, limit.rlim_cur + (rlim_t)4 * job->size);
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static void release(void)
+{
+    vb_tcp_connections_close();
+    tdestroy(tcp.endpoints, free_endpoint);
+    free(tcp.interfaces.items);
+    free(tcp.staging);
+    memset(&tcp, 0, sizeof tcp);
+}
+
+static vb_status tcp_open(const struct vb_job *job, const struct vb_sink *sink, void *address, size_t *length)
+{
+    int listeners[VB_TCP_PLACES_MAX];
+    vb_status status = vb_tcp_connections_open(sink);
+
+    if (status != VB_OK)
+        return status;
+    allow_descriptors(job);
+    tcp.staging = malloc(VB_TCP_PAYLOAD_MAX);
+    status = tcp.staging ? vb_tcp_interfaces_list(&tcp.interfaces) : vb_fail_no_memory("TCP");
+    if (status == VB_OK)
+        status = vb_tcp_listen(&tcp.interfaces, &tcp.address, listeners);
+    if (status == VB_OK)
+        status = vb_tcp_service_start(job, &tcp.address, listeners);
+    if (status != VB_OK) {
+        release();
+        return status;
+    }
+    memcpy(address, &tcp.address, sizeof tcp.address);
+    *length = sizeof tcp.address;
+    return VB_OK;
+}
+
+static void tcp_close(void)
+{
+    vb_tcp_service_stop();
+    collect_connections(true);
+    release();
+}
+
+static const struct vb_limits limits = {.max_payload = VB_TCP_PAYLOAD_MAX, .eager_limit = VB_TCP_PAYLOAD_MAX};
+
+const struct vb_transport vb_tcp_transport = {
+    .name = "tcp",
+    .limits = &limits,
+    .open = tcp_open,
+    .close = tcp_close,
+    .connect = tcp_connect,
+    .describe = tcp_describe,
+    .send = tcp_send,
+    .reserve = tcp_reserve,
+    .commit = tcp_commit,
+    .poll = tcp_poll,
+    .drained = vb_tcp_connections_are_drained,
+};
