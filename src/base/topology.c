@@ -105,6 +105,28 @@ unsigned vb_cpus_allowed(void)
     return (unsigned)CPU_COUNT_S(sizeof mine, mine);
 }
 
+static void *widen_and_count(void *count)
+{
+    cpu_set_t all[CPUS_MAX / CPU_SETSIZE];
+
+    memset(all, 0xff, sizeof all);
+    sched_setaffinity(0, sizeof all, all);
+    *(unsigned *)count = vb_cpus_allowed();
+    return NULL;
+}
+
+/* The kernel trims a mask to what is permitted. A thread of its own asks, so that the caller does not move.
+ */
+unsigned vb_cpus_reachable(void)
+{
+    unsigned count = vb_cpus_allowed();
+    pthread_t thread;
+
+    if (pthread_create(&thread, NULL, widen_and_count, &count) == 0)
+        pthread_join(thread, NULL);
+    return count;
+}
+
 /* Reads up to two numbers from a control group's file. "max" and a missing file leave zeros. */
 static void read_numbers(const char *mount, const char *group, const char *name, long numbers[2])
 {

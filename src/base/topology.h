@@ -24,5 +24,8 @@ bool vb_topology_is_near(const char *device_folder);
 /* The CPUs in this process's affinity mask. Does not load the topology. */
 unsigned vb_cpus_allowed(void);
 
+/* The CPUs that this process could widen its mask to: those of its control group. */
+unsigned vb_cpus_reachable(void);
+
 /* The CPUs' worth of time that this process's control groups grant, rounded up; UINT_MAX if unlimited. */
 unsigned vb_cpu_quota(void);

@@ -1,0 +1,70 @@
+/* Spawning and the name service, as a rank sees them. */
+#include "pmi/manager.h"
+
+#include "pmi/names.h"
+#include "pmi/requests.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+vb_status vb_pmi_spawn(const struct vb_spawn_program *programs, size_t count, const char *parent_port)
+{
+    struct vb_writer request = {0};
+
+    if (vb_pmi.manager == &vb_singleton)
+        return vb_fail(VB_ERR_SPAWN, "only a job that mpirun has started can spawn: use mpirun -n 1");
+    if (!vb_pmi.under_mpirun)
+        return vb_fail(VB_ERR_SPAWN, "Slurm's MPI plugins cannot spawn processes. Start the job with mpirun "
+                                     "inside the allocation, or start both programs and join them by a port");
+    char *directory = getcwd(NULL, 0);
+    vb_write_number(&request, VB_REQUEST_SPAWN);
+    vb_write_string(&request, parent_port);
+    vb_write_string(&request, directory);
+    free(directory);
+    vb_write_number(&request, (uint32_t)count);
+    for (const struct vb_spawn_program *program = programs; program < programs + count; program++) {
+        vb_write_number(&request, program->count);
+        vb_write_string(&request, program->command);
+        vb_write_strings(&request, program->arguments);
+        vb_write_string(&request, program->hosts);
+        vb_write_string(&request, program->directory);
+        vb_write_string(&request, program->path);
+        vb_write_string(&request, program->environment);
+    }
+    return vb_ask_mpirun(&request, NULL);
+}
+
+const char *vb_pmi_parent_port(void)
+{
+    return vb_pmi.parent_port;
+}
+
+/* mpirun keeps the names for its ranks, whose nodes then need no file system in common. */
+static vb_status ask_about_name(enum vb_request_kind kind, const char *service, const char *port,
+                                char **result)
+{
+    struct vb_writer request = {0};
+
+    vb_write_number(&request, kind);
+    vb_write_string(&request, service);
+    vb_write_string(&request, port);
+    return vb_ask_mpirun(&request, result);
+}
+
+vb_status vb_pmi_name_publish(const char *service, const char *port)
+{
+    return vb_pmi.under_mpirun ? ask_about_name(VB_REQUEST_PUBLISH, service, port, NULL)
+                               : vb_names_publish(service, port);
+}
+
+vb_status vb_pmi_name_lookup(const char *service, char **port)
+{
+    return vb_pmi.under_mpirun ? ask_about_name(VB_REQUEST_LOOKUP, service, NULL, port)
+                               : vb_names_lookup(service, port);
+}
+
+vb_status vb_pmi_name_unpublish(const char *service, const char *port)
+{
+    return vb_pmi.under_mpirun ? ask_about_name(VB_REQUEST_UNPUBLISH, service, port, NULL)
+                               : vb_names_unpublish(service, port);
+}

@@ -1,0 +1,43 @@
+/* What each kind of process manager provides, and what they share. Private to this folder. */
+#pragma once
+
+#include "pmi/pmi.h"
+#include "pmi/wire.h"
+
+struct vb_manager {
+    /* Fills in the rank, sizes and job id of vb_pmi.job, and vb_pmi.nodes. Called once. */
+    vb_status (*join)(void);
+    void (*leave)(void);
+    void (*abort)(int exit_status);
+    vb_status (*publish)(const void *card, size_t length);
+    vb_status (*lookup)(uint32_t rank, void **card, size_t *length);
+    vb_status (*fence_start)(void);
+    vb_status (*fence_test)(bool *passed);
+};
+
+extern const struct vb_manager vb_pmix, vb_pmi2, vb_singleton;
+
+struct vb_pmi {
+    const struct vb_manager *manager; /* NULL until the job has been joined */
+    struct vb_job job;
+    uint32_t *nodes; /* each rank's */
+    bool under_mpirun;
+    char *parent_port;
+};
+
+extern VB_HIDDEN struct vb_pmi vb_pmi;
+
+/* Sends a request (requests.h) to mpirun, frees it and waits for the answer. `result` may be NULL. */
+vb_status vb_ask_mpirun(struct vb_writer *request, char **result);
+
+/* Called when mpirun asks what the ranks wait for. */
+void vb_pmi_want_report(void);
+
+/* Expands "(vector,(first node,nodes,ranks on each),...)", repeating it until every rank has a node. */
+bool vb_mapping_parse(const char *text, uint32_t *nodes, uint32_t size);
+
+/* Renumbers nodes from 0 in order of appearance, and fills in the job's node and local fields. */
+vb_status vb_mapping_locate(uint32_t *nodes, struct vb_job *job);
+
+/* A variable of the process manager's that holds a number; -1 if it does not. */
+int64_t vb_foreign_number(const char *name);

@@ -1,0 +1,169 @@
+/* Finds out which process manager started this process, and stays with it until the process exits. Neither
+ * PMIx nor PMI-2 can be relied on to start twice, so vb_pmi_finalize only notes that leaving is in order. */
+#include "pmi/manager.h"
+
+#include "base/message.h"
+#include "base/settings.h"
+#include "base/text.h"
+#include "base/topology.h"
+#include "pmi/names.h"
+#include "pmi/requests.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct vb_pmi vb_pmi;
+
+static pid_t member; /* the process that joined, and not a child that it has forked since */
+static bool in_use;
+
+int64_t vb_foreign_number(const char *name)
+{
+    const char *text = vb_foreign_variable(name);
+    int64_t number;
+
+    return text && vb_text_to_integer(vb_text_of(text), &number) ? number : -1;
+}
+
+/* Every task of the step comes here, and one message is enough. The others linger so that an srun that kills
+ * the step at its first failure does not silence the one that speaks. */
+static _Noreturn void refuse_plain_srun(int64_t tasks)
+{
+    if (vb_foreign_number("SLURM_PROCID") > 0)
+        sleep(1);
+    else
+        vb_say("srun started %lld tasks with no MPI plugin, so each would be rank 0 of a job of its own. Add "
+               "--mpi=pmix (or --mpi=pmi2) to srun. If independent tasks are what you want, set "
+               "VERBENA_SINGLETON=yes.",
+               (long long)tasks);
+    _exit(EXIT_FAILURE);
+}
+
+static const struct vb_manager *choose_manager(void)
+{
+    int64_t tasks = vb_foreign_number("SLURM_STEP_NUM_TASKS");
+
+    if (vb_settings.singleton)
+        return &vb_singleton;
+    if (vb_foreign_variable("PMIX_NAMESPACE"))
+        return &vb_pmix;
+    if (vb_foreign_variable("PMI_FD"))
+        return &vb_pmi2;
+    /* Under `srun --pty bash` only the one shell runs, however many tasks were asked for. */
+    if (tasks > 1 && !vb_foreign_variable("SLURM_PTY_PORT"))
+        refuse_plain_srun(tasks);
+    return &vb_singleton;
+}
+
+/* A mask narrower than the node's ranks may only mean that each is bound to CPUs of its own, so then it is
+ * the CPUs of the whole step that count. */
+static bool is_crowded(uint32_t ranks)
+{
+    if (ranks == 1)
+        return false;
+    if (ranks > vb_cpu_quota())
+        return true;
+    if (ranks <= vb_cpus_allowed())
+        return false;
+    int64_t granted = vb_foreign_number("SLURM_CPUS_ON_NODE");
+    return (granted > 0 && ranks > granted) || ranks > vb_cpus_reachable();
+}
+
+static vb_status join(void)
+{
+    struct vb_job *job = &vb_pmi.job;
+    vb_status status = vb_settings_load();
+
+    if (status != VB_OK)
+        return status;
+    const struct vb_manager *manager = choose_manager();
+    gethostname(job->host, sizeof job->host - 1);
+    vb_random_bytes(job->secret, sizeof job->secret);
+    if ((status = manager->join()) != VB_OK || (status = vb_mapping_locate(vb_pmi.nodes, job)) != VB_OK)
+        return status;
+    job->universe_size = (uint32_t)vb_max(job->universe_size, job->size);
+    if (!vb_pmi.under_mpirun)
+        job->crowded = is_crowded(job->local_size);
+    member = getpid();
+    vb_pmi.manager = manager;
+    return VB_OK;
+}
+
+static vb_status tell_mpirun(enum vb_request_kind kind)
+{
+    struct vb_writer request = {0};
+
+    if (!vb_pmi.under_mpirun)
+        return VB_OK;
+    vb_write_number(&request, kind);
+    return vb_ask_mpirun(&request, NULL);
+}
+
+vb_status vb_pmi_init(struct vb_job *job)
+{
+    vb_status status = vb_pmi.manager ? tell_mpirun(VB_REQUEST_OPEN) : join();
+
+    if (status == VB_OK) {
+        *job = vb_pmi.job;
+        in_use = true;
+    }
+    return status;
+}
+
+void vb_pmi_finalize(void)
+{
+    if (in_use)
+        tell_mpirun(VB_REQUEST_CLOSE);
+    in_use = false;
+}
+
+/* This runs after the program's atexit handlers, which may be where it calls MPI_Finalize. A process that has
+ * not finalized just drops the connection, which is how process managers know that it has failed. */
+__attribute__((destructor)) static void leave(void)
+{
+    if (!vb_pmi.manager || member != getpid())
+        return;
+    vb_names_withdraw_all();
+    if (!in_use)
+        vb_pmi.manager->leave();
+}
+
+void vb_pmi_abort(int exit_status)
+{
+    /* The program's last words may still be in stdio's buffer. Another thread may be stuck holding it. */
+    if (ftrylockfile(stdout) == 0) {
+        fflush(stdout);
+        funlockfile(stdout);
+    }
+    if (exit_status != 0 && (exit_status & 0xff) == 0) /* it would read as success */
+        exit_status = EXIT_FAILURE;
+    if (vb_pmi.manager && member == getpid())
+        vb_pmi.manager->abort(exit_status);
+    _exit(exit_status);
+}
+
+uint32_t vb_pmi_node_of(uint32_t rank)
+{
+    return vb_pmi.nodes[rank];
+}
+
+vb_status vb_pmi_publish(const void *card, size_t length)
+{
+    return vb_pmi.manager->publish(card, length);
+}
+
+vb_status vb_pmi_lookup(uint32_t rank, void **card, size_t *length)
+{
+    return vb_pmi.manager->lookup(rank, card, length);
+}
+
+vb_status vb_pmi_fence_start(void)
+{
+    return vb_pmi.manager->fence_start();
+}
+
+vb_status vb_pmi_fence_test(bool *passed)
+{
+    return vb_pmi.manager->fence_test(passed);
+}

@@ -1,0 +1,255 @@
+/* The PMIx client, for mpirun and for srun --mpi=pmix. It calls PMIx's functions and none of its helper
+ * macros, which differ between releases in what they need of the library. */
+#include "pmi/manager.h"
+
+#include "base/message.h"
+#include "pmi/requests.h"
+
+#include <errno.h>
+#include <pmix.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define CARD_KEY "verbena.card"
+
+enum { FENCE_PENDING = 1 }; /* no status of PMIx's is positive */
+
+static pmix_proc_t self;
+static atomic_int fence_outcome;
+static atomic_bool leaving;
+
+static vb_status fail(const char *action, pmix_status_t status)
+{
+    return vb_fail(VB_ERR_OTHER, "PMIx could not %s: %s", action, PMIx_Error_string(status));
+}
+
+static void release(pmix_value_t *value)
+{
+    if (value)
+        PMIx_Value_destruct(value);
+    free(value);
+}
+
+/* What the server gave us at the start; it is not asked again. NULL if the key is absent or of another type.
+ */
+static pmix_value_t *get_known(pmix_rank_t rank, const char *key, pmix_data_type_t type)
+{
+    pmix_info_t optional = {.key = PMIX_OPTIONAL, .value = {PMIX_BOOL, .data.flag = true}};
+    pmix_proc_t process = self;
+    pmix_value_t *value = NULL;
+
+    process.rank = rank;
+    if (PMIx_Get(&process, key, &optional, 1, &value) == PMIX_SUCCESS && value->type == type)
+        return value;
+    release(value);
+    return NULL;
+}
+
+static bool get_number(pmix_rank_t rank, const char *key, uint32_t *number)
+{
+    pmix_value_t *value = get_known(rank, key, PMIX_UINT32);
+
+    if (!value)
+        return false;
+    *number = value->data.uint32;
+    release(value);
+    return true;
+}
+
+/* One string places the whole job, where the server offers it. Otherwise each rank costs a query. */
+static vb_status find_nodes(uint32_t size)
+{
+    uint32_t *nodes = vb_pmi.nodes = vb_allocate_or_die(size * sizeof *nodes, "the job's map of nodes");
+    pmix_value_t *map = get_known(PMIX_RANK_WILDCARD, PMIX_ANL_MAP, PMIX_STRING);
+    bool mapped = map && vb_mapping_parse(map->data.string, nodes, size);
+
+    release(map);
+    for (uint32_t rank = 0; !mapped && rank < size; rank++)
+        if (!get_number(rank, PMIX_NODEID, &nodes[rank]))
+            return vb_fail(VB_ERR_OTHER, "the PMIx server does not say which node rank %u is on", rank);
+    return VB_OK;
+}
+
+static void on_event(VB_UNUSED size_t handler, pmix_status_t code, VB_UNUSED const pmix_proc_t *source,
+                     VB_UNUSED pmix_info_t info[], VB_UNUSED size_t info_count,
+                     VB_UNUSED pmix_info_t results[], VB_UNUSED size_t result_count,
+                     pmix_event_notification_cbfunc_fn_t done, void *context)
+{
+    if (code == VB_EVENT_REPORT) {
+        vb_pmi_want_report();
+    } else if (!atomic_load(&leaving)) {
+        /* The daemon's death kills its own children. This reaches a rank behind a wrapper script. */
+        _exit(EXIT_FAILURE);
+    }
+    if (done)
+        done(PMIX_EVENT_ACTION_COMPLETE, NULL, 0, NULL, NULL, context);
+}
+
+/* Takes in what only mpirun says, if it is mpirun that we are talking to. */
+static void greet_mpirun(struct vb_job *job)
+{
+    pmix_value_t *value = get_known(PMIX_RANK_WILDCARD, VB_KEY_JOB, PMIX_BYTE_OBJECT);
+    size_t length;
+
+    if (!value)
+        return;
+    struct vb_reader reader = vb_reader_of(value->data.bo.bytes, value->data.bo.size);
+    job->crowded = vb_read_number(&reader);
+    const void *secret = vb_read_bytes(&reader, &length);
+    memcpy(job->secret, secret, vb_min(length, sizeof job->secret));
+    snprintf(job->host, sizeof job->host, "%s", vb_read_string(&reader));
+    const char *port = vb_read_string(&reader);
+    vb_pmi.parent_port = *port ? strdup(port) : NULL;
+    for (uint32_t programs = vb_read_count(&reader); programs > 0; programs--)
+        job->app_number += vb_read_number(&reader) <= job->self.rank;
+    vb_pmi.under_mpirun = true;
+    release(value);
+
+    pmix_status_t events[] = {VB_EVENT_REPORT, PMIX_ERR_LOST_CONNECTION};
+    PMIx_Register_event_handler(events, vb_length_of(events), NULL, 0, on_event, NULL, NULL);
+}
+
+static vb_status join(void)
+{
+    struct vb_job *job = &vb_pmi.job;
+    pmix_status_t status = PMIx_Init(&self, NULL, 0);
+
+    if (status != PMIX_SUCCESS)
+        return vb_fail(VB_ERR_OTHER,
+                       "PMIX_NAMESPACE is set, but its PMIx server does not answer (%s). To run this process "
+                       "on its own, set VERBENA_SINGLETON=yes",
+                       PMIx_Error_string(status));
+    job->self = (struct vb_process){vb_hash_string(self.nspace), self.rank};
+    if (!get_number(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, &job->size) || self.rank >= job->size)
+        return vb_fail(VB_ERR_OTHER, "the PMIx server does not give the job's size");
+    get_number(PMIX_RANK_WILDCARD, PMIX_UNIV_SIZE, &job->universe_size);
+    greet_mpirun(job);
+    if (!vb_pmi.under_mpirun)
+        get_number(self.rank, PMIX_APPNUM, &job->app_number);
+    return find_nodes(job->size);
+}
+
+static void leave(void)
+{
+    atomic_store(&leaving, true);
+    PMIx_Finalize(NULL, 0);
+}
+
+static void abort_job(int exit_status)
+{
+    atomic_store(&leaving, true);
+    PMIx_Abort(exit_status, "MPI_Abort", NULL, 0);
+}
+
+static vb_status publish(const void *card, size_t length)
+{
+    pmix_value_t value = {PMIX_BYTE_OBJECT, .data.bo = {(char *)card, length}};
+    pmix_status_t status = PMIx_Put(PMIX_GLOBAL, (pmix_key_t){CARD_KEY}, &value);
+
+    if (status == PMIX_SUCCESS)
+        status = PMIx_Commit();
+    return status == PMIX_SUCCESS ? VB_OK : fail("publish this rank's address", status);
+}
+
+/* A peer may be any time late in starting MPI, while servers give up on a request after some seconds. */
+static vb_status lookup(uint32_t rank, void **card, size_t *length)
+{
+    pmix_proc_t peer = self;
+    pmix_value_t *value = NULL;
+    pmix_status_t status;
+
+    peer.rank = rank;
+    while ((status = PMIx_Get(&peer, CARD_KEY, NULL, 0, &value)) == PMIX_ERR_TIMEOUT) {
+    }
+    if (status != PMIX_SUCCESS || value->type != PMIX_BYTE_OBJECT) {
+        release(value);
+        return vb_fail(VB_ERR_OTHER, "PMIx could not fetch the address of rank %u: %s", rank,
+                       PMIx_Error_string(status));
+    }
+    *card = value->data.bo.bytes;
+    *length = value->data.bo.size;
+    free(value);
+    return VB_OK;
+}
+
+static void on_fence(pmix_status_t status, VB_UNUSED void *context)
+{
+    atomic_store(&fence_outcome, status);
+}
+
+static vb_status fence_start(void)
+{
+    atomic_store(&fence_outcome, FENCE_PENDING);
+    pmix_status_t status = PMIx_Fence_nb(NULL, 0, NULL, 0, on_fence, NULL);
+
+    if (status == PMIX_OPERATION_SUCCEEDED)
+        on_fence(PMIX_SUCCESS, NULL);
+    else if (status != PMIX_SUCCESS)
+        return fail("start a fence", status);
+    return VB_OK;
+}
+
+static vb_status fence_test(bool *passed)
+{
+    pmix_status_t status = atomic_load(&fence_outcome);
+
+    *passed = status == PMIX_SUCCESS;
+    return *passed || status == FENCE_PENDING ? VB_OK : fail("complete a fence", status);
+}
+
+const struct vb_manager vb_pmix = {join, leave, abort_job, publish, lookup, fence_start, fence_test};
+
+struct answer {
+    sem_t arrived;
+    pmix_status_t status;
+    struct vb_writer message;
+};
+
+static void on_answer(pmix_status_t status, pmix_info_t *info, size_t count, void *context,
+                      pmix_release_cbfunc_t release_info, void *release_context)
+{
+    struct answer *answer = context;
+
+    answer->status = status;
+    if (count == 1 && info->value.type == PMIX_BYTE_OBJECT)
+        vb_write_raw(&answer->message, info->value.data.bo.bytes, info->value.data.bo.size);
+    if (release_info)
+        release_info(release_context);
+    sem_post(&answer->arrived);
+}
+
+static vb_status interpret(const struct answer *answer, char **result)
+{
+    struct vb_reader reader = vb_reader_of(answer->message.bytes, answer->message.length);
+    vb_status status = (vb_status)vb_read_number(&reader);
+    const char *text = vb_read_string(&reader);
+
+    if (reader.failed)
+        return fail("reach mpirun", answer->status);
+    if (status != VB_OK)
+        return vb_fail(status, "%s", text);
+    if (result && !(*result = strdup(text)))
+        return vb_fail_no_memory("mpirun's answer");
+    return VB_OK;
+}
+
+vb_status vb_ask_mpirun(struct vb_writer *request, char **result)
+{
+    pmix_info_t directive = {
+        .key = VB_KEY_REQUEST,
+        .value = {PMIX_BYTE_OBJECT, .data.bo = {(char *)request->bytes, request->length}}};
+    struct answer answer = {0};
+
+    sem_init(&answer.arrived, 0, 0);
+    pmix_status_t sent = PMIx_Job_control_nb(&self, 1, &directive, 1, on_answer, &answer);
+    while (sent == PMIX_SUCCESS && sem_wait(&answer.arrived) != 0 && errno == EINTR) {
+    }
+    vb_status status = sent == PMIX_SUCCESS ? interpret(&answer, result) : fail("reach mpirun", sent);
+    sem_destroy(&answer.arrived);
+    free(answer.message.bytes);
+    free(request->bytes);
+    return status;
+}

@@ -1,0 +1,30 @@
+/* What mpirun offers its ranks beyond standard PMIx. A request is the one directive of a PMIx_Job_control: a
+ * message (wire.h) that begins with its kind. The answer is a status, and a result or a failure's words. */
+#pragma once
+
+#define VB_KEY_REQUEST "verbena.request"
+
+/* Job data: crowded?, the secret, the host's name, the parent's port, and a list of the ranks at which the
+ * second and later programs begin. */
+#define VB_KEY_JOB "verbena.job"
+
+/* The event with which mpirun asks what the ranks wait for; a code of the range that PMIx leaves to others.
+ */
+#define VB_EVENT_REPORT (PMIX_EXTERNAL_ERR_BASE - 86)
+
+/* How long mpirun waits for those reports. */
+enum { VB_REPORT_MILLISECONDS = 1000 };
+
+/* The numbers are fixed: a program may have been linked to another release than mpirun's. */
+enum vb_request_kind {
+    VB_REQUEST_OPEN = 0,    /* MPI is in use again */
+    VB_REQUEST_CLOSE = 1,   /* MPI has been finalized */
+    VB_REQUEST_STALL = 2,   /* asked for?, seconds, call, awaited, unmatched, list of ranks */
+    VB_REQUEST_SPAWN = 3,   /* port, directory, list of (count, command, arguments, hosts, wdir, path, env) */
+    VB_REQUEST_PUBLISH = 4, /* service, port */
+    VB_REQUEST_LOOKUP = 5,  /* service, "" */
+    VB_REQUEST_UNPUBLISH = 6, /* service, port */
+};
+
+/* MPI's error classes. */
+enum { VB_ERR_NAME = 38, VB_ERR_SERVICE = 51, VB_ERR_SPAWN = 53 };
