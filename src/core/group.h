@@ -4,6 +4,11 @@
 #include "base/object.h"
 #include "core/peer.h"
 
+/* The first member of what the collectives remember about a group. */
+struct vb_group_cache {
+    void (*release)(struct vb_group_cache *);
+};
+
 struct vb_group {
     struct vb_object object;
     int size;
@@ -13,7 +18,7 @@ struct vb_group {
 
     uint32_t *reverse;         /* a table's hash from member to rank, made on first need */
     struct vb_object *session; /* referenced; where the user got the group from; NULL in the world model */
-    struct vb_shape *shape;    /* the collectives' cache: one block, which is freed with the group */
+    struct vb_group_cache *cache;
 };
 
 /* MPI_GROUP_EMPTY. Every group without members is this one. */
@@ -42,10 +47,12 @@ static inline void vb_group_release(struct vb_group *group)
         vb_object_release(&group->object);
 }
 
-vb_status vb_group_regular(int size, int offset, int stride, struct vb_group **made);
+/* These give a reference, perhaps to an equal group made lately, whose cache then serves at once. */
+vb_status vb_group_regular(int size, int offset, int stride, struct vb_object *session,
+                           struct vb_group **made);
 
 /* `members` are distinct. They are copied only if they have no regular form. */
-vb_status vb_group_of(const uint32_t *members, int size, struct vb_group **made);
+vb_status vb_group_of(const uint32_t *members, int size, struct vb_object *session, struct vb_group **made);
 
 /* The rank of a peer, or MPI_UNDEFINED, in constant time. */
 int vb_group_rank_of(struct vb_group *group, uint32_t member);
@@ -56,6 +63,13 @@ int vb_group_compare(struct vb_group *a, struct vb_group *b);
 /* The lowest rank of `group` whose process is (`inside`) or is not in `other`; MPI_UNDEFINED if none. */
 int vb_group_find(const struct vb_group *group, struct vb_group *other, bool inside);
 
+/* The members with these distinct ranks, in this order. */
+vb_status vb_group_select(const struct vb_group *group, const int *ranks, int count, struct vb_group **made);
+
+/* The members with the ranks first, first + step, and so on. */
+vb_status vb_group_slice(const struct vb_group *group, int first, int step, int count,
+                         struct vb_group **made);
+
 /* The members of `first`, then those of `second` that are new. */
 vb_status vb_group_union(struct vb_group *first, const struct vb_group *second, struct vb_group **made);
 
@@ -63,5 +77,5 @@ vb_status vb_group_union(struct vb_group *first, const struct vb_group *second, 
 vb_status vb_group_filter(const struct vb_group *group, struct vb_group *other, bool inside,
                           struct vb_group **made);
 
-/* Puts a group that nobody else has seen yet in a session, which may be NULL. */
-void vb_group_adopt(struct vb_group *group, struct vb_object *session);
+/* Drops the groups that were kept for reuse. */
+void vb_groups_forget(void);
