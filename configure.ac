@@ -9,7 +9,7 @@ AC_PROG_CC
 AC_PROG_CXX
 AM_PROG_AR
 LT_INIT([disable-static pic-only])
-AM_PATH_PYTHON([3.9], [], [:])
+AM_PATH_PYTHON([3.10], [], [:])
 
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 PKG_CHECK_MODULES([PMIX], [pmix >= 4.2])

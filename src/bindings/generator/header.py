@@ -1,6 +1,8 @@
 """Writes mpi.h."""
 
+from .abi import Abi
 from .constants import Group
+from .model import Description
 
 
 def _literal(group: Group, value: int) -> str:
@@ -18,5 +20,20 @@ def _define_group(group: Group) -> str:
     return f"/* {group.title} */\n{text}"
 
 
-def mpi_h(template: str, constants: dict[str, Group]) -> str:
-    return template.replace("@constants@", "\n\n".join(map(_define_group, constants.values())))
+def _prototypes(abi: Abi, description: Description, prefix: str) -> str:
+    chapters = (
+        "\n".join(f"{abi.prototype(form, prefix + form.name)};" for form in description.forms(chapter))
+        for chapter in description.chapters
+    )
+    return "\n\n".join(chapters)
+
+
+def mpi_h(template: str, abi: Abi, description: Description) -> str:
+    parts = {
+        "@constants@": "\n\n".join(map(_define_group, abi.constants.values())),
+        "@functions@": _prototypes(abi, description, ""),
+        "@profiled_functions@": _prototypes(abi, description, "P"),
+    }
+    for placeholder, text in parts.items():
+        template = template.replace(placeholder, text)
+    return template

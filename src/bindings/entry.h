@@ -1,0 +1,43 @@
+/* What the generated entry points are made of. */
+#pragma once
+
+#include <limits.h>
+
+#include "bindings/callbacks.h"
+#include "bindings/handles.h"
+#include "core/engine.h"
+#include "mpi/bodies.h"
+#include "mpi/topology/topology.h"
+
+#define VB_EXPORT __attribute__((visibility("default")))
+
+/* The MPI_ name is weak, so that a profiler can define its own. */
+#define VB_PROFILED(name) extern VB_EXPORT __typeof__(P##name) name __attribute__((weak, alias("P" #name)))
+
+/* Brackets a call that any thread may make at any time, even before a thread level has been chosen. */
+void vb_enter_anytime(const char *call);
+void vb_leave_anytime(void);
+
+/* The ways out of a call that failed. Each leaves the library, and gives the code for the user. `where` is
+ * the object whose error handler applies, or NULL. */
+VB_COLD int vb_fail_call(void *where, vb_status status);
+VB_COLD int vb_fail_anytime(void *where, vb_status status);
+VB_COLD int vb_fail_lockless(const char *call, vb_status status);
+VB_COLD int vb_fail_inactive(void);
+VB_COLD int vb_fail_tool(vb_status status);
+
+/* The standard's answer when a count does not fit the plain form of a function. */
+static inline int vb_narrow(MPI_Count value)
+{
+    return value < INT_MIN || value > INT_MAX ? MPI_UNDEFINED : (int)value;
+}
+
+static inline int vb_count_sources(const struct vb_comm *comm)
+{
+    return comm->topology ? comm->topology->neighbors.source_count : 0;
+}
+
+static inline int vb_count_destinations(const struct vb_comm *comm)
+{
+    return comm->topology ? comm->topology->neighbors.destination_count : 0;
+}

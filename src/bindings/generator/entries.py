@@ -1,0 +1,94 @@
+"""Writes the C entry points: each checks its arguments, calls the body and reports a failure."""
+
+from .abi import GENERATED, Abi
+from .bodies import Body
+from .kinds import Buffer, Handle, Integer
+from .model import Function, Parameter
+from .passage import Call, Check
+
+
+def _blamed(function: Function) -> Parameter | None:
+    """The parameter whose error handler hears of this call's failures."""
+    if function.blame:
+        return function.named(function.blame)
+    for parameter in function.parameters:
+        if isinstance(parameter.kind, Handle) and parameter.kind.has_error_handler:
+            if parameter.direction != "out":
+                return parameter
+    return None
+
+
+def _stage(parameter: Parameter) -> int:
+    """Arguments are taken after those that their checks rely on."""
+    if isinstance(parameter.kind, Buffer):
+        return 3
+    if parameter.is_array:
+        return 4
+    return 1 if isinstance(parameter.kind, Handle) else 2 if isinstance(parameter.kind, Integer) else 5
+
+
+def _bracket(function: Function) -> tuple[list[str], list[str], str]:
+    """How the entry begins and ends, and its way to fail, with a place for whom it blames and one for why."""
+    name = f'"{function.name}"'
+    if "lockless" in function.marks:
+        return [], [], f"vb_fail_lockless({name}, {{1}})"
+    if "tool" in function.marks:
+        return [f"vb_enter_anytime({name});"], ["vb_leave_anytime();"], "vb_fail_tool({1})"
+    if "anytime" in function.marks:
+        return [f"vb_enter_anytime({name});"], ["vb_leave_anytime();"], "vb_fail_anytime({0}, {1})"
+    start = [f"vb_enter({name});", "if (vb_unlikely(!vb_engine.users)) return vb_fail_inactive();"]
+    return start, ["vb_leave();"], "vb_fail_call({0}, {1})"
+
+
+def _statements(call: Call, body: Body, fallback: str = "") -> list[str]:
+    """With a `fallback`, the entry takes no lock and describes no fault, but leaves such calls to that."""
+    function = call.function
+    lines, leave, fail = _bracket(function)
+    if fallback:
+        lines, leave = [f"if (vb_unlikely(vb_engine.threaded || !vb_engine.users)) return {fallback};"], []
+    blamed, where = _blamed(function), "NULL"
+    order = sorted(function.parameters, key=lambda parameter: (parameter != blamed, _stage(parameter)))
+    ways = {parameter.name: call.passage(parameter) for parameter in order}
+    for parameter in order:
+        for step in ways[parameter.name].before:
+            if isinstance(step, Check):
+                refusal = fallback or fail.format(where, step.failure)
+                lines.append(f"if (vb_unlikely(!({step.condition}))) return {refusal};")
+            else:
+                lines.append(step)
+        if parameter == blamed:
+            where = f"{parameter.name}_"
+    if fallback:
+        lines.append(f'vb_engine.call = "{function.name}";')
+    lines.append(f"vb_status outcome = {body.call(function, {n: way.argument for n, way in ways.items()})};")
+    lines += [line for way in ways.values() for line in way.after]
+    lines.append(f"if (vb_unlikely(outcome)) return {fail.format(where, 'outcome')};")
+    lines += [line for way in ways.values() for line in way.on_success]
+    return [*lines, *leave, "return MPI_SUCCESS;"]
+
+
+def define(head: str, statements: list[str]) -> str:
+    return "\n".join([head, "{", *(f"    {line}" for line in statements), "}", ""])
+
+
+def _entry(abi: Abi, function: Function, bodies: dict[str, Body]) -> str:
+    names = [parameter.name for parameter in function.parameters]
+    helper = ""
+    if "cast" in function.marks:
+        statements = [f"return ({abi.scalar_type(function.result)})(intptr_t){names[0]};"]
+    elif function.result:
+        statements = [f"return {bodies[function.body].call(function, dict(zip(names, names)))};"]
+    elif "hot" in function.marks:
+        call, general = Call(abi, function), f"general_{function.name}"
+        head = f"static VB_NOINLINE {abi.prototype(function, general)}"
+        helper = define(head, _statements(call, bodies[function.body])) + "\n"
+        statements = _statements(call, bodies[function.body], f"{general}({', '.join(names)})")
+    else:
+        statements = _statements(Call(abi, function), bodies[function.body])
+    entry = define(f"VB_EXPORT {abi.prototype(function, 'P' + function.name)}", statements)
+    return f"{helper}{entry}VB_PROFILED({function.name});\n"
+
+
+def entries_c(abi: Abi, functions: list[Function], bodies: dict[str, Body]) -> str:
+    head = f'/* Entry points. {GENERATED} */\n#include "bindings/entry.h"\n'
+    return "\n".join([head, *(_entry(abi, function, bodies) for function in functions if function.is_written)])

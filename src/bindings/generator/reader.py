@@ -1,0 +1,134 @@
+"""Reads the chapters of the description. docs/api-description.md gives the format."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from .kinds import DERIVED_LENGTHS, KINDS, Kind
+from .model import Description, Function, Mode, Parameter
+from .source import DescriptionError, Entry, read_entries
+
+MARKS = {"unwritten", "hot", "anytime", "lockless", "tool", "cast", "tells_form"}
+OPTIONS = {"body", "mode", "forms", "returns", "blame"}
+
+_PARAMETER = re.compile(r"(?:(out|inout|ref|free) )?(\w+)(?::(\w+))?([?~])?(?:\[(\w*)\])?")
+
+
+def _kind(entry: Entry, name: str) -> Kind:
+    if name not in KINDS:
+        raise entry.error(f"'{name}' is not a kind of parameter")
+    return KINDS[name]
+
+
+class _Chapter:
+    """Reads one file. Its lists and its `every` line are its own; modes are shared by all."""
+
+    def __init__(self, name: str, description: Description):
+        self.name = name
+        self.description = description
+        self.lists: dict[str, list[Parameter]] = {}
+        self.patterns: dict[Mode, tuple[str, list[Parameter]]] = {}
+        self.everywhere: list[str] = []
+
+    def read(self, entry: Entry) -> None:
+        text = " ".join([entry.head, *entry.rest])
+        if found := re.fullmatch(r"(\$\w+) = (.+)", text):
+            self.lists[found[1]] = self.parameters(entry, found[2])
+        elif found := re.fullmatch(r"modes (\w+)(?: from (\S+))?", entry.head):
+            self.description.modes[found[1]] = [self.mode(entry, found[1], line) for line in entry.rest]
+            if found[2]:
+                self.description.mode_headers[found[1]] = found[2]
+        elif found := re.fullmatch(r"every (.+)", text):
+            self.everywhere = found[1].split()
+        elif found := re.fullmatch(r"(\w+)\((.*)\)(.*)", text):
+            self.description.functions += self.functions(entry, found[1], found[2], found[3])
+        else:
+            raise entry.error("expected a function, a $list, 'modes' or 'every'")
+
+    def mode(self, entry: Entry, family: str, line: str) -> Mode:
+        found = re.fullmatch(r"(\w+)(?:: (\w*\*\w*)\((.*)\))?", line)
+        if not found:
+            raise entry.error(f"'{line}' is neither 'mode' nor 'mode: pattern(parameters)'")
+        mode = Mode(family, found[1])
+        if found[2]:
+            self.patterns[mode] = found[2], self.parameters(entry, found[3])
+        return mode
+
+    def parameters(self, entry: Entry, text: str) -> list[Parameter]:
+        parameters: list[Parameter] = []
+        for item in filter(None, map(str.strip, text.split(","))):
+            if item in self.lists:
+                parameters += self.lists[item]
+            elif found := _PARAMETER.fullmatch(item):
+                direction, name, kind_name, sign, length = found.groups()
+                kind = _kind(entry, kind_name or name)
+                parameters.append(Parameter(name, kind, direction or "in", sign == "?", sign == "~", length))
+            else:
+                raise entry.error(f"'{item}' is neither a parameter nor a list defined above")
+        return parameters
+
+    def functions(self, entry: Entry, stem: str, parameter_text: str, tail: str) -> list[Function]:
+        words = self.everywhere + tail.split()
+        marks = frozenset(word for word in words if "=" not in word)
+        options = dict(word.split("=", 1) for word in words if "=" in word)
+        if unknown := (marks - MARKS) | (options.keys() - OPTIONS):
+            raise entry.error(f"'{min(unknown)}' is neither a mark nor an option")
+        parameters = self.parameters(entry, parameter_text)
+        if "tool" in marks:
+            parameters = [replace(parameter, deferred=True) for parameter in parameters]
+        function = Function(
+            entry.place,
+            self.name,
+            stem,
+            tuple(parameters),
+            options.get("body", stem.lower()),
+            marks,
+            mode=self.known_mode(entry, options["mode"]) if "mode" in options else None,
+            result=_kind(entry, options["returns"]) if "returns" in options else None,
+            blame=options.get("blame", ""),
+        )
+        _check_references(entry, function)
+        return self.in_all_modes(entry, function, options["forms"]) if "forms" in options else [function]
+
+    def known_mode(self, entry: Entry, text: str) -> Mode:
+        family, _, name = text.partition(".")
+        if Mode(family, name) not in self.description.modes.get(family, []):
+            raise entry.error(f"'{text}' is not a family.mode defined above")
+        return Mode(family, name)
+
+    def in_all_modes(self, entry: Entry, function: Function, family: str) -> list[Function]:
+        forms = []
+        for mode, (pattern, more) in self.patterns.items():
+            if mode.family == family:
+                stem = pattern.replace("*", function.stem if pattern[0] == "*" else function.stem.lower())
+                marks = function.marks - {"hot"} if more else function.marks
+                parameters = (*function.parameters, *more)
+                forms.append(replace(function, stem=stem, parameters=parameters, mode=mode, marks=marks))
+        if not forms:
+            raise entry.error(f"this file gives no patterns for the modes '{family}'")
+        return forms
+
+
+def _check_references(entry: Entry, function: Function) -> None:
+    names = [parameter.name for parameter in function.parameters]
+    if len(set(names)) < len(names):
+        raise entry.error("two parameters have the same name")
+    if function.blame not in ("", "none", *names):
+        raise entry.error(f"blame names '{function.blame}', which is not a parameter")
+    for length in (parameter.length for parameter in function.parameters):
+        if length and length not in (*names, *DERIVED_LENGTHS) and not length.startswith("MAX_"):
+            raise entry.error(f"the length '{length}' is not a parameter")
+
+
+def read_description(paths: list[Path]) -> Description:
+    description = Description([path.stem for path in paths], [], {}, {})
+    for path in paths:
+        chapter = _Chapter(path.stem, description)
+        for entry in read_entries(path):
+            chapter.read(entry)
+    places: dict[str, str] = {}
+    for function in description.forms():
+        if function.name in places:
+            raise DescriptionError(f"{function.place}: {function.name} is also at {places[function.name]}")
+        places[function.name] = function.place
+    return description
