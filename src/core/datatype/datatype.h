@@ -62,9 +62,10 @@ struct vb_datatype {
     struct vb_part *parts; /* the type map is these, `repeat` times, `stride` bytes apart */
     size_t part_count, repeat;
     ptrdiff_t stride;
-    size_t elements;   /* entries in the type signature */
-    uint64_t compiled; /* the last compilation that met this type, */
-    size_t memo;       /* and where that keeps its result */
+    size_t entries;       /* in the type signature */
+    size_t external_size; /* in external32 */
+    uint64_t compiled;    /* the last compilation that met this type, */
+    size_t memo;          /* and where that keeps its result */
     uint16_t depth;
     uint8_t alignment;
     bool lower_marked, upper_marked; /* the bound was set by the user, not by the data */
@@ -80,6 +81,12 @@ enum { VB_HANDLE_LOWER_MARKER = 0x204, VB_HANDLE_UPPER_MARKER = 0x205 };
 
 /* The type behind a constant such as MPI_INT. The predefined types exist from the library's loading on. */
 struct vb_datatype *vb_datatype_predefined(MPI_Datatype handle);
+
+/* The predefined pair of these two types, or NULL. */
+struct vb_datatype *vb_datatype_pair(const struct vb_datatype *value, const struct vb_datatype *index);
+
+/* The name that the user or the standard gave the type, or "". */
+const char *vb_datatype_name(const struct vb_datatype *type);
 
 /* For messages: the type's name, or "a derived datatype". */
 const char *vb_datatype_label(const struct vb_datatype *type);

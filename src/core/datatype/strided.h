@@ -1,0 +1,8 @@
+/* The innermost loop of packing and unpacking. */
+#pragma once
+
+#include "base/compiler.h"
+
+/* Copies `count` runs of `size` bytes. On each side they begin a stride apart. */
+void vb_copy_strided(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t from_stride, size_t size,
+                     size_t count);
