@@ -70,7 +70,7 @@ struct vb_datatype {
     uint8_t alignment;
     bool lower_marked, upper_marked; /* the bound was set by the user, not by the data */
     struct vb_recipe *recipe;
-    struct vb_attributes *attributes;
+    struct vb_attribute *attributes;
     char *name; /* as set by the user */
 };
 
