@@ -12,3 +12,8 @@ libverbena_la_SOURCES += \
 	src/core/datatype/serial.c \
 	src/core/datatype/signature.c src/core/datatype/signature.h \
 	src/core/datatype/strided.c src/core/datatype/strided.h
+
+unit_sources += \
+	tests/unit/datatype/oracle.c tests/unit/datatype/oracle.h \
+	tests/unit/datatype/programs.c \
+	tests/unit/datatype/properties.c

@@ -9,3 +9,5 @@ noinst_LTLIBRARIES += libkernels.la
 libkernels_la_SOURCES = src/core/operator/avx2.c src/core/operator/avx512.c src/core/operator/vector.c
 libkernels_la_CFLAGS = $(AM_CFLAGS) -fopenmp-simd
 libverbena_la_LIBADD += libkernels.la
+
+unit_sources += tests/unit/datatype/kernels.c

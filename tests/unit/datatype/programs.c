@@ -1,0 +1,102 @@
+/* What commit makes of regular, huge and deep types. */
+#include <criterion/criterion.h>
+
+#include "core/datatype/layout.h"
+#include "core/datatype/program.h"
+#include "core/datatype/recipe.h"
+#include "oracle.h"
+
+#define DOUBLE vb_datatype_predefined(MPI_DOUBLE)
+
+static size_t loops_of(struct vb_datatype *type)
+{
+    cr_assert_eq(vb_datatype_commit(type), VB_OK);
+    return type->program ? type->program->length : 0;
+}
+
+Test(program, does_not_grow_with_counts)
+{
+    struct vb_datatype *column = build(MPI_COMBINER_VECTOR, DOUBLE, VALUES(INT64_C(1) << 40, 1, 4));
+    struct vb_datatype *cube =
+        build(MPI_COMBINER_SUBARRAY, DOUBLE,
+              VALUES(3, 100000, 100000, 100000, 5000, 5000, 5000, 1, 2, 3, MPI_ORDER_C));
+
+    cr_assert_eq(loops_of(column), 1);
+    cr_assert_eq(loops_of(cube), 2);
+
+    struct vb_cursor cursor = vb_cursor_at(&(struct vb_buffer){NULL, 1, column}, column->size - 5, 5);
+    struct vb_run run;
+    cr_assert(vb_cursor_next(&cursor, SIZE_MAX, &run));
+    cr_assert(run.address == (uintptr_t)column->extent - 5 && run.length == 5);
+}
+
+Test(program, finds_the_pattern_in_a_list)
+{
+    int64_t values[1002] = {1000, 2};
+
+    for (int64_t i = 0; i < 1000; i++)
+        values[2 + i] = 3 * i;
+    cr_assert_eq(loops_of(build(MPI_COMBINER_INDEXED_BLOCK, DOUBLE, values, 1002)), 1);
+
+    values[1] = 3;
+    struct vb_datatype *touching = build(MPI_COMBINER_INDEXED_BLOCK, DOUBLE, values, 1002);
+    cr_assert(loops_of(touching) == 0 && touching->dense);
+}
+
+Test(program, compiles_a_shared_type_once)
+{
+    struct vb_datatype *type = DOUBLE;
+
+    for (int level = 0; level < 50; level++)
+        type = build(MPI_COMBINER_HINDEXED, type, VALUES(2, 1, 1, 0, type->extent + 8));
+    cr_assert_eq(type->size, (size_t)8 << 50);
+    cr_assert_lt(loops_of(type), 200);
+}
+
+Test(program, nests_up_to_the_limit)
+{
+    struct vb_datatype *type = vb_datatype_predefined(MPI_CHAR), *deeper = NULL;
+    char memory[2 * VB_DATATYPE_DEPTH_MAX + 1], packed[VB_DATATYPE_DEPTH_MAX + 1];
+
+    for (int level = 1; level <= VB_DATATYPE_DEPTH_MAX; level++) {
+        struct vb_recipe *recipe = vb_recipe_new(MPI_COMBINER_STRUCT, false, 5, 2);
+        for (size_t i = 0; i < 5; i++)
+            vb_recipe_add_value(recipe, (int64_t[]){2, 1, 1, 0, 2L * level}[i]);
+        vb_recipe_add_type(recipe, type);
+        vb_recipe_add_type(recipe, &vb_byte_type);
+        cr_assert_eq(vb_recipe_build(recipe, &type), VB_OK);
+    }
+    cr_assert_eq(try_to_build(MPI_COMBINER_DUP, type, NULL, 0, &deeper), MPI_ERR_TYPE);
+    cr_assert_eq(try_to_build(MPI_COMBINER_INDEXED, type, VALUES(0), &deeper), MPI_ERR_TYPE);
+    cr_assert_eq(vb_datatype_commit(type), VB_OK);
+    for (size_t i = 0; i < sizeof memory; i++)
+        memory[i] = (char)(i / 2);
+    vb_pack(&(struct vb_buffer){memory, 1, type}, 0, packed, sizeof packed);
+    for (size_t i = 0; i < sizeof packed; i++)
+        cr_assert_eq(packed[i], (char)i);
+}
+
+Test(program, refuses_what_overflows)
+{
+    const int64_t huge = INT64_C(1) << 61;
+    struct vb_datatype *type = NULL;
+
+    cr_assert_eq(try_to_build(MPI_COMBINER_CONTIGUOUS, DOUBLE, VALUES(huge), &type), MPI_ERR_VALUE_TOO_LARGE);
+    cr_assert_eq(try_to_build(MPI_COMBINER_VECTOR, DOUBLE, VALUES(2, 1, huge), &type),
+                 MPI_ERR_VALUE_TOO_LARGE);
+    cr_assert_eq(try_to_build(MPI_COMBINER_HVECTOR, DOUBLE, VALUES(9, 1, -huge), &type),
+                 MPI_ERR_VALUE_TOO_LARGE);
+    cr_assert_eq(try_to_build(MPI_COMBINER_HVECTOR, DOUBLE, VALUES(INT64_MAX, INT64_MAX, 0), &type),
+                 MPI_ERR_VALUE_TOO_LARGE);
+    cr_assert_eq(try_to_build(MPI_COMBINER_RESIZED, DOUBLE, VALUES(INT64_MAX, 8), &type),
+                 MPI_ERR_VALUE_TOO_LARGE);
+    cr_assert_eq(try_to_build(MPI_COMBINER_SUBARRAY, DOUBLE,
+                              VALUES(2, huge >> 9, 1024, 1, 1, 0, 0, MPI_ORDER_C), &type),
+                 MPI_ERR_VALUE_TOO_LARGE);
+
+    type = build(MPI_COMBINER_RESIZED, DOUBLE, VALUES(0, huge));
+    cr_assert_eq(type->count_limit, 0);
+    cr_assert_eq(vb_datatype_commit(type), VB_OK);
+    cr_assert_eq(type->count_limit, 5);
+    cr_assert_eq(DOUBLE->count_limit, (size_t)1 << 60);
+}
