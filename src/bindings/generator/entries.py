@@ -45,7 +45,7 @@ def _statements(call: Call, body: Body, fallback: str = "") -> list[str]:
     function = call.function
     lines, leave, fail = _bracket(function)
     if fallback:
-        lines, leave = [f"if (vb_unlikely(vb_engine.threaded || !vb_engine.users)) return {fallback};"], []
+        lines = [f"if (vb_unlikely(vb_engine.threaded || !vb_engine.users)) return {fallback};"]
     blamed, where = _blamed(function), "NULL"
     order = sorted(function.parameters, key=lambda parameter: (parameter != blamed, _stage(parameter)))
     ways = {parameter.name: call.passage(parameter) for parameter in order}
