@@ -1,0 +1,42 @@
+# Installed files name each other by relative paths, so that the tree can be moved.
+fill_in = $(MKDIR_P) $(@D) && sed \
+	-e 's|@version[@]|$(PACKAGE_VERSION)|' \
+	-e "s|@bin_to_include[@]|$$(realpath -ms --relative-to='$(bindir)' '$(includedir)')|" \
+	-e "s|@bin_to_lib[@]|$$(realpath -ms --relative-to='$(bindir)' '$(libdir)')|" \
+	-e "s|@lib_to_include[@]|$$(realpath -ms --relative-to='$(libdir)' '$(includedir)')|"
+for_c = -e 's|@language[@]|C|; s|@variable[@]|CC|; s|@compiler[@]|$(CC)|; s|@libraries[@]|-lmpi_abi|'
+for_cxx = -e 's|@language[@]|C++|; s|@variable[@]|CXX|; s|@compiler[@]|$(CXX)|; s|@libraries[@]|-lmpi_abi|'
+
+wrapper_template = $(srcdir)/utils/wrappers/wrapper.in
+package_template = $(srcdir)/utils/wrappers/library.pc.in
+
+utils/wrappers/mpicc: $(wrapper_template) Makefile
+	$(AM_V_GEN)$(fill_in) $(for_c) $(wrapper_template) >$@
+utils/wrappers/mpicxx: $(wrapper_template) Makefile
+	$(AM_V_GEN)$(fill_in) $(for_cxx) $(wrapper_template) >$@
+utils/wrappers/verbena.pc utils/wrappers/mpi-c.pc: $(package_template) Makefile
+	$(AM_V_GEN)$(fill_in) $(for_c) $(package_template) >$@
+utils/wrappers/mpi-cxx.pc: $(package_template) Makefile
+	$(AM_V_GEN)$(fill_in) $(for_cxx) $(package_template) >$@
+
+wrappers = utils/wrappers/mpicc utils/wrappers/mpicxx
+bin_SCRIPTS += $(wrappers)
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = utils/wrappers/verbena.pc utils/wrappers/mpi-c.pc utils/wrappers/mpi-cxx.pc
+dist_man_MANS += utils/wrappers/mpicc.1
+CLEANFILES += $(wrappers) $(pkgconfig_DATA)
+EXTRA_DIST += utils/wrappers/wrapper.in utils/wrappers/library.pc.in
+
+# Other names for installed files, as TARGET:LINK. With libmpi.so, "-lmpi" cannot find another MPI instead.
+aliases = \
+	mpicxx:$(bindir)/mpic++ mpicxx:$(bindir)/mpiCC \
+	mpicc.1:$(mandir)/man1/mpicxx.1 \
+	libmpi_abi.so:$(libdir)/libmpi.so
+
+install-data-local:
+	for alias in $(aliases); do \
+		link="$(DESTDIR)$${alias#*:}"; \
+		$(MKDIR_P) "$${link%/*}" && ln -sf "$${alias%%:*}" "$$link" || exit; \
+	done
+uninstall-local:
+	for alias in $(aliases); do rm -f "$(DESTDIR)$${alias#*:}"; done
