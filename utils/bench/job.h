@@ -1,0 +1,37 @@
+/* The job that the benchmark runs in, and ways to end it. */
+#pragma once
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#define LENGTH(array) (sizeof(array) / sizeof *(array))
+
+enum { EXIT_USAGE = 2 };
+
+struct job {
+    int rank, size, nodes;
+    MPI_Comm leaders; /* the first rank of each node; MPI_COMM_NULL at the others */
+    double init_seconds;
+    char library[128];
+};
+
+extern struct job job;
+
+void job_start(bool threads);
+_Noreturn void job_end(int exit_status);
+
+/* For a mistake that every rank finds: rank 0 says it, and all end in order. */
+__attribute__((format(printf, 1, 2))) _Noreturn void job_refuse(const char *format, ...);
+
+/* For a fault that this rank may be alone with. */
+__attribute__((format(printf, 1, 2))) _Noreturn void job_abort(const char *format, ...);
+
+/* Zeroed, resident memory that starts on a page, for free(). */
+void *allocate(size_t bytes);
+
+/* The path of a command that is installed beside this one, for free(). */
+char *sibling_command(const char *name);
+
+/* Sorts the values. The nearest-rank method: the result is one of them. */
+double percentile(double *values, size_t count, double percent);

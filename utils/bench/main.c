@@ -1,0 +1,90 @@
+/* verbena-bench: finds the benchmark that the command line names, and runs it. It uses only standard MPI:
+ * `mpicc -O2 -pthread *.c` in this folder builds it against any library. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "benchmark.h"
+
+static family_function *const families[] = {
+    point_to_point_at,
+    collective_at,
+    construction_at,
+    links_at,
+#ifndef WITHOUT_ONE_SIDED
+    one_sided_at,
+#endif
+#ifndef WITHOUT_IO
+    io_at,
+#endif
+};
+
+/* OSU's own names, such as osu_latency, are understood too. */
+static bool find(const char *name, struct benchmark *benchmark)
+{
+    if (strncmp(name, "osu_", strlen("osu_")) == 0)
+        name += strlen("osu_");
+    for (size_t family = 0; family < LENGTH(families); family++)
+        for (size_t i = 0; families[family](i, benchmark); i++)
+            if (strcmp(benchmark->name, name) == 0)
+                return true;
+    return false;
+}
+
+static void list(void)
+{
+    struct benchmark benchmark;
+
+    for (size_t family = 0; family < LENGTH(families); family++)
+        for (size_t i = 0; families[family](i, &benchmark); i++)
+            printf("%-33s%s\n", benchmark.name, benchmark.title);
+}
+
+static _Noreturn void chart(char **arguments)
+{
+    arguments[0] = sibling_command("verbena-bench-chart");
+    execvp(arguments[0], arguments);
+    job_abort("cannot run %s: %s", arguments[0], strerror(errno));
+}
+
+/* Mistakes are told after MPI has started, so that one rank tells them and not all. */
+int main(int argc, char **argv)
+{
+    struct options options;
+    struct benchmark benchmark;
+
+    if (argc > 1 && strcmp(argv[1], "chart") == 0)
+        chart(argv + 1);
+    bool parsed = options_parse(&options, argc, argv);
+    if (parsed && (options.help || options.list)) {
+        options.help ? options_print_help(stdout) : list();
+        return EXIT_SUCCESS;
+    }
+    bool found = parsed && options.benchmark && find(options.benchmark, &benchmark);
+
+    job_start(found && benchmark.threads);
+    if (!parsed)
+        job_refuse("%s. See verbena-bench --help.", options.error);
+    if (options.version) {
+        if (job.rank == 0)
+            printf("verbena-bench, results format %d, on %s\n", REPORT_FORMAT_VERSION, job.library);
+        job_end(EXIT_SUCCESS);
+    }
+    if (!options.benchmark)
+        job_refuse("name a benchmark, as in: mpirun -n 2 verbena-bench latency. See --list and --help.");
+    if (strcmp(options.benchmark, "tune") == 0) {
+        tune(&options);
+        job_end(EXIT_SUCCESS);
+    }
+    if (!found)
+        job_refuse("%s is not a benchmark. See verbena-bench --list.", options.benchmark);
+    if (options.operand_count > 0)
+        job_refuse("one benchmark runs at a time, so \"%s\" is one word too many", options.operands[0]);
+    options.benchmark = benchmark.name;
+
+    bool right = benchmark_run(&benchmark, &options);
+    if (!right && job.rank == 0)
+        fputs("verbena-bench: the data that arrived was wrong\n", stderr);
+    job_end(right ? EXIT_SUCCESS : EXIT_FAILURE);
+}

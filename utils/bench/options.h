@@ -1,0 +1,35 @@
+/* The command line, whose short flags are those of the OSU Micro-Benchmarks. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+
+enum { PERCENTILES_MAX = 8, THREADS_MAX = 128, KIB = 1024, MIB = 1024 * 1024 };
+
+enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
+enum window_kind { WINDOW_ALLOCATE, WINDOW_CREATE, WINDOW_DYNAMIC };
+enum sync_kind { SYNC_FLUSH, SYNC_FLUSH_LOCAL, SYNC_LOCK, SYNC_LOCK_ALL, SYNC_FENCE, SYNC_PSCW };
+
+/* -1 stands for the benchmark's own default. */
+struct options {
+    const char *benchmark; /* NULL if none was named */
+    char **operands;       /* the words after it */
+    int operand_count;
+
+    long least, most; /* bytes */
+    long iterations, warmup, window, memory_limit;
+    long threads[2]; /* -t: senders and receivers; the second is also the number of MPI_Test calls */
+    bool full, validate, touch, fsync, help, list, version;
+    double percentiles[PERCENTILES_MAX];
+    int percentile_count;
+    double threshold;
+    int format; /* of `output` if that is set, and otherwise of standard output */
+    const char *output, *file;
+    int window_kind, sync_kind;
+    char error[256];
+};
+
+/* Returns false with the reason in `error`. */
+bool options_parse(struct options *options, int argc, char **argv);
+void options_print_help(FILE *stream);

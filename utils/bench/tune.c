@@ -1,0 +1,206 @@
+/* Times Verbena's algorithms for each collective on this job, and writes the winners as a tuning file. An
+ * algorithm is chosen through a communicator's info, so this too is standard MPI. */
+#include "benchmark.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "algorithms.h"
+
+enum { CHOICES_MAX = 128, SIZE_STEP = 4, BATCHES = 3, ITERATIONS_MAX = 1000, BATCH_MICROSECONDS = 2000 };
+
+/* A rule runs on into the next size unless another choice is faster by this factor, which noise is not. */
+#define WORTHWHILE 1.05
+
+struct choice {
+    const char *algorithm;
+    int radix;
+    size_t segment;
+    MPI_Comm comm;
+    double microseconds;
+};
+
+struct contest {
+    struct benchmark benchmark;
+    struct choice choices[CHOICES_MAX];
+    int count;
+};
+
+static MPI_Comm comm_that_uses(const char *collective, const struct choice *choice)
+{
+    char text[64];
+    MPI_Info info;
+    MPI_Comm comm;
+
+    MPI_Info_create(&info);
+    snprintf(text, sizeof text, "verbena_coll_%s", collective);
+    MPI_Info_set(info, text, choice->algorithm);
+    snprintf(text, sizeof text, "%d", choice->radix);
+    if (choice->radix)
+        MPI_Info_set(info, "verbena_coll_radix", text);
+    snprintf(text, sizeof text, "%zu", choice->segment);
+    if (choice->segment)
+        MPI_Info_set(info, "verbena_coll_segment", text);
+    MPI_Comm_dup_with_info(MPI_COMM_WORLD, info, &comm);
+    MPI_Info_free(&info);
+    return comm;
+}
+
+static void enter(struct contest *contest, const struct algorithm *algorithm)
+{
+    static const int radixes[] = {2, 4, 8};
+    static const size_t segments[] = {(size_t)16 * KIB, (size_t)64 * KIB, (size_t)256 * KIB};
+
+    for (size_t r = 0; r < (algorithm->has_radix ? LENGTH(radixes) : 1); r++) {
+        if (r > 0 && radixes[r - 1] >= job.size)
+            break;
+        for (size_t s = 0; s < (algorithm->has_segment ? LENGTH(segments) : 1); s++) {
+            if (contest->count == CHOICES_MAX)
+                return;
+            struct choice *choice = &contest->choices[contest->count++];
+            *choice = (struct choice){.algorithm = algorithm->name,
+                                      .radix = algorithm->has_radix ? radixes[r] : 0,
+                                      .segment = algorithm->has_segment ? segments[s] : 0};
+            choice->comm = comm_that_uses(contest->benchmark.name, choice);
+        }
+    }
+}
+
+/* The slowest rank's time, or -1 past the memory limit. A short run first finds how many iterations fit. */
+static double time_choice(const struct contest *contest, const struct options *options, size_t bytes,
+                          MPI_Comm comm)
+{
+    struct trial trial = trial_new(&contest->benchmark, options, bytes);
+
+    trial.comm = comm;
+    if (!trial_open(&trial))
+        return -1;
+    trial.warmup = trial.iterations = 1;
+    double fitting = BATCH_MICROSECONDS / (trial_time(&trial).most + 0.1);
+    trial.iterations = options->iterations > 0    ? options->iterations
+                       : fitting > ITERATIONS_MAX ? ITERATIONS_MAX
+                                                  : 2 + (long)fitting;
+    double microseconds = trial_time(&trial).most;
+    trial_close(&trial);
+    return microseconds;
+}
+
+/* The choices take turns, so that a passing disturbance does not fall on one alone. NULL: too large. */
+static const struct choice *find_winner(struct contest *contest, const struct options *options, size_t bytes,
+                                        const struct choice *holder)
+{
+    double times[CHOICES_MAX][BATCHES];
+    const struct choice *best = contest->choices;
+
+    for (int batch = 0; batch < BATCHES; batch++)
+        for (int i = 0; i < contest->count; i++)
+            if ((times[i][batch] = time_choice(contest, options, bytes, contest->choices[i].comm)) < 0)
+                return NULL;
+    for (int i = 0; i < contest->count; i++) {
+        contest->choices[i].microseconds = percentile(times[i], BATCHES, 50);
+        if (contest->choices[i].microseconds < best->microseconds)
+            best = &contest->choices[i];
+    }
+    return holder && holder->microseconds <= best->microseconds * WORTHWHILE ? holder : best;
+}
+
+static void write_choice(FILE *stream, const struct choice *choice)
+{
+    fputs(choice->algorithm, stream);
+    if (choice->radix)
+        fprintf(stream, " radix=%d", choice->radix);
+    if (choice->segment)
+        fprintf(stream, " segment=%zuK", choice->segment / KIB);
+    fputc('\n', stream);
+}
+
+static void write_rule(FILE *file, const char *collective, size_t from, size_t to,
+                       const struct choice *choice)
+{
+    if (file && choice) {
+        fprintf(file, "%s %zu-%zu %d %d ", collective, from, to, job.size, job.nodes);
+        write_choice(file, choice);
+    }
+}
+
+/* A measured size speaks for those from half of it to twice it. The defaults keep the sizes beyond. */
+static void hold_contest(struct contest *contest, const struct options *options, FILE *file,
+                         const char *stage)
+{
+    const struct benchmark *benchmark = &contest->benchmark;
+    size_t bytes = options->least > 0 ? ((size_t)options->least + 3) / 4 * 4 : 8;
+    size_t most = options->most >= 0 ? (size_t)options->most : (size_t)2 * MIB;
+    size_t from = options->least > 0 && benchmark->most ? bytes / 2 : 0, to = from;
+    const struct choice *holder = NULL;
+
+    for (bytes = benchmark->most ? bytes : 0; bytes <= most || !holder; bytes *= SIZE_STEP) {
+        const struct choice *winner = find_winner(contest, options, bytes, holder);
+        if (!winner)
+            break;
+        double usual = time_choice(contest, options, bytes, MPI_COMM_WORLD);
+        if (job.rank == 0) {
+            printf("%-8s%-22s%10zu%14.2f%14.2f  ", stage, benchmark->name, bytes, usual,
+                   winner->microseconds);
+            write_choice(stdout, winner);
+            fflush(stdout);
+        }
+        if (winner != holder) {
+            write_rule(file, benchmark->name, from, to, holder);
+            from = to;
+        }
+        holder = winner;
+        to = bytes ? 2 * bytes : 1;
+        if (bytes == 0)
+            break;
+    }
+    write_rule(file, benchmark->name, from, to, holder);
+}
+
+static bool is_wanted(const struct options *options, const struct algorithms *algorithms, const char *name)
+{
+    bool named = options->operand_count == 0;
+
+    for (int i = 0; i < options->operand_count; i++)
+        named |= strcmp(options->operands[i], name) == 0;
+    return named && algorithms_count_for(algorithms, name) > 1;
+}
+
+void tune(const struct options *options)
+{
+    struct algorithms algorithms = algorithms_load();
+    struct contest contest;
+    int total = 0, done = 0;
+
+    for (int i = 0; i < options->operand_count; i++)
+        if (algorithms_count_for(&algorithms, options->operands[i]) < 2)
+            job_refuse("%s is not a collective with several algorithms; see verbena-info --algorithms",
+                       options->operands[i]);
+    for (size_t i = 0; collective_at(i, &contest.benchmark); i++)
+        total += is_wanted(options, &algorithms, contest.benchmark.name);
+
+    struct draft draft = draft_open(options->output ? options->output : "verbena.tuning");
+    if (job.rank == 0) {
+        fprintf(draft.stream, "verbena-tuning 1\n# Measured by verbena-bench tune with %s.\n", job.library);
+        fputs("# COLLECTIVE BYTES RANKS NODES ALGORITHM\n", draft.stream);
+        printf("%-8s%-22s%10s%14s%14s  %s\n", "# Step", "Collective", "Size", "Default(us)", "Chosen(us)",
+               "Algorithm");
+    }
+    for (size_t i = 0; collective_at(i, &contest.benchmark); i++) {
+        char stage[32];
+        if (!is_wanted(options, &algorithms, contest.benchmark.name))
+            continue;
+        contest.count = 0;
+        for (int k = 0; k < algorithms.count; k++)
+            if (strcmp(algorithms.items[k].collective, contest.benchmark.name) == 0)
+                enter(&contest, &algorithms.items[k]);
+        snprintf(stage, sizeof stage, "%d/%d", ++done, total);
+        hold_contest(&contest, options, draft.stream, stage);
+        for (int k = 0; k < contest.count; k++)
+            MPI_Comm_free(&contest.choices[k].comm);
+    }
+    if (job.rank == 0) {
+        printf("# To use these choices, set VERBENA_COLL_FILE=%s\n", draft.path);
+        draft_commit(&draft);
+    }
+    free(algorithms.items);
+}
