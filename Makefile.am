@@ -47,3 +47,11 @@ include utils/wrappers/Makefile.mk
 include utils/info/Makefile.mk
 include utils/bench/Makefile.mk
 include tests/adapter/Makefile.mk
+
+EXTRA_DIST += dev pytest.ini tools/install-packages tools/rdma-lab tools/with-slurm
+
+# For ./dev.
+.PHONY: print-cppflags test-programs
+print-cppflags:
+	@echo $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(LIBEVENT_CFLAGS) $(CRITERION_CFLAGS)
+test-programs: $(check_PROGRAMS) $(check_LTLIBRARIES)

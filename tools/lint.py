@@ -59,10 +59,11 @@ def complaint(command: list[str]) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="a finished build, for its headers")
-    parser.add_argument("files", nargs="*", type=os.path.abspath, help="files or folders")
+    parser.add_argument("files", nargs="*", help="files or folders")
     arguments = parser.parse_args()
+    names = [os.path.abspath(name) for name in arguments.files]
     os.chdir(ROOT)
-    files = project_files(arguments.files)
+    files = project_files(names)
     if not files:
         parser.error("none of those files belongs to the project")
     complaints = [line for path in files if path.suffix in (".c", ".h")

@@ -49,7 +49,8 @@ def run_cases(mpirun, tree, place, program, env, placement, slow_cases):
 def test_program(request, full, trees, place, program, ranks, env):
     tree = trees(place.build)
     mpirun = tree.mpirun
-    placement = ["-n", ranks] if place.kind == "node" else pretend_nodes(*spread(ranks, 3 if ranks > 4 else 2))
+    nodes = 3 if ranks > 4 else 2
+    placement = ["-n", ranks] if place.kind == "node" else pretend_nodes(*spread(ranks, nodes))
     if place.kind == "model":
         seed = os.environ.get("ADAPTER_MODEL_SEED", zlib.crc32(request.node.name.encode()) % 1000)
         env = {"ADAPTER_MODEL_SEED": seed, **env}
