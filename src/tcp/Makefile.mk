@@ -9,3 +9,5 @@ libverbena_la_SOURCES += \
 	src/tcp/stream.c src/tcp/stream.h \
 	src/tcp/tcp.c src/tcp/tcp.h \
 	src/tcp/wire.h
+
+unit_sources += tests/unit/tcp/transport.c

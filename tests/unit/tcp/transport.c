@@ -1,0 +1,372 @@
+/* The TCP transport between real processes, on loopback. Each test is rank 0 and forks its peers. */
+#include <criterion/criterion.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/message.h"
+#include "base/settings.h"
+#include "tcp/address.h"
+#include "tcp/tcp.h"
+#include "tcp/wire.h"
+
+enum { RANKS_MAX = 6 };
+
+static const struct vb_transport *const tcp = &vb_tcp_transport;
+static struct vb_job job = {.self.job = 77, .size = RANKS_MAX};
+static unsigned received[RANKS_MAX], wrong;
+static struct vb_endpoint *last_sender;
+static int messages[2]; /* a pipe from the peers' standard error */
+
+static struct {
+    struct vb_tcp_address addresses[RANKS_MAX];
+    atomic_bool open[RANKS_MAX];
+} * shared;
+
+static size_t length_of(unsigned number)
+{
+    uint32_t mixed = number * 0x9e3779b1U;
+
+    return number % 7 == 6 ? VB_TCP_PAYLOAD_MAX : (mixed >> 8) % (number % 3 ? 100 : VB_TCP_PAYLOAD_MAX);
+}
+
+static void deliver(struct vb_endpoint *endpoint, const struct vb_packet *packet)
+{
+    uint32_t source = endpoint->process.rank;
+    unsigned number = received[source]++;
+
+    last_sender = endpoint;
+    wrong += packet->header.context != source || packet->header.label != number ||
+             packet->kind != number % VB_PACKET_KINDS || packet->length != length_of(number) ||
+             (uintptr_t)packet->payload % 8;
+    for (size_t i = 0; i < packet->length; i++)
+        wrong += ((const uint8_t *)packet->payload)[i] != (uint8_t)(i + (i >> 8) + number);
+}
+
+static void open_as(uint32_t rank)
+{
+    static const struct vb_sink sink = {.deliver = deliver};
+    size_t length;
+
+    job.self.rank = rank;
+    snprintf(job.host, sizeof job.host, "host%u", rank);
+    memset(job.secret, (int)rank + 1, sizeof job.secret);
+    if (tcp->open(&job, &sink, &shared->addresses[rank], &length) != VB_OK)
+        vb_fatal("%s", vb_failure_text());
+    shared->open[rank] = true;
+}
+
+static struct vb_tcp_address *address_of(uint32_t rank)
+{
+    while (!shared->open[rank])
+        usleep(1000);
+    return &shared->addresses[rank];
+}
+
+static struct vb_endpoint *connect_with(uint32_t rank, int secret_byte)
+{
+    uint8_t secret[VB_SECRET_BYTES];
+    char host[16];
+    struct vb_contact contact = {{77, rank}, host, false, secret, address_of(rank), sizeof *address_of(rank)};
+    struct vb_endpoint *endpoint;
+
+    snprintf(host, sizeof host, "host%u", rank);
+    memset(secret, secret_byte, sizeof secret);
+    if (tcp->connect(&contact, &endpoint) != VB_OK)
+        vb_fatal("%s", vb_failure_text());
+    return endpoint;
+}
+
+static struct vb_endpoint *connect_to(uint32_t rank)
+{
+    return connect_with(rank, (int)rank + 1);
+}
+
+static void progress(void)
+{
+    if (tcp->poll() == 0)
+        usleep(100);
+}
+
+static void progress_for(unsigned milliseconds)
+{
+    for (uint64_t end = vb_nanoseconds() + (uint64_t)milliseconds * VB_MILLISECOND; vb_nanoseconds() < end;)
+        progress();
+}
+
+static void send_packet(struct vb_endpoint *endpoint, unsigned number)
+{
+    static uint8_t payload[VB_TCP_PAYLOAD_MAX];
+    struct vb_header header = {job.self.rank, number};
+    size_t length = length_of(number);
+    uint8_t *place = payload;
+
+    while (number % 2 && !(place = tcp->reserve(endpoint, length)))
+        progress();
+    for (size_t i = 0; i < length; i++)
+        place[i] = (uint8_t)(i + (i >> 8) + number);
+    if (number % 2)
+        tcp->commit(endpoint, header, number % VB_PACKET_KINDS, length);
+    else
+        while (tcp->send(endpoint, header, number % VB_PACKET_KINDS, payload, length) == VB_AGAIN)
+            progress();
+}
+
+static void send_packets(struct vb_endpoint *endpoint, unsigned count)
+{
+    for (unsigned number = 0; number < count; number++)
+        send_packet(endpoint, number);
+}
+
+static void await(uint32_t source, unsigned count)
+{
+    while (received[source] < count)
+        progress();
+}
+
+static void leave(void)
+{
+    while (!tcp->drained())
+        progress();
+    tcp->close();
+}
+
+static pid_t start(uint32_t rank, void (*body)(void))
+{
+    pid_t child = fork();
+
+    cr_assert_geq(child, 0);
+    if (child > 0)
+        return child;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(messages[1], STDERR_FILENO);
+    open_as(rank);
+    body();
+    leave();
+    _exit(wrong ? 3 : 0);
+}
+
+static void expect_success(pid_t child)
+{
+    int status;
+
+    cr_assert_eq(waitpid(child, &status, 0), child);
+    cr_assert_eq(status, 0);
+}
+
+static void expect_failure(pid_t child, const char *words)
+{
+    char said[1024] = "";
+    int status;
+
+    cr_assert_eq(waitpid(child, &status, 0), child);
+    cr_assert(WIFEXITED(status) && WEXITSTATUS(status) != 0);
+    cr_assert_gt(read(messages[0], said, sizeof said - 1), 0);
+    cr_assert(strstr(said, words), "it said: %s", said);
+}
+
+static void set_up(void)
+{
+    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    cr_assert_eq(pipe(messages), 0);
+    vb_settings.tcp_interfaces = "lo";
+    vb_settings.tcp_timeout = 20;
+}
+
+TestSuite(tcp, .init = set_up, .timeout = 60);
+
+static void exchange_with_all(void)
+{
+    for (unsigned number = 0; number < 60; number++)
+        for (uint32_t peer = 0; peer < RANKS_MAX; peer++)
+            if (peer != job.self.rank)
+                send_packet(connect_to(peer), number);
+    for (uint32_t peer = 0; peer < RANKS_MAX; peer++)
+        await(peer, peer == job.self.rank ? 0 : 60);
+}
+
+Test(tcp, all_dial_at_once_and_leave_as_they_finish)
+{
+    pid_t children[RANKS_MAX];
+
+    for (uint32_t rank = 0; rank < RANKS_MAX; rank++)
+        children[rank] = start(rank, exchange_with_all);
+    for (uint32_t rank = 0; rank < RANKS_MAX; rank++)
+        expect_success(children[rank]);
+}
+
+static void sleep_then_reply(void)
+{
+    usleep(2500 * 1000);
+    await(0, 400);
+    send_packets(last_sender, 5);
+}
+
+Test(tcp, a_peer_that_computes_is_not_timed_out_and_can_reply_without_a_contact)
+{
+    vb_settings.tcp_timeout = 1;
+    pid_t peer = start(1, sleep_then_reply);
+
+    open_as(0);
+    send_packets(connect_to(1), 400);
+    await(1, 5);
+    cr_assert_eq(wrong, 0);
+    expect_success(peer);
+    leave();
+}
+
+static void receive_one(void)
+{
+    await(0, 1);
+}
+
+static void send_one(void)
+{
+    send_packets(connect_to(0), 1);
+}
+
+Test(tcp, sending_to_a_peer_that_has_left_is_no_fault)
+{
+    pid_t peer = start(1, send_one);
+
+    open_as(0);
+    expect_success(peer);
+    await(1, 1);
+    send_packets(connect_to(1), 100);
+    progress_for(20);
+    cr_assert(tcp->drained());
+    tcp->close();
+}
+
+static void die_after_one(void)
+{
+    receive_one();
+    _exit(0);
+}
+
+static void send_one_and_wait(void)
+{
+    send_packets(connect_to(1), 1);
+    await(1, 1);
+}
+
+Test(tcp, a_dead_peer_is_named)
+{
+    start(1, die_after_one);
+    expect_failure(start(0, send_one_and_wait), "rank 1 on host1 (127.0.0.1): that process ended");
+}
+
+static void stop(void)
+{
+    raise(SIGSTOP);
+}
+
+Test(tcp, a_silent_listener_is_timed_out)
+{
+    vb_settings.tcp_timeout = 1;
+    cr_assert_gt(waitpid(start(1, stop), NULL, WUNTRACED), 0);
+    expect_failure(start(0, send_one_and_wait), "connected, but not answered");
+}
+
+static int call(uint32_t rank)
+{
+    const struct vb_tcp_place *place = address_of(rank)->places.items;
+    union vb_tcp_socket_address address = vb_tcp_socket_address(&place->ip, place->port);
+    int caller = socket(address.any.sa_family, SOCK_STREAM, 0);
+
+    cr_assert_eq(connect(caller, &address.any, sizeof address), 0);
+    return caller;
+}
+
+static void expect_hang_up(int caller)
+{
+    char byte;
+
+    cr_assert_leq(recv(caller, &byte, 1, 0), 0);
+    close(caller);
+}
+
+Test(tcp, strays_are_dropped_and_do_not_crowd_out_peers)
+{
+    pid_t peer = start(1, receive_one);
+    int stray = call(1), first_silent = call(1);
+    const char request[] = "GET / HTTP/1.0\r\n\r\n";
+
+    cr_assert_gt(send(stray, request, sizeof request, 0), 0);
+    expect_hang_up(stray);
+    for (int i = 0; i < 300; i++)
+        call(1);
+    expect_hang_up(first_silent);
+
+    open_as(0);
+    send_packets(connect_to(1), 1);
+    expect_success(peer);
+    leave();
+}
+
+Test(tcp, the_address_without_the_secret_gets_nothing_delivered)
+{
+    struct {
+        struct vb_tcp_claim claim;
+        struct vb_tcp_frame frame;
+    } forged = {.claim = {.job = 77, .rank = 2}};
+    uint64_t answer;
+
+    open_as(0);
+    int stray = call(0);
+    cr_assert_gt(send(stray, &(struct vb_tcp_knock){VB_TCP_PROTOCOL, address_of(0)->knock}, 16, 0), 0);
+    cr_assert_eq(recv(stray, &answer, sizeof answer, MSG_WAITALL), sizeof answer);
+    cr_assert_gt(send(stray, &forged, sizeof forged, 0), 0);
+    expect_hang_up(stray);
+    progress_for(20);
+    cr_assert_eq(received[2], 0);
+    tcp->close();
+}
+
+static struct vb_tcp_interface interface(const char *ip, unsigned prefix)
+{
+    struct vb_tcp_interface made = {.prefix = 96 + prefix};
+
+    cr_assert(vb_tcp_ip_parse(ip, &made.ip));
+    return made;
+}
+
+Test(tcp, routes_prefer_a_shared_subnet_and_skip_this_machines_own_addresses)
+{
+    struct vb_tcp_interface own[] = {interface("172.17.0.1", 16), interface("10.1.0.1", 20)};
+    const char *theirs[] = {"127.0.0.2", "172.17.0.1", "10.1.16.2", "10.1.15.2"};
+    struct vb_tcp_address self = {.machine = {1, 1}}, peer = {.machine = {1, 2}, .places.count = 4};
+
+    for (uint16_t i = 0; i < 4; i++)
+        peer.places.items[i] = (struct vb_tcp_place){interface(theirs[i], 0).ip, i, i == 0};
+    struct vb_tcp_places routes = vb_tcp_routes(&(struct vb_tcp_interfaces){own, 2}, &self, &peer);
+    cr_assert(routes.count == 2 && routes.items[0].port == 3 && routes.items[1].port == 2);
+
+    peer.machine = self.machine;
+    routes = vb_tcp_routes(&(struct vb_tcp_interfaces){own, 2}, &self, &peer);
+    cr_assert(routes.count == 1 && routes.items[0].loopback);
+}
+
+Test(tcp, the_choice_of_interfaces_is_checked)
+{
+    const char *refused[][2] = {{"no-such*", "matches no interface"}, {"lo,10.0.0.0/33", "not a subnet"}};
+    struct vb_tcp_interfaces found;
+
+    for (size_t i = 0; i < vb_length_of(refused); i++) {
+        vb_settings.tcp_interfaces = refused[i][0];
+        cr_assert_eq(vb_tcp_interfaces_list(&found), VB_ERR_ARGUMENT);
+        cr_assert(strstr(vb_failure_text(), refused[i][1]));
+    }
+    vb_settings.tcp_interfaces = " no-such , 127.0.0.0/9";
+    cr_assert_eq(vb_tcp_interfaces_list(&found), VB_OK);
+    cr_assert(found.items[0].loopback);
+    for (size_t i = 1; i < found.count; i++)
+        cr_assert_lt(found.items[i].preference, 0);
+    free(found.items);
+}

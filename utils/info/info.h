@@ -1,0 +1,13 @@
+/* The parts of verbena-info's output. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Each setting with its present value and what it does. */
+void print_settings(void);
+
+/* The manual's page, docs/settings.md. */
+void print_settings_page(void);
+
+/* Returns whether a job could use RDMA here. */
+bool print_devices(void);
