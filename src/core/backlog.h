@@ -6,15 +6,17 @@
 enum vb_packet_kind {
     /* These three come in pairs: add the lane. */
     VB_PACKET_WHOLE = 0,            /* a whole message */
-    VB_PACKET_FIRST = VB_LANES,     /* the first piece of an eager message */
+    VB_PACKET_FIRST = VB_LANES,     /* the envelope of an eager message that follows in pieces */
     VB_PACKET_OFFER = 2 * VB_LANES, /* the envelope of a rendezvous */
-    VB_PACKET_MORE = 3 * VB_LANES,  /* a later piece of an eager message */
+    VB_PACKET_MORE = 3 * VB_LANES,  /* one of those pieces */
     VB_PACKET_ACCEPT,
     VB_PACKET_DATA,
-    VB_PACKET_PULLED,
+    VB_PACKET_COPIED,
     VB_PACKET_REVOKE,
     VB_PACKET_REVOKED,
     VB_PACKET_THROTTLE,
+    VB_PACKET_ACCESS,
+    VB_PACKET_ANSWER,
     VB_PACKET_FIRST_CLIENT = 16, /* from here to VB_PACKET_KINDS, for the layers above */
 };
 
@@ -40,7 +42,20 @@ void vb_backlog_leave(struct vb_peer *peer, struct vb_outgoing *outgoing);
 void vb_packet_post(struct vb_peer *peer, struct vb_header header, unsigned kind, const void *payload,
                     size_t length);
 
+/* The same for a packet that may overtake the backlog, so that a long transfer does not hold it up. */
+void vb_packet_post_urgent(struct vb_peer *peer, struct vb_header header, unsigned kind, const void *payload,
+                           size_t length);
+
+/* Queues `outgoing` without pushing it, so that it goes only after the next poll. */
+void vb_backlog_defer(struct vb_peer *peer, struct vb_outgoing *outgoing);
+
 bool vb_backlogs_retry(void);
+
+/* Sets the allowances of a peer that has no backlog. */
+void vb_allowances_renew(struct vb_peer *peer);
+
+/* What every transport calls up to. */
+extern const struct vb_sink vb_engine_sink;
 
 /* Counted against a lane's allowance for each message, on top of its payload. */
 enum { VB_MESSAGE_COST = 64 };

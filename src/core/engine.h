@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/job.h"
 #include "base/list.h"
@@ -12,8 +13,8 @@ enum { VB_TRANSPORTS_MAX = 4 };
 
 struct vb_engine {
     /* Threads can meet in the library. Whoever is inside then holds `lock`, except in waits and in the
-     * user's callbacks. It is never cleared. */
-    bool threaded;
+     * user's callbacks. It is set until a first user promises to call from one thread at a time. */
+    _Atomic bool threaded;
     unsigned users;   /* MPI_Init and each open session */
     const char *call; /* the MPI function being served, for messages */
     unsigned spins;   /* how often a waiter looks at one peer before it turns to general progress */
@@ -25,8 +26,11 @@ struct vb_engine {
     unsigned transport_count;
     struct vb_list backlogged; /* peers with something waiting to be sent */
     struct vb_list tasks;
+    size_t task_count;
+    size_t abandoned_sends; /* the user has freed their requests, and they are still under way */
 
     pthread_mutex_t lock;
+    _Atomic unsigned contenders; /* threads that wait for the lock */
     struct vb_job job;
 };
 
@@ -38,6 +42,14 @@ vb_status vb_engine_acquire(bool threads);
 /* Drops a user. The last one waits until all that was sent is delivered. With `whole_job`, every rank
  * makes this call, and each serves its peers until all have. */
 vb_status vb_engine_release(bool whole_job);
+
+/* A one-node job opens no network transport until this is called, as it must be before a process exports its
+ * card to another job. */
+vb_status vb_engine_open_networks(void);
+
+/* Names settings that all ranks must share. Two whose digests differ end the job when they first meet. Called
+ * before the engine starts. */
+void vb_engine_require_agreement(uint64_t digest, const char *what);
 
 /* From now on threads may meet in the library. The caller is inside it, and comes back holding the lock. */
 void vb_engine_admit_threads(void);
@@ -54,17 +66,24 @@ uint64_t vb_context_mint(void);
 enum vb_fixed_context { VB_CONTEXT_WORLD, VB_CONTEXT_SELF, VB_CONTEXT_FIXED_COUNT };
 uint64_t vb_context_fixed(enum vb_fixed_context which);
 
+VB_INLINE bool vb_engine_is_threaded(void)
+{
+    return vb_unlikely(atomic_load_explicit(&vb_engine.threaded, memory_order_relaxed));
+}
+
+void vb_engine_lock(void);
+
 /* Brackets an MPI call. */
 VB_INLINE void vb_enter(const char *call)
 {
-    if (vb_unlikely(vb_engine.threaded))
-        pthread_mutex_lock(&vb_engine.lock);
+    if (vb_engine_is_threaded())
+        vb_engine_lock();
     vb_engine.call = call;
 }
 
 VB_INLINE void vb_leave(void)
 {
-    if (vb_unlikely(vb_engine.threaded))
+    if (vb_engine_is_threaded())
         pthread_mutex_unlock(&vb_engine.lock);
 }
 

@@ -1,6 +1,8 @@
 /* Tag matching: pairs point-to-point messages with receives, in the standard's order and in constant time. */
 #pragma once
 
+#include "base/copy.h"
+#include "base/counters.h"
 #include "core/transfer.h"
 
 /* What a message carries, or the pattern of a receive, where `source` and `tag` may be MPI's wildcards.
@@ -20,5 +22,43 @@ static inline int vb_envelope_tag(struct vb_header envelope)
     return (int)(uint32_t)envelope.label;
 }
 
+/* A pattern's form says which wildcards it has. A message matches exactly one pattern of each form. */
+enum { VB_FORM_EXACT, VB_FORM_ANY_TAG, VB_FORM_ANY_SOURCE, VB_FORMS = 4 };
+
+struct vb_matching {
+    struct vb_queue posted;
+    struct vb_queue unexpected[VB_FORMS]; /* each holds every message, under its pattern of that form */
+    size_t posted_wildcards;
+    uint64_t next_order;
+};
+
+extern VB_HIDDEN struct vb_matching vb_matching;
+
 /* Starts a receive, which may be done on return. */
 void vb_receive(struct vb_transfer *transfer, struct vb_header pattern);
+
+/* The message that a receive with this pattern would get, or NULL. */
+struct vb_arrival *vb_match_probe(struct vb_header pattern);
+
+/* Takes a probed message out of matching. The caller later passes it to vb_receive_arrival. */
+void vb_match_remove(struct vb_arrival *arrival);
+void vb_receive_arrival(struct vb_transfer *transfer, struct vb_arrival *arrival);
+
+/* Takes a receive that is still posted out of matching. */
+void vb_match_withdraw(struct vb_transfer *transfer);
+
+vb_packet_handler vb_match_on_whole, vb_match_on_envelope;
+
+/* The short path of a blocking receive from one peer: watches the peer's next slot, and gives the message
+ * in place if it comes whole and nothing else could claim it. The caller then consumes it. */
+VB_INLINE bool vb_match_peek(struct vb_endpoint *endpoint, struct vb_header envelope,
+                             struct vb_packet *packet)
+{
+    if (vb_unlikely(!endpoint->watchable || vb_queue_oldest(&vb_matching.posted) ||
+                    vb_queue_oldest(&vb_matching.unexpected[VB_FORM_EXACT])))
+        return false;
+    for (unsigned looks = vb_engine.spins; !endpoint->transport->peek(endpoint, packet);)
+        if (--looks == 0)
+            return false;
+    return packet->kind == VB_PACKET_WHOLE + VB_LANE_TAGGED && vb_header_equal(packet->header, envelope);
+}

@@ -25,6 +25,7 @@ struct vb_exposure {
     void (*on_put)(struct vb_exposure *, struct vb_peer *);
     struct vb_ticket ticket;
     struct vb_region *region;
+    char *base;
 };
 
 /* `access` is a set of enum vb_access. The exposure stays in place until it is concealed, which the caller
@@ -52,6 +53,7 @@ struct vb_memory_access {
     struct vb_peer *peer;
     uint32_t exposure;
     size_t moved;
+    struct vb_write_counts covered; /* by a flush */
     bool owns_region;
 };
 
@@ -59,5 +61,3 @@ struct vb_memory_access {
  * the peer after a later VB_RDMA_FLUSH, which takes no key. Nothing else orders two operations. Atomics are
  * the adapter's where vb_memory_has_atomics, and otherwise the target CPU's: the two do not mix. */
 void vb_memory_start(struct vb_memory_access *access, struct vb_peer *peer, const struct vb_key *key);
-
-void vb_memory_init(void);

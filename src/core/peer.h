@@ -8,6 +8,11 @@
 /* Point-to-point messages and the edges of collectives share their protocols, and nothing else. */
 enum vb_lane { VB_LANE_TAGGED, VB_LANE_EDGE, VB_LANES };
 
+/* Writes to a peer's memory: those that the adapter made, and those that went as packets. */
+struct vb_write_counts {
+    uint64_t direct, emulated;
+};
+
 struct vb_peer {
     struct vb_endpoint *endpoint;
     /* What may be sent on a lane before the sender looks up from its work. It is negative while there is a
@@ -15,8 +20,11 @@ struct vb_peer {
     int32_t allowance[VB_LANES];
     uint32_t short_limit; /* the longest message that goes as one packet */
     uint32_t index;
+    bool held;                 /* it is on the engine's list of backlogged peers */
     bool throttled[VB_LANES];  /* the peer has asked us to stop sending eagerly */
     bool throttling[VB_LANES]; /* we have asked that of the peer */
+
+    struct vb_write_counts written, flushed;
 
     struct vb_list backlog;
     struct vb_link backlogged_link;
@@ -40,6 +48,15 @@ struct vb_process vb_peer_process(uint32_t index);
 /* Equal for two peers of one job exactly when they are on one node, and the same wherever it is asked. */
 uint64_t vb_peer_node(uint32_t index);
 
+/* Where a peer sits in its node, the same wherever it is asked. The domains are numbered by hwloc, and are
+ * 0 where they could make no difference. */
+struct vb_seat {
+    int32_t numa, cache;
+    bool crowded;
+};
+
+struct vb_seat vb_peer_seat(uint32_t index);
+
 const char *vb_peer_host(uint32_t index);
 
 /* Finds a process, or adds one of another job. It can be reached once its card has been imported. */
@@ -48,3 +65,8 @@ vb_status vb_peer_index_of(struct vb_process process, uint32_t *index);
 /* The bytes that tell another job how to reach a peer. They stay valid, and belong to the table. */
 vb_status vb_peer_export(uint32_t index, const void **card, size_t *length);
 vb_status vb_peer_import(const void *card, size_t length, uint32_t *index);
+
+vb_status vb_peers_init(void);
+
+/* The peer behind an endpoint that the other side opened. */
+struct vb_peer *vb_peer_adopt(struct vb_endpoint *endpoint);

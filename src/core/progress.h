@@ -44,8 +44,14 @@ void vb_progress_politely(void);
 /* One wait. Start it zeroed, and call vb_wait_step until the condition holds. */
 struct vb_waiter {
     unsigned idle_steps;
-    uint64_t idle_since;
+    bool reported;
+    uint64_t idle_since, started;
 };
+
+static inline struct vb_waiter vb_waiter_past_spinning(void)
+{
+    return (struct vb_waiter){.idle_steps = UINT32_MAX};
+}
 
 /* Makes progress or, when there is none to make, spins, yields or sleeps. Other threads may run inside. */
 void vb_wait_step(struct vb_waiter *waiter);

@@ -21,6 +21,7 @@ struct vb_request_type {
     /* Releases `state`. Called once, when the request is freed and not under way, and never from inside a
      * transport's poll. May run the user's code. */
     vb_status (*destroy)(struct vb_request *);
+    bool sends;      /* a peer depends on it, so the engine does not stop while it is abandoned */
     bool collective; /* the user may not free it while it is active */
 };
 
@@ -62,7 +63,7 @@ VB_INLINE struct vb_request *vb_request_new(const struct vb_request_type *type, 
 /* Frees a request that is not under way and that the user has no handle to. */
 vb_status vb_request_free(struct vb_request *request);
 
-/* Frees such a request once its operation has ended. The engine does not stop before then. */
+/* Frees such a request once its operation has ended. */
 void vb_request_abandon(struct vb_request *request);
 
 /* The private part of an MPI_Status. */

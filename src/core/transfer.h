@@ -15,6 +15,7 @@ typedef void vb_absorb_function(struct vb_transfer *, size_t offset, const void 
 struct vb_transfer {
     struct vb_completion completion;
     struct vb_buffer buffer; /* its owner keeps the datatype alive */
+    size_t skip, limit;      /* the part of its packed form that takes part: by default, all */
     vb_absorb_function *absorb;
 
     /* The rest is the core's, and needs no initialisation. */
@@ -23,7 +24,7 @@ struct vb_transfer {
     size_t moved;
     uint64_t order; /* among posted receives */
     struct vb_rendezvous *rendezvous;
-    struct vb_entry entry;
+    struct vb_entry entry; /* its key is a send's header, or a receive's pattern */
     struct vb_outgoing outgoing;
     uint8_t lane, stage;
     bool synchronous;
@@ -34,9 +35,15 @@ static inline void vb_transfer_init(struct vb_transfer *transfer, struct vb_buff
 {
     transfer->completion = (struct vb_completion){.on_done = on_done};
     transfer->buffer = buffer;
+    transfer->skip = 0;
+    transfer->limit = vb_buffer_size(&buffer);
     transfer->absorb = NULL;
 }
 
 /* Starts a send, which may be done on return. A synchronous one is not done until it has been matched. */
 void vb_send(struct vb_transfer *transfer, struct vb_peer *peer, enum vb_lane lane, struct vb_header header,
              bool synchronous);
+
+/* Takes back a point-to-point send or receive that has not been matched: it ends as cancelled, though a send
+ * may first need its receiver's word. Any other goes on as if nothing had happened. */
+void vb_transfer_cancel(struct vb_transfer *transfer);

@@ -1,0 +1,113 @@
+/* Keeps what a transport had no room for, and pushes it out in order. */
+#include "core/backlog.h"
+
+#include <stdlib.h>
+
+#include "base/copy.h"
+#include "base/message.h"
+
+/* A sender polls at least once in this many bytes, and so hears when its receiver asks it to hold back. */
+enum { ALLOWANCE = 256 * VB_KIB };
+
+struct kept_packet {
+    struct vb_outgoing outgoing;
+    struct vb_header header;
+    unsigned kind;
+    size_t length;
+    char payload[];
+};
+
+void vb_allowances_renew(struct vb_peer *peer)
+{
+    for (unsigned lane = 0; lane < VB_LANES; lane++)
+        peer->allowance[lane] = peer->throttled[lane] ? -1 : ALLOWANCE;
+}
+
+static void hold(struct vb_peer *peer)
+{
+    if (peer->held)
+        return;
+    peer->held = true;
+    peer->allowance[VB_LANE_TAGGED] = peer->allowance[VB_LANE_EDGE] = -1;
+    vb_list_append(&vb_engine.backlogged, &peer->backlogged_link);
+}
+
+void vb_backlog_defer(struct vb_peer *peer, struct vb_outgoing *outgoing)
+{
+    vb_list_append(&peer->backlog, &outgoing->link);
+    hold(peer);
+}
+
+void vb_backlog_submit(struct vb_peer *peer, struct vb_outgoing *outgoing)
+{
+    bool first = vb_list_is_empty(&peer->backlog);
+
+    vb_list_append(&peer->backlog, &outgoing->link);
+    if (first && !outgoing->push(peer, outgoing))
+        hold(peer);
+}
+
+void vb_backlog_leave(struct vb_peer *peer, struct vb_outgoing *outgoing)
+{
+    vb_list_remove(&peer->backlog, &outgoing->link);
+}
+
+bool vb_backlogs_retry(void)
+{
+    bool pushed = false;
+
+    vb_list_for_each (link, &vb_engine.backlogged) {
+        struct vb_peer *peer = vb_container_of(link, struct vb_peer, backlogged_link);
+        struct vb_outgoing *next;
+
+        while ((next = (struct vb_outgoing *)peer->backlog.first) && next->push(peer, next))
+            pushed = true;
+        if (!next) {
+            peer->held = false;
+            vb_list_remove(&vb_engine.backlogged, link);
+            vb_allowances_renew(peer);
+        }
+    }
+    return pushed;
+}
+
+static bool send_now(struct vb_peer *peer, struct vb_header header, unsigned kind, const void *payload,
+                     size_t length)
+{
+    return peer->endpoint->transport->send(peer->endpoint, header, kind, payload, length) == VB_DONE;
+}
+
+static bool push_kept(struct vb_peer *peer, struct vb_outgoing *outgoing)
+{
+    struct kept_packet *kept = (struct kept_packet *)outgoing;
+
+    if (!send_now(peer, kept->header, kept->kind, kept->payload, kept->length))
+        return false;
+    vb_backlog_leave(peer, outgoing);
+    free(kept);
+    return true;
+}
+
+static void keep(struct vb_peer *peer, struct vb_header header, unsigned kind, const void *payload,
+                 size_t length)
+{
+    struct kept_packet *kept = vb_allocate_or_die(sizeof *kept + length, "a packet that must wait");
+
+    *kept = (struct kept_packet){{.push = push_kept}, header, kind, length};
+    vb_copy(kept->payload, payload, length);
+    vb_backlog_defer(peer, &kept->outgoing);
+}
+
+void vb_packet_post(struct vb_peer *peer, struct vb_header header, unsigned kind, const void *payload,
+                    size_t length)
+{
+    if (!vb_list_is_empty(&peer->backlog) || !send_now(peer, header, kind, payload, length))
+        keep(peer, header, kind, payload, length);
+}
+
+void vb_packet_post_urgent(struct vb_peer *peer, struct vb_header header, unsigned kind, const void *payload,
+                           size_t length)
+{
+    if (!send_now(peer, header, kind, payload, length))
+        keep(peer, header, kind, payload, length);
+}

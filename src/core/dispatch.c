@@ -1,0 +1,52 @@
+/* Takes what the transports deliver, and hands it to whoever deals with its kind. */
+#include "base/message.h"
+#include "core/match.h"
+#include "core/protocol.h"
+#include "core/ticket.h"
+
+static vb_packet_handler *handlers[VB_PACKET_KINDS] = {
+    [VB_PACKET_WHOLE + VB_LANE_TAGGED] = vb_match_on_whole,
+    [VB_PACKET_FIRST + VB_LANE_TAGGED] = vb_match_on_envelope,
+    [VB_PACKET_OFFER + VB_LANE_TAGGED] = vb_match_on_envelope,
+    [VB_PACKET_WHOLE + VB_LANE_EDGE] = vb_edge_on_envelope,
+    [VB_PACKET_FIRST + VB_LANE_EDGE] = vb_edge_on_envelope,
+    [VB_PACKET_OFFER + VB_LANE_EDGE] = vb_edge_on_envelope,
+    [VB_PACKET_MORE] = vb_eager_on_more,
+    [VB_PACKET_ACCEPT] = vb_rendezvous_on_accept,
+    [VB_PACKET_DATA] = vb_rendezvous_on_data,
+    [VB_PACKET_COPIED] = vb_rendezvous_on_copied,
+    [VB_PACKET_REVOKE] = vb_rendezvous_on_revoke,
+    [VB_PACKET_REVOKED] = vb_rendezvous_on_revoked,
+    [VB_PACKET_THROTTLE] = vb_arrival_on_throttle,
+    [VB_PACKET_ACCESS] = vb_memory_on_access,
+    [VB_PACKET_ANSWER] = vb_memory_on_answer,
+};
+
+void vb_packet_set_handler(unsigned kind, vb_packet_handler *handler)
+{
+    handlers[kind] = handler;
+}
+
+VB_COLD VB_NOINLINE static void deliver_unusual(struct vb_endpoint *endpoint, const struct vb_packet *packet)
+{
+    if (packet->kind >= VB_PACKET_KINDS || !handlers[packet->kind])
+        vb_fatal(
+            "rank %u sent a packet of unknown kind %u. Do all ranks use the same version of the library?",
+            endpoint->process.rank, packet->kind);
+    handlers[packet->kind](vb_peer_adopt(endpoint), packet);
+}
+
+static void deliver(struct vb_endpoint *endpoint, const struct vb_packet *packet)
+{
+    if (vb_likely(endpoint->owner && packet->kind < VB_PACKET_KINDS && handlers[packet->kind]))
+        handlers[packet->kind](endpoint->owner, packet);
+    else
+        deliver_unusual(endpoint, packet);
+}
+
+static void written(struct vb_endpoint *endpoint, uint32_t notice)
+{
+    vb_ticket_written(vb_peer_adopt(endpoint), notice);
+}
+
+const struct vb_sink vb_engine_sink = {deliver, written};

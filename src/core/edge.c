@@ -1,0 +1,31 @@
+/* Brings the edges that arrive together with the collectives that await them. */
+#include "core/edge.h"
+
+#include "core/protocol.h"
+
+void vb_edge_receive(struct vb_transfer *transfer, struct vb_peer *peer, struct vb_header key)
+{
+    struct vb_entry *early = vb_queue_find(&peer->early, key);
+
+    transfer->lane = VB_LANE_EDGE;
+    if (early) {
+        transfer->entry.key = key;
+        vb_queue_remove(&peer->early, early);
+        vb_arrival_deliver((struct vb_arrival *)early, transfer);
+    } else {
+        vb_queue_append(&peer->awaited, &transfer->entry, key);
+    }
+}
+
+void vb_edge_on_envelope(struct vb_peer *peer, const struct vb_packet *packet)
+{
+    struct vb_entry *awaited = vb_queue_find(&peer->awaited, packet->header);
+
+    if (awaited) {
+        vb_queue_remove(&peer->awaited, awaited);
+        vb_transfer_begin(vb_container_of(awaited, struct vb_transfer, entry), peer, packet);
+    } else {
+        vb_counters.edges_set_aside++;
+        vb_queue_append(&peer->early, &vb_arrival_keep(peer, packet)->entries[0], packet->header);
+    }
+}

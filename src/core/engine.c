@@ -1,0 +1,175 @@
+/* Starts and stops the engine, and holds its lock.
+ *
+ * When its last user leaves, the engine only falls idle. A session may start it again at any time, with no
+ * word to the peers, who keep the address that they have fetched; so transports stay open until exit. */
+#include "core/engine.h"
+
+#include <unistd.h>
+
+#include "base/counters.h"
+#include "base/message.h"
+#include "base/settings.h"
+#include "core/peer.h"
+#include "core/progress.h"
+#include "core/progress_thread.h"
+#include "core/wiring.h"
+#include "pmi/pmi.h"
+
+enum {
+    SPINS = 1024,
+    LOCK_SPINS = 64,
+    /* A context id is the job's id plus a rank, a count and a variant, in these fields. Within a job no two
+     * are equal. Ids of two jobs coincide by the same chance as any two random 64-bit numbers. */
+    CONTEXT_RANK_SHIFT = 40,
+};
+
+struct vb_engine vb_engine = {.threaded = true, .spins = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
+
+static pid_t started_by;
+static uint64_t contexts_minted = VB_CONTEXT_FIXED_COUNT;
+
+void vb_engine_lock(void)
+{
+    if (pthread_mutex_trylock(&vb_engine.lock) != 0) {
+        bool locked = false;
+        atomic_fetch_add_explicit(&vb_engine.contenders, 1, memory_order_relaxed);
+        for (int i = 0; i < LOCK_SPINS && !locked; i++) {
+            vb_cpu_relax();
+            locked = pthread_mutex_trylock(&vb_engine.lock) == 0;
+        }
+        if (!locked)
+            pthread_mutex_lock(&vb_engine.lock);
+        atomic_fetch_sub_explicit(&vb_engine.contenders, 1, memory_order_relaxed);
+    }
+    if (!vb_engine_is_threaded()) /* cleared while we waited, so vb_leave will not unlock */
+        pthread_mutex_unlock(&vb_engine.lock);
+}
+
+void vb_engine_admit_threads(void)
+{
+    if (vb_engine_is_threaded())
+        return;
+    pthread_mutex_lock(&vb_engine.lock);
+    atomic_store(&vb_engine.threaded, true);
+}
+
+static void dismiss_threads(void)
+{
+    if (!vb_engine_is_threaded())
+        return;
+    atomic_store(&vb_engine.threaded, false);
+    pthread_mutex_unlock(&vb_engine.lock);
+}
+
+static vb_status start_for_the_first_time(void)
+{
+    const struct vb_job *job = &vb_engine.job;
+
+    vb_message_set_origin("verbena: rank %u on %s", job->self.rank, job->host);
+    vb_message_on_fatal(vb_pmi_abort);
+    if (job->self.rank == 0)
+        vb_settings_warn_of_unknown();
+    vb_status status = vb_peers_init();
+    if (status == VB_OK)
+        status = vb_wiring_start();
+    if (status == VB_OK)
+        started_by = getpid();
+    return status;
+}
+
+static vb_status start(bool threads)
+{
+    struct vb_job again;
+    vb_status status = vb_settings_load();
+
+    if (status == VB_OK)
+        status = vb_pmi_init(started_by ? &again : &vb_engine.job);
+    if (status != VB_OK)
+        return status;
+    if (!started_by) {
+        status = start_for_the_first_time();
+        if (status != VB_OK)
+            return status;
+        if (!threads)
+            dismiss_threads();
+    }
+    bool spinning =
+        vb_settings.wait == VB_WAIT_SPIN || (vb_settings.wait == VB_WAIT_AUTO && !vb_engine.job.crowded);
+    vb_engine.spins = spinning ? SPINS : 1;
+    return vb_settings.progress_thread ? vb_engine_start_progress_thread() : VB_OK;
+}
+
+vb_status vb_engine_acquire(bool threads)
+{
+    if (threads)
+        vb_engine_admit_threads();
+    vb_status status = vb_engine.users ? VB_OK : start(threads);
+    if (status == VB_OK)
+        vb_engine.users++;
+    return status;
+}
+
+static bool is_drained(void)
+{
+    for (unsigned i = 0; i < vb_engine.transport_count; i++)
+        if (!vb_engine.transports[i]->drained())
+            return false;
+    return vb_list_is_empty(&vb_engine.backlogged);
+}
+
+/* A rank enters the fence only when all that it sent is delivered, and serves its peers until they have too.
+ * A send that nobody will ever receive does not hold it up. */
+static vb_status leave_together(void)
+{
+    struct vb_waiter waiter = {0};
+    bool passed = false;
+
+    while (!is_drained())
+        vb_wait_step(&waiter);
+    vb_status status = vb_pmi_fence_start();
+    /* The fence is another thread's work, so spinning would only delay it. */
+    for (waiter = vb_waiter_past_spinning(); status == VB_OK && !passed; vb_wait_step(&waiter))
+        status = vb_pmi_fence_test(&passed);
+    return status;
+}
+
+vb_status vb_engine_release(bool whole_job)
+{
+    vb_status status = whole_job ? leave_together() : VB_OK;
+
+    for (struct vb_waiter waiter = {0};
+         !whole_job && vb_engine.users == 1 && (vb_engine.abandoned_sends || !is_drained());)
+        vb_wait_step(&waiter);
+    if (vb_engine.users == 1)
+        vb_progress_thread_stop();
+    if (--vb_engine.users == 0) {
+        if (vb_settings.report & VB_REPORT_COUNTERS)
+            vb_counters_report();
+        vb_pmi_finalize();
+    }
+    return status;
+}
+
+/* A forked child shares the queue pairs and the shared memory, and must leave them alone. */
+__attribute__((destructor)) static void close_at_exit(void)
+{
+    if (started_by == getpid() && vb_engine.users == 0)
+        vb_wiring_close();
+}
+
+static uint64_t context_of(uint64_t rank, uint64_t count)
+{
+    uint64_t origin = vb_engine.job.self.job / VB_CONTEXT_VARIANTS * VB_CONTEXT_VARIANTS;
+
+    return origin + (rank << CONTEXT_RANK_SHIFT) + count * VB_CONTEXT_VARIANTS;
+}
+
+uint64_t vb_context_mint(void)
+{
+    return context_of(vb_engine.job.self.rank, contexts_minted++);
+}
+
+uint64_t vb_context_fixed(enum vb_fixed_context which)
+{
+    return context_of(0, which);
+}

@@ -1,0 +1,156 @@
+/* The queues of posted receives and of unexpected messages. */
+#include "core/match.h"
+
+#include "core/protocol.h"
+
+struct vb_matching vb_matching;
+
+static unsigned form_of(struct vb_header pattern)
+{
+    return (vb_envelope_tag(pattern) < 0 ? VB_FORM_ANY_TAG : 0) |
+           (vb_envelope_source(pattern) < 0 ? VB_FORM_ANY_SOURCE : 0);
+}
+
+static struct vb_header pattern_of(struct vb_header envelope, unsigned form)
+{
+    return vb_envelope(envelope.context,
+                       form & VB_FORM_ANY_SOURCE ? MPI_ANY_SOURCE : vb_envelope_source(envelope),
+                       form & VB_FORM_ANY_TAG ? MPI_ANY_TAG : vb_envelope_tag(envelope));
+}
+
+static struct vb_transfer *transfer_of(struct vb_entry *entry)
+{
+    return entry ? vb_container_of(entry, struct vb_transfer, entry) : NULL;
+}
+
+/* Of the oldest receive under each of the message's four patterns, the one that was posted first. */
+VB_NOINLINE static struct vb_transfer *find_among_wildcards(struct vb_header envelope)
+{
+    struct vb_entry *oldest = vb_queue_oldest(&vb_matching.posted);
+    struct vb_transfer *first = NULL;
+
+    if (vb_header_equal(oldest->key, pattern_of(envelope, form_of(oldest->key))))
+        return transfer_of(oldest);
+    for (unsigned form = 0; form < VB_FORMS; form++) {
+        struct vb_transfer *found =
+            transfer_of(vb_queue_search(&vb_matching.posted, pattern_of(envelope, form)));
+        if (found && (!first || found->order < first->order))
+            first = found;
+    }
+    return first;
+}
+
+VB_INLINE void withdraw(struct vb_transfer *transfer)
+{
+    vb_queue_remove(&vb_matching.posted, &transfer->entry);
+    if (vb_unlikely(vb_matching.posted_wildcards) && form_of(transfer->entry.key) != VB_FORM_EXACT)
+        vb_matching.posted_wildcards--;
+    transfer->stage = VB_STAGE_MOVING;
+}
+
+void vb_match_withdraw(struct vb_transfer *transfer)
+{
+    withdraw(transfer);
+}
+
+VB_INLINE void note_match(struct vb_transfer *transfer, struct vb_header envelope)
+{
+    vb_counters.tag_matches++;
+    transfer->completion.source = vb_envelope_source(envelope);
+    transfer->completion.tag = vb_envelope_tag(envelope);
+}
+
+VB_NOINLINE static void keep_unexpected(struct vb_peer *peer, const struct vb_packet *packet)
+{
+    struct vb_arrival *arrival = vb_arrival_keep(peer, packet);
+
+    vb_counters.unexpected_messages++;
+    for (unsigned form = 0; form < VB_FORMS; form++)
+        vb_queue_append(&vb_matching.unexpected[form], &arrival->entries[form],
+                        pattern_of(packet->header, form));
+}
+
+/* The receive that gets this message. If there is none, the message is kept. */
+VB_INLINE struct vb_transfer *match(struct vb_peer *peer, const struct vb_packet *packet)
+{
+    struct vb_transfer *transfer = vb_unlikely(vb_matching.posted_wildcards)
+                                       ? find_among_wildcards(packet->header)
+                                       : transfer_of(vb_queue_find(&vb_matching.posted, packet->header));
+
+    if (!transfer) {
+        keep_unexpected(peer, packet);
+        return NULL;
+    }
+    withdraw(transfer);
+    note_match(transfer, packet->header);
+    return transfer;
+}
+
+void vb_match_on_whole(struct vb_peer *peer, const struct vb_packet *packet)
+{
+    struct vb_transfer *transfer = match(peer, packet);
+
+    if (transfer)
+        vb_transfer_take_whole(transfer, packet->payload, packet->length);
+}
+
+void vb_match_on_envelope(struct vb_peer *peer, const struct vb_packet *packet)
+{
+    struct vb_transfer *transfer = match(peer, packet);
+
+    if (transfer)
+        vb_transfer_begin(transfer, peer, packet);
+}
+
+struct vb_arrival *vb_match_probe(struct vb_header pattern)
+{
+    unsigned form = form_of(pattern);
+    struct vb_entry *entry = vb_queue_find(&vb_matching.unexpected[form], pattern);
+
+    return entry ? (struct vb_arrival *)(entry - form) : NULL;
+}
+
+void vb_match_remove(struct vb_arrival *arrival)
+{
+    for (unsigned form = 0; form < VB_FORMS; form++)
+        vb_queue_remove(&vb_matching.unexpected[form], &arrival->entries[form]);
+}
+
+void vb_receive_arrival(struct vb_transfer *transfer, struct vb_arrival *arrival)
+{
+    transfer->lane = VB_LANE_TAGGED;
+    transfer->stage = VB_STAGE_MOVING;
+    transfer->entry.key = arrival->entries[VB_FORM_EXACT].key;
+    note_match(transfer, transfer->entry.key);
+    vb_arrival_deliver(arrival, transfer);
+}
+
+VB_INLINE void post(struct vb_transfer *transfer, struct vb_header pattern)
+{
+    transfer->lane = VB_LANE_TAGGED;
+    transfer->stage = VB_STAGE_POSTED;
+    transfer->order = vb_matching.next_order++;
+    if (vb_unlikely(form_of(pattern) != VB_FORM_EXACT))
+        vb_matching.posted_wildcards++;
+    vb_queue_append(&vb_matching.posted, &transfer->entry, pattern);
+}
+
+VB_NOINLINE static void search_or_post(struct vb_transfer *transfer, struct vb_header pattern)
+{
+    struct vb_arrival *arrival = vb_match_probe(pattern);
+
+    if (arrival) {
+        vb_match_remove(arrival);
+        vb_receive_arrival(transfer, arrival);
+    } else {
+        post(transfer, pattern);
+    }
+}
+
+void vb_receive(struct vb_transfer *transfer, struct vb_header pattern)
+{
+    if (vb_queue_oldest(&vb_matching.unexpected[VB_FORM_EXACT]))
+        search_or_post(transfer, pattern);
+    else
+        post(transfer, pattern);
+}

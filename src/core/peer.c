@@ -1,0 +1,210 @@
+/* The peer table. */
+#include "core/peer.h"
+
+#include <stdlib.h>
+
+#include "base/counters.h"
+#include "base/message.h"
+#include "base/settings.h"
+#include "core/backlog.h"
+#include "core/wiring.h"
+#include "pmi/pmi.h"
+
+/* A process of another job. */
+struct stranger {
+    struct vb_entry entry; /* keyed by job and rank */
+    uint32_t index;
+};
+
+/* A card that was replaced stays, since somebody may still point at it. */
+struct old_card {
+    struct old_card *next;
+    struct vb_card *card;
+};
+
+static struct {
+    struct record {
+        struct vb_card *card;
+        struct stranger *stranger;
+    } * records;
+    uint32_t capacity;
+    struct vb_queue strangers;
+    struct old_card *old_cards;
+} table;
+
+vb_status vb_peers_init(void)
+{
+    if (table.records)
+        return VB_OK;
+    vb_engine.peer_count = table.capacity = vb_engine.job.size;
+    vb_engine.peers = calloc(table.capacity, sizeof(struct vb_peer *));
+    table.records = vb_engine.peers ? calloc(table.capacity, sizeof *table.records) : NULL;
+    return table.records ? VB_OK : vb_fail_no_memory("the table of peers");
+}
+
+static bool make_room_for_one(void)
+{
+    if (vb_engine.peer_count < table.capacity)
+        return true;
+    struct vb_peer **peers =
+        reallocarray(vb_engine.peers, 2 * (size_t)table.capacity, sizeof(struct vb_peer *));
+    if (!peers)
+        return false;
+    vb_engine.peers = peers;
+    struct record *records = reallocarray(table.records, 2 * (size_t)table.capacity, sizeof *records);
+    if (!records)
+        return false;
+    table.records = records;
+    table.capacity *= 2;
+    return true;
+}
+
+vb_status vb_peer_index_of(struct vb_process process, uint32_t *index)
+{
+    struct vb_header key = {process.job, process.rank};
+
+    if (process.job == vb_engine.job.self.job) {
+        *index = process.rank;
+        return process.rank < vb_engine.job.size
+                   ? VB_OK
+                   : vb_fail(VB_ERR_OTHER, "this job has no rank %u", process.rank);
+    }
+    struct stranger *stranger = (struct stranger *)vb_queue_find(&table.strangers, key);
+    if (!stranger) {
+        stranger = make_room_for_one() ? malloc(sizeof *stranger) : NULL;
+        if (!stranger)
+            return vb_fail_no_memory("a process of another job");
+        stranger->index = vb_engine.peer_count++;
+        vb_engine.peers[stranger->index] = NULL;
+        table.records[stranger->index] = (struct record){.stranger = stranger};
+        vb_queue_append(&table.strangers, &stranger->entry, key);
+    }
+    *index = stranger->index;
+    return VB_OK;
+}
+
+struct vb_process vb_peer_process(uint32_t index)
+{
+    if (index < vb_engine.job.size)
+        return (struct vb_process){vb_engine.job.self.job, index};
+    struct vb_header key = table.records[index].stranger->entry.key;
+    return (struct vb_process){key.context, (uint32_t)key.label};
+}
+
+void vb_peer_set_card(uint32_t index, struct vb_card *card)
+{
+    struct record *record = &table.records[index];
+
+    if (record->card) {
+        struct old_card *old = vb_allocate_or_die(sizeof *old, "a card");
+        *old = (struct old_card){table.old_cards, record->card};
+        table.old_cards = old;
+    }
+    record->card = card;
+}
+
+static vb_status fetch_card(uint32_t index)
+{
+    void *bytes;
+    size_t length;
+
+    if (table.records[index].card)
+        return VB_OK;
+    if (index >= vb_engine.job.size)
+        return vb_fail(VB_ERR_OTHER, "it belongs to another job, which has not sent its address");
+    vb_status status = vb_pmi_lookup(index, &bytes, &length);
+    if (status != VB_OK)
+        return status;
+    status = vb_card_parse(bytes, length, &table.records[index].card);
+    free(bytes);
+    return status;
+}
+
+const struct vb_card *vb_peer_card(uint32_t index)
+{
+    if (fetch_card(index) != VB_OK)
+        vb_fatal("cannot find rank %u: %s", vb_peer_process(index).rank, vb_failure_text());
+    return table.records[index].card;
+}
+
+vb_status vb_peer_export(uint32_t index, const void **card, size_t *length)
+{
+    vb_status status = fetch_card(index);
+
+    if (status == VB_OK) {
+        *card = table.records[index].card;
+        *length = vb_card_size(*card);
+    }
+    return status;
+}
+
+/* A process gets a second card when it opens its networks late; that one has all the routes of the first. */
+vb_status vb_peer_import(const void *bytes, size_t length, uint32_t *index)
+{
+    struct vb_card *card;
+    vb_status status = vb_card_parse(bytes, length, &card);
+
+    if (status != VB_OK)
+        return status;
+    status = vb_peer_index_of((struct vb_process){card->job, card->rank}, index);
+    if (status == VB_OK &&
+        (!table.records[*index].card || card->open_routes & ~table.records[*index].card->open_routes))
+        vb_peer_set_card(*index, card);
+    else
+        free(card);
+    return status;
+}
+
+uint64_t vb_peer_node(uint32_t index)
+{
+    uint32_t node = index < vb_engine.job.size ? vb_pmi_node_of(index) : vb_peer_card(index)->node;
+
+    return vb_peer_process(index).job + node;
+}
+
+struct vb_seat vb_peer_seat(uint32_t index)
+{
+    const struct vb_card *card = vb_peer_card(index);
+
+    return (struct vb_seat){card->numa, card->cache, card->crowded};
+}
+
+/* A process of another job can connect to us before its card has come. */
+const char *vb_peer_host(uint32_t index)
+{
+    return fetch_card(index) == VB_OK ? vb_card_host(table.records[index].card) : "an unknown host";
+}
+
+static struct vb_peer *make_peer(uint32_t index, struct vb_endpoint *endpoint)
+{
+    const struct vb_limits *limits = endpoint->transport->limits;
+    struct vb_peer *peer = vb_allocate_or_die(sizeof *peer, "a peer");
+
+    peer->endpoint = endpoint;
+    peer->index = index;
+    peer->short_limit =
+        (uint32_t)vb_min(limits->min_piece ? limits->min_piece : limits->max_payload, limits->eager_limit);
+    peer->throttled[VB_LANE_TAGGED] = vb_settings.unexpected_limit == 0;
+    vb_allowances_renew(peer);
+    vb_counters.peers++;
+    vb_wiring_note_use(endpoint, index);
+    return vb_engine.peers[index] = endpoint->owner = peer;
+}
+
+struct vb_peer *vb_peer_connect(uint32_t index)
+{
+    return make_peer(index, vb_wiring_connect(index));
+}
+
+struct vb_peer *vb_peer_adopt(struct vb_endpoint *endpoint)
+{
+    uint32_t index;
+
+    if (endpoint->owner)
+        return endpoint->owner;
+    if (vb_peer_index_of(endpoint->process, &index) != VB_OK)
+        vb_fatal("cannot accept a connection: %s", vb_failure_text());
+    /* Two processes of different jobs may have chosen from different cards. Each direction keeps its order.
+     */
+    return endpoint->owner = vb_engine.peers[index] ? vb_engine.peers[index] : make_peer(index, endpoint);
+}

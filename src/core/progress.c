@@ -1,0 +1,133 @@
+/* The progress loop, and what a waiter does when that finds nothing. */
+#include "core/progress.h"
+
+#include <sched.h>
+
+#include "base/clock.h"
+#include "base/settings.h"
+#include "core/backlog.h"
+#include "core/stall.h"
+#include "pmi/pmi.h"
+
+enum {
+    TIGHT_STEPS = 256, /* polls back to back */
+    SPIN_STEPS = 2048, /* polls with a pause between, before the first yield */
+    YIELD_TIME = 5 * VB_MILLISECOND,
+    SLEEP_FRACTION = 32, /* of the time idle so far, so that waking late adds little to a wait */
+    SLEEP_MAX = VB_MILLISECOND,
+};
+
+void vb_task_schedule(struct vb_task *task)
+{
+    if (task->scheduled)
+        return;
+    task->scheduled = true;
+    vb_list_append(&vb_engine.tasks, &task->link);
+    vb_engine.task_count++;
+}
+
+void vb_task_cancel(struct vb_task *task)
+{
+    if (!task->scheduled)
+        return;
+    task->scheduled = false;
+    vb_list_remove(&vb_engine.tasks, &task->link);
+    vb_engine.task_count--;
+}
+
+/* A task that schedules itself again waits for the next round. One that steps out lets others change the
+ * list. */
+static bool run_tasks(void)
+{
+    bool advanced = false;
+
+    for (size_t turns = vb_engine.task_count; turns && vb_engine.tasks.first; turns--) {
+        struct vb_task *task = (struct vb_task *)vb_engine.tasks.first;
+        vb_task_cancel(task);
+        advanced |= task->run(task);
+    }
+    return advanced;
+}
+
+bool vb_progress(void)
+{
+    unsigned events = 0;
+
+    for (unsigned i = 0; i < vb_engine.transport_count; i++)
+        events += vb_engine.transports[i]->poll();
+    if (vb_unlikely(!vb_list_is_empty(&vb_engine.backlogged)))
+        events += vb_backlogs_retry();
+    if (vb_unlikely(vb_engine.task_count))
+        events += run_tasks();
+    return events;
+}
+
+static bool yields_at_once(void)
+{
+    return vb_settings.wait == VB_WAIT_YIELD || (vb_settings.wait == VB_WAIT_AUTO && vb_engine.job.crowded) ||
+           atomic_load_explicit(&vb_engine.contenders, memory_order_relaxed);
+}
+
+static void yield(void)
+{
+    const char *call = vb_step_out();
+
+    sched_yield();
+    vb_enter(call);
+}
+
+void vb_progress_politely(void)
+{
+    if (vb_progress())
+        return;
+    if (vb_pmi_report_wanted())
+        vb_stall_report(0);
+    if (yields_at_once())
+        yield();
+}
+
+static void watch_for_stall(struct vb_waiter *waiter, uint64_t now)
+{
+    unsigned seconds = (unsigned)((now - waiter->started) / VB_SECOND);
+    bool overdue = vb_settings.stall && seconds >= (unsigned)vb_settings.stall && !waiter->reported;
+
+    waiter->reported |= overdue;
+    if (vb_pmi_report_wanted() || overdue)
+        vb_stall_report(seconds);
+}
+
+/* A peer that waits for room in our ring cannot wake us, so sleep only comes after a long silence. */
+VB_NOINLINE static void give_way(struct vb_waiter *waiter)
+{
+    uint64_t now = vb_nanoseconds();
+
+    if (!waiter->started)
+        waiter->started = now;
+    if (!waiter->idle_since)
+        waiter->idle_since = now;
+    watch_for_stall(waiter, now);
+
+    uint64_t idle = now - waiter->idle_since;
+    const char *call = vb_step_out();
+    if (vb_settings.wait == VB_WAIT_SPIN)
+        vb_cpu_relax();
+    else if (idle < YIELD_TIME)
+        sched_yield();
+    else
+        nanosleep(&(struct timespec){.tv_nsec = (long)vb_min(idle / SLEEP_FRACTION, SLEEP_MAX)}, NULL);
+    vb_enter(call);
+}
+
+void vb_wait_step(struct vb_waiter *waiter)
+{
+    if (vb_progress()) {
+        waiter->idle_steps = 0;
+        waiter->idle_since = 0;
+        if (vb_unlikely(atomic_load_explicit(&vb_engine.contenders, memory_order_relaxed)))
+            yield();
+    } else if (waiter->idle_steps >= SPIN_STEPS || yields_at_once()) {
+        give_way(waiter);
+    } else if (++waiter->idle_steps > TIGHT_STEPS) {
+        vb_cpu_relax();
+    }
+}

@@ -1,0 +1,76 @@
+/* Polls on the rank's behalf, and sleeps for longer and longer while there is nothing to do. */
+#include "core/progress_thread.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "core/engine.h"
+#include "core/progress.h"
+
+enum { EAGER_POLLS = 64, SLEEP_MIN = 10 * VB_MICROSECOND, SLEEP_MAX = VB_MILLISECOND };
+
+static struct {
+    pthread_t thread;
+    bool running;
+    _Atomic bool stopping;
+} helper;
+
+/* Whoever holds the lock is in the library, and makes progress itself if it waits. */
+static bool poll_once(void)
+{
+    if (pthread_mutex_trylock(&vb_engine.lock) != 0)
+        return false;
+    vb_engine.call = "the progress thread";
+    bool advanced = vb_progress();
+    vb_leave();
+    return advanced;
+}
+
+static void *run(VB_UNUSED void *argument)
+{
+    for (size_t idle_polls = 0, span = SLEEP_MIN; !atomic_load(&helper.stopping);) {
+        if (poll_once()) {
+            idle_polls = 0;
+            span = SLEEP_MIN;
+        }
+        if (idle_polls++ < EAGER_POLLS) {
+            sched_yield();
+        } else {
+            nanosleep(&(struct timespec){.tv_nsec = (long)span}, NULL);
+            span = vb_min(span + span / 8, SLEEP_MAX);
+        }
+    }
+    return NULL;
+}
+
+vb_status vb_engine_start_progress_thread(void)
+{
+    sigset_t all, before;
+
+    if (helper.running)
+        return VB_OK;
+    vb_engine_admit_threads();
+    atomic_store(&helper.stopping, false);
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before); /* signals belong to the program's own threads */
+    int error = pthread_create(&helper.thread, NULL, run, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (error)
+        return vb_fail(VB_ERR_OTHER, "cannot start the progress thread: %s", strerror(error));
+    pthread_setname_np(helper.thread, "vb-progress");
+    helper.running = true;
+    return VB_OK;
+}
+
+void vb_progress_thread_stop(void)
+{
+    if (!helper.running)
+        return;
+    atomic_store(&helper.stopping, true);
+    const char *call = vb_step_out();
+    pthread_join(helper.thread, NULL);
+    vb_enter(call);
+    helper.running = false;
+}

@@ -1,0 +1,105 @@
+/* What the files that carry out transfers have in common.
+ *
+ * A message that fits one packet goes WHOLE. A longer one, up to the eager limit, is a FIRST packet with its
+ * length and then MORE packets, with no other message between them. Anything else is a rendezvous. */
+#pragma once
+
+#include "base/copy.h"
+#include "core/transfer.h"
+
+enum vb_stage {
+    VB_STAGE_QUEUED,  /* a send of which nothing has left */
+    VB_STAGE_OFFERED, /* a send that awaits its receiver's word */
+    VB_STAGE_POSTED,  /* a receive that awaits its message */
+    VB_STAGE_MOVING,
+};
+
+/* The payload of an OFFER packet. That of a FIRST packet is only the length. */
+struct vb_offer {
+    uint64_t length;
+    uint32_t ticket;
+    uint32_t direct; /* the sender's data is one run of registered bytes, at `remote` */
+    struct vb_remote remote;
+};
+
+/* A message that came before its receive. */
+struct vb_arrival {
+    struct vb_entry entries[4]; /* one for each form of pattern; an edge uses only the first */
+    struct vb_peer *peer;
+    struct vb_offer offer; /* an eager message has its length here, and no ticket */
+    size_t gathered;
+    enum vb_lane lane;
+    _Alignas(16) char payload[];
+};
+
+static inline enum vb_lane vb_packet_lane(const struct vb_packet *packet)
+{
+    return packet->kind % VB_LANES;
+}
+
+/* Keeps a WHOLE, FIRST or OFFER packet that no receive wants yet. The caller queues the result. */
+struct vb_arrival *vb_arrival_keep(struct vb_peer *peer, const struct vb_packet *packet);
+
+/* Hands a message that is in no queue to its receive, and frees it. */
+void vb_arrival_deliver(struct vb_arrival *arrival, struct vb_transfer *transfer);
+void vb_arrival_free(struct vb_arrival *arrival);
+
+/* Hands a WHOLE, FIRST or OFFER packet to its receive. */
+void vb_transfer_begin(struct vb_transfer *transfer, struct vb_peer *peer, const struct vb_packet *packet);
+
+/* Sends the bytes of a transfer from `moved` up to `end` as packets. Returns false if room ran out first. */
+bool vb_transfer_push_pieces(struct vb_transfer *transfer, struct vb_header header, unsigned kind,
+                             size_t end);
+
+static inline void *vb_transfer_start(const struct vb_transfer *transfer)
+{
+    return (void *)((uintptr_t)vb_buffer_start(&transfer->buffer) + transfer->skip);
+}
+
+/* Puts the next piece of the message into a receive. What does not fit is dropped. */
+VB_INLINE void vb_transfer_store(struct vb_transfer *transfer, const void *piece, size_t length)
+{
+    size_t offset = transfer->moved;
+
+    transfer->moved += length;
+    if (vb_unlikely(transfer->moved > transfer->limit))
+        length = offset < transfer->limit ? transfer->limit - offset : 0;
+    if (vb_likely(!transfer->absorb && vb_buffer_is_dense(&transfer->buffer)))
+        vb_copy((void *)((uintptr_t)vb_transfer_start(transfer) + offset), piece, length);
+    else if (length && transfer->absorb)
+        transfer->absorb(transfer, offset, piece, length);
+    else if (length)
+        vb_unpack(&transfer->buffer, transfer->skip + offset, piece, length);
+}
+
+VB_INLINE void vb_transfer_end_receive(struct vb_transfer *transfer)
+{
+    transfer->completion.bytes = vb_min(transfer->length, transfer->limit);
+    if (vb_unlikely(transfer->length > transfer->limit))
+        transfer->completion.error = MPI_ERR_TRUNCATE;
+    vb_complete(&transfer->completion);
+}
+
+VB_INLINE void vb_transfer_take_whole(struct vb_transfer *transfer, const void *payload, size_t length)
+{
+    transfer->length = length;
+    transfer->moved = 0;
+    vb_transfer_store(transfer, payload, length);
+    vb_transfer_end_receive(transfer);
+}
+
+/* Sends the offer, at the head of the backlog. Returns false if there was no room. */
+bool vb_rendezvous_offer(struct vb_transfer *transfer);
+void vb_rendezvous_accept(struct vb_transfer *transfer, const struct vb_offer *offer);
+void vb_rendezvous_revoke(struct vb_transfer *transfer);
+
+/* Frees the rendezvous of a send whose offer never left. */
+void vb_rendezvous_drop(struct vb_transfer *transfer);
+
+/* For going through the rendezvous in flight: start with `*after` at 0. */
+const struct vb_transfer *vb_rendezvous_next(uint32_t *after);
+
+vb_packet_handler vb_eager_on_more, vb_edge_on_envelope, vb_arrival_on_throttle;
+vb_packet_handler vb_rendezvous_on_accept, vb_rendezvous_on_data, vb_rendezvous_on_copied;
+vb_packet_handler vb_rendezvous_on_revoke, vb_rendezvous_on_revoked;
+vb_packet_handler vb_memory_on_access, vb_memory_on_answer;

@@ -1,0 +1,152 @@
+/* Puts the posted receives, the waiting sends and the unmatched messages into words. */
+#include "core/stall.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/match.h"
+#include "core/protocol.h"
+#include "pmi/pmi.h"
+
+enum { LINES_MAX = 8, LINE_MAX_LENGTH = 256, RANKS_MAX = 256 };
+
+struct lines {
+    char text[(LINES_MAX + 1) * LINE_MAX_LENGTH];
+    size_t count;
+};
+
+struct report {
+    struct lines awaited, unmatched;
+    uint32_t ranks[RANKS_MAX];
+    size_t rank_count;
+};
+
+static bool (*find_context)(uint64_t context, struct vb_context_view *view);
+
+void vb_stall_set_finder(bool (*find)(uint64_t context, struct vb_context_view *view))
+{
+    find_context = find;
+}
+
+static struct vb_context_view view_of(uint64_t context)
+{
+    struct vb_context_view view;
+
+    if (find_context && find_context(context / VB_CONTEXT_VARIANTS * VB_CONTEXT_VARIANTS, &view))
+        return view;
+    return (struct vb_context_view){.name = "a communicator that is not known here"};
+}
+
+/* Leaves out a line that is there already. */
+VB_PRINTF(2, 3) static void add_line(struct lines *lines, const char *format, ...)
+{
+    char line[LINE_MAX_LENGTH];
+    size_t used = strlen(lines->text);
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line - 1, format, arguments);
+    va_end(arguments);
+    if (lines->count > LINES_MAX || strstr(lines->text, line))
+        return;
+    snprintf(lines->text + used, sizeof lines->text - used, "%s\n",
+             lines->count++ < LINES_MAX ? line : "and more");
+}
+
+static void add_rank(struct report *report, uint32_t index)
+{
+    for (size_t i = 0; i < report->rank_count; i++)
+        if (report->ranks[i] == index)
+            return;
+    if (index < vb_engine.job.size && report->rank_count < RANKS_MAX)
+        report->ranks[report->rank_count++] = index;
+}
+
+static void add_receive(struct report *report, struct vb_header pattern)
+{
+    struct vb_context_view view = view_of(pattern.context);
+    int source = vb_envelope_source(pattern), tag = vb_envelope_tag(pattern);
+    char from[32] = "any rank", with[32] = "any tag";
+
+    if (source != MPI_ANY_SOURCE)
+        snprintf(from, sizeof from, "rank %d", source);
+    if (tag != MPI_ANY_TAG)
+        snprintf(with, sizeof with, "tag %d", tag);
+    add_line(&report->awaited, "a message from %s with %s on %s", from, with, view.name);
+    if (view.peers && source >= 0 && source < view.peers->size)
+        add_rank(report, vb_group_member(view.peers, source));
+}
+
+static void add_edge(struct report *report, const struct vb_peer *peer, struct vb_header key)
+{
+    add_line(&report->awaited, "other ranks to take part in a collective on %s", view_of(key.context).name);
+    add_rank(report, peer->index);
+}
+
+static void add_rendezvous(struct report *report, const struct vb_transfer *transfer)
+{
+    struct vb_header key = transfer->entry.key;
+    struct vb_context_view view = view_of(key.context);
+    uint32_t index = transfer->peer->index;
+    int rank = view.peers ? vb_group_rank_of(view.peers, index) : (int)index;
+
+    if (transfer->lane == VB_LANE_EDGE) {
+        add_edge(report, transfer->peer, key);
+        return;
+    }
+    add_line(&report->awaited, "rank %d to %s %zu bytes with tag %d on %s", rank,
+             transfer->stage == VB_STAGE_OFFERED ? "receive" : "finish moving", transfer->length,
+             vb_envelope_tag(key), view.name);
+    add_rank(report, index);
+}
+
+static void add_peer(struct report *report, const struct vb_peer *peer)
+{
+    const struct vb_entry *awaited = vb_queue_oldest(&peer->awaited), *early = vb_queue_oldest(&peer->early);
+
+    if (awaited)
+        add_edge(report, peer, awaited->key);
+    if (early)
+        add_line(&report->unmatched, "data for a collective on %s", view_of(early->key.context).name);
+    if (peer->held || peer->filling) {
+        add_line(&report->awaited, "rank %u of the job to call MPI, so that messages can move",
+                 peer->endpoint->process.rank);
+        add_rank(report, peer->index);
+    }
+}
+
+static void add_unexpected(struct report *report, const struct vb_arrival *arrival)
+{
+    struct vb_header envelope = arrival->entries[VB_FORM_EXACT].key;
+
+    add_line(&report->unmatched, "%zu bytes from rank %d with tag %d on %s", (size_t)arrival->offer.length,
+             vb_envelope_source(envelope), vb_envelope_tag(envelope), view_of(envelope.context).name);
+}
+
+void vb_stall_report(unsigned seconds)
+{
+    static struct report report;
+    const struct vb_transfer *transfer;
+    const struct vb_link *link = vb_matching.posted.entries.first;
+
+    report = (struct report){0};
+    for (size_t i = 0; link && i < RANKS_MAX; link = link->next, i++)
+        add_receive(&report, ((const struct vb_entry *)link)->key);
+    for (uint32_t after = 0, i = 0; i < RANKS_MAX && (transfer = vb_rendezvous_next(&after)); i++)
+        add_rendezvous(&report, transfer);
+    for (uint32_t i = 0; i < vb_engine.peer_count; i++)
+        if (vb_engine.peers[i])
+            add_peer(&report, vb_engine.peers[i]);
+    link = vb_matching.unexpected[VB_FORM_EXACT].entries.first;
+    for (size_t i = 0; link && i < RANKS_MAX; link = link->next, i++)
+        add_unexpected(&report, (const struct vb_arrival *)link);
+    vb_pmi_report_stall(&(struct vb_stall){
+        .call = vb_engine.call,
+        .awaited = report.awaited.count ? report.awaited.text : NULL,
+        .unmatched = report.unmatched.count ? report.unmatched.text : NULL,
+        .ranks = report.ranks,
+        .rank_count = report.rank_count,
+        .seconds = seconds,
+    });
+}

@@ -1,0 +1,315 @@
+/* Waiting for requests, testing them and freeing them. */
+#include "mpi/bodies.h"
+#include "mpi/point_to_point/generalized.h"
+#include "mpi/point_to_point/start.h"
+
+/* What to do with a request that is done, once its status has been read. */
+enum disposal { KEEP, RETIRE };
+
+static bool is_active(const struct vb_request *request)
+{
+    return request && request->active;
+}
+
+static bool is_done(const struct vb_request *request)
+{
+    return is_active(request) && request->completion.done;
+}
+
+static MPI_Status *status_at(MPI_Status *statuses, int index)
+{
+    return statuses ? &statuses[index] : NULL;
+}
+
+static void set_empty(MPI_Status *status)
+{
+    vb_status_fill(status, &(struct vb_completion){.source = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG});
+    if (status)
+        status->MPI_ERROR = MPI_SUCCESS;
+}
+
+VB_NOINLINE static vb_status report_any_type(struct vb_request *request, MPI_Status *status)
+{
+    MPI_Status ignored = {0};
+    vb_status outcome = request->completion.error;
+
+    if (request->type->report) {
+        outcome = request->type->report(request, status ? status : &ignored);
+    } else {
+        vb_status_fill(status, &request->completion);
+        if (outcome != VB_OK)
+            vb_describe_failure(outcome, "the request (%s) ended with %s", request->type->name,
+                                vb_error_name(outcome));
+    }
+    if (outcome != VB_OK)
+        vb_error_blame(request->owner);
+    return outcome;
+}
+
+/* Gives the status and outcome of a request that is done. */
+VB_INLINE vb_status conclude(struct vb_request **place, MPI_Status *status, enum disposal disposal)
+{
+    struct vb_request *request = *place;
+    const struct vb_request_type *type = request->type;
+    vb_status outcome = VB_OK;
+
+    if (vb_likely(!request->completion.error && (!type->report || type == &vb_receive_request)))
+        vb_status_fill(status, &request->completion);
+    else
+        outcome = report_any_type(request, status);
+    if (disposal == KEEP)
+        return outcome;
+    request->active = false;
+    if (type->start)
+        return outcome;
+    *place = NULL;
+    vb_object_withdraw(&request->object);
+    vb_status freed = vb_request_free(request);
+    return vb_likely(outcome == VB_OK) ? freed : outcome;
+}
+
+/* The outcome of a call that completes several requests. Their statuses' error fields are written only if
+ * one has failed. */
+struct outcomes {
+    MPI_Status *statuses;
+    int count;
+    bool failed;
+};
+
+VB_COLD static void note_failure(struct outcomes *outcomes, vb_status outcome, int index)
+{
+    if (!outcomes->failed) {
+        vb_describe_failure(MPI_ERR_IN_STATUS, "request %d failed with %s: %s", index, vb_error_name(outcome),
+                            vb_failure_text());
+        for (int i = 0; outcomes->statuses && i < outcomes->count; i++)
+            outcomes->statuses[i].MPI_ERROR = MPI_SUCCESS;
+    }
+    outcomes->failed = true;
+}
+
+VB_INLINE void conclude_next(struct outcomes *outcomes, struct vb_request **requests, int index,
+                             enum disposal disposal)
+{
+    MPI_Status *status = status_at(outcomes->statuses, outcomes->count);
+    vb_status outcome = VB_OK;
+
+    if (is_active(requests[index]))
+        outcome = conclude(&requests[index], status, disposal);
+    else
+        set_empty(status);
+    if (vb_unlikely(outcome != VB_OK))
+        note_failure(outcomes, outcome, index);
+    if (vb_unlikely(outcomes->failed) && status)
+        status->MPI_ERROR = outcome;
+    outcomes->count++;
+}
+
+/* A later failure has described itself over the first; either tells the user what went wrong. */
+static vb_status sum_up(const struct outcomes *outcomes)
+{
+    if (vb_likely(!outcomes->failed))
+        return VB_OK;
+    return vb_fail(MPI_ERR_IN_STATUS, "%s", vb_failure_text());
+}
+
+vb_status vb_mpi_wait(struct vb_request **request, MPI_Status *status)
+{
+    if (!is_active(*request)) {
+        set_empty(status);
+        return VB_OK;
+    }
+    vb_wait(&(*request)->completion);
+    return conclude(request, status, RETIRE);
+}
+
+vb_status vb_mpi_waitall(int count, struct vb_request **array_of_requests, MPI_Status *array_of_statuses)
+{
+    struct outcomes outcomes = {.statuses = array_of_statuses};
+
+    for (int i = 0; i < count; i++) {
+        if (is_active(array_of_requests[i]))
+            vb_wait(&array_of_requests[i]->completion);
+        conclude_next(&outcomes, array_of_requests, i, RETIRE);
+    }
+    return sum_up(&outcomes);
+}
+
+enum { NONE_DONE = -1 };
+
+/* The first request that is done; else NONE_DONE, or MPI_UNDEFINED if none is even active. */
+static int first_done(int count, struct vb_request *const *requests)
+{
+    int found = MPI_UNDEFINED;
+
+    for (int i = 0; i < count; i++) {
+        if (is_done(requests[i]))
+            return i;
+        if (is_active(requests[i]))
+            found = NONE_DONE;
+    }
+    return found;
+}
+
+static int poll_for_one(int count, struct vb_request *const *requests)
+{
+    int found = first_done(count, requests);
+
+    if (found != NONE_DONE)
+        return found;
+    vb_progress_politely();
+    return first_done(count, requests);
+}
+
+static int wait_for_one(int count, struct vb_request *const *requests)
+{
+    int found;
+
+    for (struct vb_waiter waiter = {0}; (found = first_done(count, requests)) == NONE_DONE;)
+        vb_wait_step(&waiter);
+    return found;
+}
+
+static vb_status conclude_any(int found, struct vb_request **requests, int *index, int *flag,
+                              MPI_Status *status, enum disposal disposal)
+{
+    *flag = found != NONE_DONE;
+    *index = found >= 0 ? found : MPI_UNDEFINED;
+    if (found == MPI_UNDEFINED)
+        set_empty(status);
+    return found >= 0 ? conclude(&requests[found], status, disposal) : VB_OK;
+}
+
+static vb_status conclude_some(int first, int count, struct vb_request **requests, int *outcount,
+                               int *indices, MPI_Status *statuses, enum disposal disposal)
+{
+    struct outcomes outcomes = {.statuses = statuses};
+
+    for (int i = first; first >= 0 && i < count; i++) {
+        if (is_done(requests[i])) {
+            indices[outcomes.count] = i;
+            conclude_next(&outcomes, requests, i, disposal);
+        }
+    }
+    *outcount = first == MPI_UNDEFINED ? MPI_UNDEFINED : outcomes.count;
+    return sum_up(&outcomes);
+}
+
+static bool all_done(int count, struct vb_request *const *requests)
+{
+    for (int i = 0; i < count; i++)
+        if (is_active(requests[i]) && !requests[i]->completion.done)
+            return false;
+    return true;
+}
+
+static vb_status test_all(int count, struct vb_request **requests, int *flag, MPI_Status *statuses,
+                          enum disposal disposal)
+{
+    struct outcomes outcomes = {.statuses = statuses};
+
+    if (!all_done(count, requests))
+        vb_progress_politely();
+    *flag = all_done(count, requests);
+    for (int i = 0; *flag && i < count; i++)
+        conclude_next(&outcomes, requests, i, disposal);
+    return sum_up(&outcomes);
+}
+
+vb_status vb_mpi_waitany(int count, struct vb_request **array_of_requests, int *index, MPI_Status *status)
+{
+    int flag;
+
+    return conclude_any(wait_for_one(count, array_of_requests), array_of_requests, index, &flag, status,
+                        RETIRE);
+}
+
+vb_status vb_mpi_testany(int count, struct vb_request **array_of_requests, int *index, int *flag,
+                         MPI_Status *status)
+{
+    return conclude_any(poll_for_one(count, array_of_requests), array_of_requests, index, flag, status,
+                        RETIRE);
+}
+
+vb_status vb_mpi_request_get_status_any(int count, struct vb_request **array_of_requests, int *index,
+                                        int *flag, MPI_Status *status)
+{
+    return conclude_any(poll_for_one(count, array_of_requests), array_of_requests, index, flag, status, KEEP);
+}
+
+vb_status vb_mpi_test(struct vb_request **request, int *flag, MPI_Status *status)
+{
+    int index;
+
+    return conclude_any(poll_for_one(1, request), request, &index, flag, status, RETIRE);
+}
+
+vb_status vb_mpi_request_get_status(struct vb_request *request, int *flag, MPI_Status *status)
+{
+    int index;
+
+    return vb_mpi_request_get_status_any(1, &request, &index, flag, status);
+}
+
+vb_status vb_mpi_waitsome(int incount, struct vb_request **array_of_requests, int *outcount,
+                          int *array_of_indices, MPI_Status *array_of_statuses)
+{
+    return conclude_some(wait_for_one(incount, array_of_requests), incount, array_of_requests, outcount,
+                         array_of_indices, array_of_statuses, RETIRE);
+}
+
+vb_status vb_mpi_testsome(int incount, struct vb_request **array_of_requests, int *outcount,
+                          int *array_of_indices, MPI_Status *array_of_statuses)
+{
+    return conclude_some(poll_for_one(incount, array_of_requests), incount, array_of_requests, outcount,
+                         array_of_indices, array_of_statuses, RETIRE);
+}
+
+vb_status vb_mpi_request_get_status_some(int incount, struct vb_request **array_of_requests, int *outcount,
+                                         int *array_of_indices, MPI_Status *array_of_statuses)
+{
+    return conclude_some(poll_for_one(incount, array_of_requests), incount, array_of_requests, outcount,
+                         array_of_indices, array_of_statuses, KEEP);
+}
+
+vb_status vb_mpi_testall(int count, struct vb_request **array_of_requests, int *flag,
+                         MPI_Status *array_of_statuses)
+{
+    return test_all(count, array_of_requests, flag, array_of_statuses, RETIRE);
+}
+
+vb_status vb_mpi_request_get_status_all(int count, struct vb_request **array_of_requests, int *flag,
+                                        MPI_Status *array_of_statuses)
+{
+    return test_all(count, array_of_requests, flag, array_of_statuses, KEEP);
+}
+
+static vb_status refuse(const struct vb_request *request, const char *what)
+{
+    vb_error_blame(request->owner);
+    return vb_fail(MPI_ERR_REQUEST, "the request (%s) %s", request->type->name, what);
+}
+
+vb_status vb_mpi_request_free(struct vb_request **request)
+{
+    struct vb_request *freed = *request;
+
+    if (freed->active && freed->type->collective)
+        return refuse(freed, "is active, and may only be completed by a wait or a test");
+    *request = NULL;
+    if (vb_generalized_defer_free(freed))
+        return VB_OK;
+    vb_object_withdraw(&freed->object);
+    if (!freed->active || freed->completion.done)
+        return vb_request_free(freed);
+    vb_request_abandon(freed);
+    return VB_OK;
+}
+
+vb_status vb_mpi_cancel(struct vb_request *request)
+{
+    if (request->type->collective)
+        return refuse(request, "cannot be cancelled");
+    if (!request->active)
+        return refuse(request, "has not been started");
+    return request->type->cancel ? request->type->cancel(request) : VB_OK;
+}

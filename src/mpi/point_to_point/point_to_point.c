@@ -1,0 +1,40 @@
+/* Sets the chapter up, and lends the names of communicators to reports of a hung job. */
+#include "mpi/point_to_point/point_to_point.h"
+
+#include <stdio.h>
+
+#include "core/stall.h"
+#include "mpi/communicator/comm.h"
+#include "mpi/point_to_point/probe.h"
+
+static const char *name_of(const struct vb_comm *comm)
+{
+    static char unnamed[64];
+
+    if (comm->name && *comm->name)
+        return comm->name;
+    if (comm == &vb_comm_world || comm == &vb_comm_self)
+        return comm == &vb_comm_world ? "MPI_COMM_WORLD" : "MPI_COMM_SELF";
+    snprintf(unnamed, sizeof unnamed, "an unnamed communicator of %d ranks", comm->size);
+    return unnamed;
+}
+
+static bool find_context(uint64_t context, struct vb_context_view *view)
+{
+    const struct vb_pool *pool = &vb_pools[VB_KIND_COMM];
+
+    for (uint32_t i = 0; i < pool->length; i++) {
+        const struct vb_comm *comm = (const struct vb_comm *)pool->slots[i];
+        if (pool->slots[i]->references && comm->team.context == context) {
+            *view = (struct vb_context_view){name_of(comm), comm->peers};
+            return true;
+        }
+    }
+    return false;
+}
+
+void vb_point_to_point_init(void)
+{
+    vb_probe_init();
+    vb_stall_set_finder(find_context);
+}

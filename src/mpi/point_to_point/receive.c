@@ -1,0 +1,69 @@
+/* The blocking and nonblocking receives. */
+#include "mpi/bodies.h"
+#include "mpi/point_to_point/start.h"
+
+const struct vb_request_type vb_receive_request = {
+    .name = "receive",
+    .cancel = vb_transfer_request_cancel,
+    .report = vb_receive_request_report,
+    .destroy = vb_transfer_request_destroy,
+};
+
+vb_status vb_fail_truncated(const struct vb_transfer *transfer)
+{
+    return vb_fail(MPI_ERR_TRUNCATE,
+                   "the message from rank %d with tag %d has %zu bytes, but the receive holds only %zu",
+                   transfer->completion.source, transfer->completion.tag, transfer->length, transfer->limit);
+}
+
+vb_status vb_receive_request_report(struct vb_request *request, MPI_Status *status)
+{
+    return vb_report_receive(&request->transfer, status);
+}
+
+VB_NOINLINE static vb_status post_and_wait(void *buf, MPI_Count count, struct vb_datatype *datatype,
+                                           int source, int tag, struct vb_comm *comm, MPI_Status *status)
+{
+    struct vb_transfer transfer;
+
+    vb_object_retain(&datatype->object); /* another thread may free either while this one waits */
+    vb_object_retain(&comm->object);
+    vb_transfer_init(&transfer, (struct vb_buffer){buf, (size_t)count, datatype}, NULL);
+    vb_start_receive(&transfer, source, tag, comm);
+    if (vb_unlikely(vb_wait(&transfer.completion) != VB_OK))
+        vb_error_blame(&comm->object);
+    vb_object_release(&comm->object);
+    vb_object_release(&datatype->object);
+    return vb_report_receive(&transfer, status);
+}
+
+/* The short path copies a whole message from a named source straight out of its slot. */
+vb_status vb_mpi_recv(void *buf, MPI_Count count, struct vb_datatype *datatype, int source, int tag,
+                      struct vb_comm *comm, MPI_Status *status)
+{
+    struct vb_peer *peer =
+        vb_likely((source | tag) >= 0) ? vb_engine.peers[vb_group_member(comm->peers, source)] : NULL;
+    struct vb_buffer buffer = {buf, (size_t)count, datatype};
+    struct vb_packet packet;
+
+    if (vb_unlikely(!peer || !datatype->dense ||
+                    !vb_match_peek(peer->endpoint, vb_envelope(comm->team.context, source, tag), &packet) ||
+                    packet.length > vb_buffer_size(&buffer)))
+        return post_and_wait(buf, count, datatype, source, tag, comm, status);
+    vb_copy(vb_buffer_start(&buffer), packet.payload, packet.length);
+    peer->endpoint->transport->consume(peer->endpoint);
+    vb_counters.tag_matches++;
+    vb_status_fill(status, &(struct vb_completion){.source = source, .tag = tag, .bytes = packet.length});
+    return VB_OK;
+}
+
+vb_status vb_mpi_irecv(void *buf, MPI_Count count, struct vb_datatype *datatype, int source, int tag,
+                       struct vb_comm *comm, struct vb_request **request)
+{
+    *request =
+        vb_transfer_request_new(&vb_receive_request, (struct vb_buffer){buf, (size_t)count, datatype}, comm);
+    if (vb_unlikely(!*request))
+        return VB_ERR_NO_MEMORY;
+    vb_start_receive(&(*request)->transfer, source, tag, comm);
+    return VB_OK;
+}

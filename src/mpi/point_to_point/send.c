@@ -1,0 +1,125 @@
+/* The blocking and nonblocking sends. A ready send is a standard one. */
+#include "mpi/bodies.h"
+#include "mpi/point_to_point/start.h"
+
+/* For a message that had left by the time the call returned. */
+static const struct vb_request_type finished_send = {.name = "send"};
+
+const struct vb_request_type vb_send_request = {
+    .name = "send",
+    .cancel = vb_transfer_request_cancel,
+    .destroy = vb_transfer_request_destroy,
+    .sends = true,
+};
+
+vb_status vb_transfer_request_cancel(struct vb_request *request)
+{
+    vb_transfer_cancel(&request->transfer);
+    return VB_OK;
+}
+
+vb_status vb_transfer_request_destroy(struct vb_request *request)
+{
+    vb_object_release(&request->transfer.buffer.type->object);
+    return VB_OK;
+}
+
+void vb_start_send(struct vb_transfer *transfer, int dest, int tag, const struct vb_comm *comm,
+                   bool synchronous)
+{
+    if (dest == MPI_PROC_NULL) {
+        vb_complete(&transfer->completion);
+        return;
+    }
+    struct vb_peer *peer = vb_group_peer(comm->peers, dest);
+
+    vb_counters.messages_sent++;
+    vb_counters.bytes_sent += transfer->limit;
+    vb_send(transfer, peer, VB_LANE_TAGGED, vb_envelope_from(comm, tag), synchronous);
+    if (peer->held) /* the caller may compute next, so give the message its chance now */
+        vb_progress();
+}
+
+VB_NOINLINE static vb_status send_and_wait(const void *buf, MPI_Count count, struct vb_datatype *datatype,
+                                           int dest, int tag, struct vb_comm *comm, bool synchronous)
+{
+    struct vb_transfer transfer;
+
+    vb_object_retain(&datatype->object); /* another thread may free either while this one waits */
+    vb_object_retain(&comm->object);
+    vb_transfer_init(&transfer, (struct vb_buffer){(void *)buf, (size_t)count, datatype}, NULL);
+    vb_start_send(&transfer, dest, tag, comm, synchronous);
+    vb_wait(&transfer.completion);
+    vb_object_release(&comm->object);
+    vb_object_release(&datatype->object);
+    return VB_OK;
+}
+
+vb_status vb_mpi_send(const void *buf, MPI_Count count, struct vb_datatype *datatype, int dest, int tag,
+                      struct vb_comm *comm)
+{
+    if (vb_likely(vb_send_at_once((struct vb_buffer){(void *)buf, (size_t)count, datatype}, dest, tag, comm)))
+        return VB_OK;
+    return send_and_wait(buf, count, datatype, dest, tag, comm, false);
+}
+
+vb_status vb_mpi_ssend(const void *buf, MPI_Count count, struct vb_datatype *datatype, int dest, int tag,
+                       struct vb_comm *comm)
+{
+    return send_and_wait(buf, count, datatype, dest, tag, comm, true);
+}
+
+vb_status vb_mpi_bsend(const void *buf, MPI_Count count, struct vb_datatype *datatype, int dest, int tag,
+                       struct vb_comm *comm)
+{
+    return vb_send_buffered((struct vb_buffer){(void *)buf, (size_t)count, datatype}, dest, tag, comm);
+}
+
+VB_NOINLINE static void start_in_request(struct vb_request *request, struct vb_buffer buffer, int dest,
+                                         int tag, bool synchronous)
+{
+    request->type = &vb_send_request;
+    vb_object_retain(&buffer.type->object);
+    vb_transfer_init(&request->transfer, buffer, NULL);
+    vb_start_send(&request->transfer, dest, tag, (struct vb_comm *)request->owner, synchronous);
+}
+
+vb_status vb_mpi_isend(const void *buf, MPI_Count count, struct vb_datatype *datatype, int dest, int tag,
+                       struct vb_comm *comm, struct vb_request **request)
+{
+    struct vb_buffer buffer = {(void *)buf, (size_t)count, datatype};
+    struct vb_request *made = *request = vb_request_new(&finished_send, &comm->object);
+
+    if (vb_unlikely(!made))
+        return VB_ERR_NO_MEMORY;
+    if (vb_likely(vb_send_at_once(buffer, dest, tag, comm)))
+        made->completion.done = true;
+    else
+        start_in_request(made, buffer, dest, tag, false);
+    return VB_OK;
+}
+
+vb_status vb_mpi_issend(const void *buf, MPI_Count count, struct vb_datatype *datatype, int dest, int tag,
+                        struct vb_comm *comm, struct vb_request **request)
+{
+    if (!(*request = vb_request_new(&finished_send, &comm->object)))
+        return VB_ERR_NO_MEMORY;
+    start_in_request(*request, (struct vb_buffer){(void *)buf, (size_t)count, datatype}, dest, tag, true);
+    return VB_OK;
+}
+
+vb_status vb_mpi_ibsend(const void *buf, MPI_Count count, struct vb_datatype *datatype, int dest, int tag,
+                        struct vb_comm *comm, struct vb_request **request)
+{
+    struct vb_request *made = vb_request_new(&finished_send, &comm->object);
+
+    if (!made)
+        return VB_ERR_NO_MEMORY;
+    vb_status status = vb_mpi_bsend(buf, count, datatype, dest, tag, comm);
+    made->completion.done = true;
+    if (status == VB_OK)
+        *request = made;
+    else
+        vb_request_free(made);
+    return status;
+}

@@ -1,0 +1,74 @@
+/* How a send or a receive on a communicator starts, whichever call asks for it. */
+#pragma once
+
+#include "core/match.h"
+#include "core/request.h"
+#include "mpi/communicator/comm.h"
+
+/* A request whose own transfer is the operation, and which holds a reference to its datatype. */
+extern VB_HIDDEN const struct vb_request_type vb_send_request, vb_receive_request;
+
+static inline struct vb_header vb_envelope_from(const struct vb_comm *comm, int tag)
+{
+    return vb_envelope(comm->team.context, comm->rank, tag);
+}
+
+/* Sends a short message whole, or does nothing and returns false. */
+VB_INLINE bool vb_send_at_once(struct vb_buffer buffer, int dest, int tag, const struct vb_comm *comm)
+{
+    if (vb_unlikely(dest == MPI_PROC_NULL || !buffer.type->dense))
+        return false;
+    struct vb_peer *peer = vb_engine.peers[vb_group_member(comm->peers, dest)];
+    size_t length = vb_buffer_size(&buffer);
+
+    if (vb_unlikely(!peer || !vb_try_send(peer, VB_LANE_TAGGED, vb_envelope_from(comm, tag),
+                                          vb_buffer_start(&buffer), length)))
+        return false;
+    vb_counters.messages_sent++;
+    vb_counters.bytes_sent += length;
+    return true;
+}
+
+/* These take an initialised transfer, which may be done on return. The rank may be MPI_PROC_NULL. */
+void vb_start_send(struct vb_transfer *transfer, int dest, int tag, const struct vb_comm *comm,
+                   bool synchronous);
+
+VB_INLINE void vb_start_receive(struct vb_transfer *transfer, int source, int tag, const struct vb_comm *comm)
+{
+    if (vb_likely(source != MPI_PROC_NULL)) {
+        vb_receive(transfer, vb_envelope(comm->team.context, source, tag));
+        return;
+    }
+    transfer->completion.source = MPI_PROC_NULL;
+    transfer->completion.tag = MPI_ANY_TAG;
+    vb_complete(&transfer->completion);
+}
+
+/* Copies the message into the attached buffer that applies, and sends it from there. */
+vb_status vb_send_buffered(struct vb_buffer buffer, int dest, int tag, struct vb_comm *comm);
+
+VB_COLD vb_status vb_fail_truncated(const struct vb_transfer *transfer);
+
+/* The status and the outcome of a receive that is done. */
+VB_INLINE vb_status vb_report_receive(const struct vb_transfer *transfer, MPI_Status *status)
+{
+    vb_status_fill(status, &transfer->completion);
+    return vb_unlikely(transfer->completion.error) ? vb_fail_truncated(transfer) : VB_OK;
+}
+
+/* A request of either type above, ready for its transfer to start. NULL: see vb_object_allocate. */
+VB_INLINE struct vb_request *vb_transfer_request_new(const struct vb_request_type *type,
+                                                     struct vb_buffer buffer, struct vb_comm *comm)
+{
+    struct vb_request *request = vb_request_new(type, comm ? &comm->object : NULL);
+
+    if (vb_likely(request)) {
+        vb_object_retain(&buffer.type->object);
+        vb_transfer_init(&request->transfer, buffer, NULL);
+    }
+    return request;
+}
+
+vb_status vb_transfer_request_cancel(struct vb_request *request);
+vb_status vb_transfer_request_destroy(struct vb_request *request);
+vb_status vb_receive_request_report(struct vb_request *request, MPI_Status *status);
