@@ -13,8 +13,8 @@ static const char *name_of(const struct vb_comm *comm)
 
     if (comm->name && *comm->name)
         return comm->name;
-    if (comm == &vb_comm_world || comm == &vb_comm_self)
-        return comm == &vb_comm_world ? "MPI_COMM_WORLD" : "MPI_COMM_SELF";
+    if (vb_object_is_predefined(&comm->object))
+        return comm->object.handle == (uintptr_t)MPI_COMM_WORLD ? "MPI_COMM_WORLD" : "MPI_COMM_SELF";
     snprintf(unnamed, sizeof unnamed, "an unnamed communicator of %d ranks", comm->size);
     return unnamed;
 }
