@@ -1,0 +1,214 @@
+/* Devices, their one port each, protection domains and address handles. */
+#include "model.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static struct ibv_device devices[MAX_ADAPTERS] = {
+    {.node_type = IBV_NODE_CA, .transport_type = IBV_TRANSPORT_IB, .name = "model0"},
+    {.node_type = IBV_NODE_CA, .transport_type = IBV_TRANSPORT_IB, .name = "model1"},
+};
+
+struct ibv_device **ibv_get_device_list(int *device_count)
+{
+    traits_choose();
+    struct ibv_device **list = allocate((MAX_ADAPTERS + 1) * sizeof *list);
+    for (int i = 0; i < traits.adapters; i++)
+        list[i] = &devices[i];
+    if (device_count)
+        *device_count = (int)traits.adapters;
+    return list;
+}
+
+void ibv_free_device_list(struct ibv_device **list)
+{
+    free(list);
+}
+
+const char *ibv_get_device_name(struct ibv_device *device)
+{
+    return device->name;
+}
+
+struct ibv_context *ibv_open_device(struct ibv_device *device)
+{
+    struct context *context = allocate(sizeof *context);
+    mailbox_open(&context->events);
+    context->adapter = (int)(device - devices);
+    context->verbs = (struct ibv_context){
+        .device = device,
+        .ops = {.poll_cq = poll_cq,
+                .req_notify_cq = req_notify_cq,
+                .post_srq_recv = post_srq_recv,
+                .post_send = post_send,
+                .post_recv = post_recv},
+        .cmd_fd = -1,
+        .async_fd = context->events.fd,
+        .num_comp_vectors = 1,
+    };
+    model_lock();
+    if (!self) {
+        fabric_join();
+        faults_open();
+    }
+    if (!model.contexts)
+        adapter_start();
+    context->next = model.contexts;
+    model.contexts = context;
+    model_unlock();
+    return &context->verbs;
+}
+
+int ibv_close_device(struct ibv_context *verbs)
+{
+    struct context *context = context_of(verbs);
+    model_lock();
+    REQUIRE(!context->users, "ibv_close_device: %d domains, queues or channels remain", context->users);
+    UNLINK(model.contexts, context);
+    if (!model.contexts)
+        adapter_stop();
+    model_unlock();
+    mailbox_close(&context->events);
+    free(context);
+    return 0;
+}
+
+int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *attributes)
+{
+    *attributes = (struct ibv_device_attr){
+        .fw_ver = "model",
+        .node_guid = gid_of(lid_of(self, context_of(context)->adapter)).global.interface_id,
+        .max_mr_size = UINT64_MAX,
+        .page_size_cap = 4096,
+        .max_qp = MAX_QUEUE_PAIRS,
+        .max_qp_wr = (int)traits.max_depth,
+        .max_sge = MAX_SGE,
+        .max_sge_rd = MAX_SGE,
+        .max_cq = 1 << 16,
+        .max_cqe = (int)traits.max_depth * 8 - 1,
+        .max_mr = MAX_REGIONS,
+        .max_pd = 1 << 16,
+        .max_qp_rd_atom = (int)traits.read_depth,
+        .max_qp_init_rd_atom = (int)traits.read_depth,
+        .max_res_rd_atom = (int)traits.read_depth * MAX_QUEUE_PAIRS,
+        .atomic_cap = traits.atomics ? IBV_ATOMIC_HCA : IBV_ATOMIC_NONE,
+        .max_ah = INT32_MAX,
+        .max_srq = 1 << 16,
+        .max_srq_wr = (int)traits.max_depth - 1,
+        .max_srq_sge = MAX_SGE,
+        .max_pkeys = PKEY_COUNT,
+        .phys_port_cnt = 1,
+    };
+    return 0;
+}
+
+/* The header's wrapper passes a whole, cleared ibv_port_attr under this older type. */
+int ibv_query_port(struct ibv_context *context, uint8_t port, struct _compat_ibv_port_attr *attributes)
+{
+    enum { WIDTH_4X = 2, SPEED_EDR = 32, POLLING = 2, LINK_UP = 5 };
+    int adapter = context_of(context)->adapter;
+    if (port != 1)
+        return EINVAL;
+    *(struct ibv_port_attr *)attributes = (struct ibv_port_attr){
+        .state = self->port_down[adapter] ? IBV_PORT_DOWN : IBV_PORT_ACTIVE,
+        .phys_state = self->port_down[adapter] ? POLLING : LINK_UP,
+        .max_mtu = IBV_MTU_4096,
+        .active_mtu = self->mtu,
+        .gid_tbl_len = 2,
+        .max_msg_sz = (uint32_t)traits.max_message,
+        .pkey_tbl_len = PKEY_COUNT,
+        .lid = lid_of(self, adapter),
+        .sm_lid = 0xbfff,
+        .active_width = WIDTH_4X,
+        .active_speed = SPEED_EDR,
+        .link_layer = IBV_LINK_LAYER_INFINIBAND,
+        .flags = traits.grh ? IBV_QPF_GRH_REQUIRED : 0,
+    };
+    return 0;
+}
+
+int _ibv_query_gid_ex(struct ibv_context *context, uint32_t port, uint32_t index, struct ibv_gid_entry *entry,
+                      uint32_t flags, size_t entry_size)
+{
+    if (port != 1 || index > 1 || flags || entry_size < sizeof *entry)
+        return EINVAL;
+    if (index != 0)
+        return ENODATA;
+    *entry = (struct ibv_gid_entry){.gid = gid_of(lid_of(self, context_of(context)->adapter)),
+                                    .port_num = 1,
+                                    .gid_type = IBV_GID_TYPE_IB};
+    return 0;
+}
+
+/* As on a partitioned fabric: limited membership of the default partition first, and the job's elsewhere. */
+uint16_t pkey_at(int index)
+{
+    if (index == traits.pkey_index)
+        return 0x8001;
+    return index == 0 ? 0x7fff : 0;
+}
+
+int ibv_query_pkey(struct ibv_context *context, uint8_t port, int index, __be16 *pkey)
+{
+    if (!context || port != 1 || index < 0 || index >= PKEY_COUNT)
+        return -1;
+    *pkey = htobe16(pkey_at(index));
+    return 0;
+}
+
+struct ibv_pd *ibv_alloc_pd(struct ibv_context *context)
+{
+    static uint32_t made;
+    struct domain *domain = allocate(sizeof *domain);
+    model_lock();
+    domain->verbs = (struct ibv_pd){.context = context, .handle = ++made};
+    context_of(context)->users++;
+    model_unlock();
+    return &domain->verbs;
+}
+
+int ibv_dealloc_pd(struct ibv_pd *pd)
+{
+    model_lock();
+    REQUIRE(!domain_of(pd)->users, "ibv_dealloc_pd: %d regions, queues or address handles remain",
+            domain_of(pd)->users);
+    context_of(pd->context)->users--;
+    model_unlock();
+    free(pd);
+    return 0;
+}
+
+void check_route(const struct ibv_ah_attr *route)
+{
+    union ibv_gid gid = gid_of(route->dlid);
+    REQUIRE(route->port_num == 1, "an address names port %d, which does not exist", route->port_num);
+    REQUIRE(route->dlid != 0, "an InfiniBand address needs a LID");
+    REQUIRE(route->sl < 16, "there is no service level %d", route->sl);
+    REQUIRE(route->is_global || !traits.grh, "the port requires a GRH, and an address has none");
+    if (!route->is_global)
+        return;
+    REQUIRE(route->grh.sgid_index == 0, "an address names GID %d, which is empty", route->grh.sgid_index);
+    REQUIRE(memcmp(&route->grh.dgid, &gid, sizeof gid) == 0, "an address's GID is not that of its LID %d",
+            route->dlid);
+}
+
+struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *route)
+{
+    check_route(route);
+    struct address *address = allocate(sizeof *address);
+    *address = (struct address){.verbs = {.context = pd->context, .pd = pd}, .route = *route};
+    model_lock();
+    domain_of(pd)->users++;
+    model_unlock();
+    return &address->verbs;
+}
+
+int ibv_destroy_ah(struct ibv_ah *ah)
+{
+    model_lock();
+    REQUIRE(!((struct address *)ah)->unsent, "ibv_destroy_ah: a datagram that uses it is still to be sent");
+    domain_of(ah->pd)->users--;
+    model_unlock();
+    free(ah);
+    return 0;
+}

@@ -1,0 +1,142 @@
+/* What the processes of one fabric share: a file with one segment for each, holding what a card's peers
+ * can reach. Everything in a segment is under its lock, and no process holds two such locks. */
+#pragma once
+
+/* The model exports what this header declares. Two of those functions are hidden behind macros. */
+#pragma GCC visibility push(default)
+#include <infiniband/verbs.h>
+#pragma GCC visibility pop
+#undef ibv_query_port
+#undef ibv_reg_mr
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <sys/param.h>
+#include <sys/uio.h>
+
+enum { MAX_ADAPTERS = 2, MAX_QUEUE_PAIRS = 4096, MAX_REGIONS = 32768, MAX_SGE = 4, MAX_HOLES = 4 };
+
+enum outcome { DONE, PARTLY_DONE, NOT_READY, UNANSWERED };
+
+struct completion {
+    struct ibv_wc entry;
+    uint64_t retires; /* the send requests that polling it frees; 0 for a receive */
+};
+
+enum arming { UNARMED, ARMED, ARMED_FOR_SOLICITED };
+
+struct completions {
+    uint32_t depth;
+    enum arming arming;
+    uint32_t notifications;
+    _Atomic uint64_t head, tail;
+    struct completion entries[];
+};
+
+struct receives {
+    uint32_t depth, limit;
+    bool limit_reached;
+    uint64_t head, tail;
+    struct receive {
+        uint64_t id;
+        int count;
+        struct ibv_sge list[MAX_SGE];
+    } entries[];
+};
+
+/* A queue pair as its peers see it. Queues are named by their offset in the segment. */
+struct endpoint {
+    uint32_t number; /* 0 while unused */
+    enum ibv_qp_type type;
+    enum ibv_qp_state state;
+    uint32_t domain, receives, completions;
+    uint32_t access, qkey, peer_number, psn;
+    uint16_t peer_lid, pkey;
+    uint8_t adapter, mtu, read_depth;
+    bool shared_queue, was_reset;
+};
+
+struct region {
+    uint64_t serial; /* 0 while unused */
+    uint64_t start, end;
+    uint32_t domain, access;
+    /* Where the process no longer has the pages that were pinned. */
+    struct hole {
+        uint64_t start, end;
+    } holes[MAX_HOLES];
+};
+
+struct host {
+    pthread_mutex_t lock;
+    bool lock_made;
+    _Atomic uint32_t doorbell; /* a futex that wakes the host's adapter thread */
+    int index, rank, mtu;
+    pid_t pid;
+    void *probe; /* a readable address, to learn whether the process lives */
+    _Atomic bool port_down[MAX_ADAPTERS];
+    struct endpoint endpoints[MAX_QUEUE_PAIRS];
+    struct region regions[MAX_REGIONS];
+};
+
+/* This process's segment, or NULL before it has opened a device. */
+extern struct host *self;
+
+void fabric_join(void);
+int fabric_size(void);
+/* NULL if no port ever had this LID. */
+struct host *host_at(uint16_t lid);
+void host_lock(struct host *host);
+void host_unlock(struct host *host);
+void host_ring(struct host *host);
+/* Returns when the doorbell is no longer `seen`, or after `seconds` if that is not 0. */
+void host_sleep(uint32_t seen, double seconds);
+
+/* Zeroed memory in this process's segment. */
+void *segment_allocate(size_t bytes);
+void segment_free(void *memory, size_t bytes);
+
+/* Copies between this process and a host's. False if that has ended. */
+bool host_write(struct host *host, const struct iovec *local, int local_count, const struct iovec *remote,
+                int remote_count);
+bool host_read(struct host *host, const struct iovec *local, int local_count, struct iovec remote);
+bool host_lives(struct host *host);
+/* Describes bytes [offset, offset + length) of a scatter list, and returns the number of parts. */
+int slice(const struct ibv_sge *list, int count, uint64_t offset, uint64_t length, struct iovec *parts);
+
+static inline void *segment_at(struct host *host, uint32_t offset)
+{
+    return (char *)host + offset;
+}
+
+static inline uint32_t segment_offset(const void *memory)
+{
+    return (uint32_t)((const char *)memory - (const char *)self);
+}
+
+static inline uint16_t lid_of(const struct host *host, int adapter)
+{
+    return (uint16_t)(1 + host->index * MAX_ADAPTERS + adapter);
+}
+
+static inline int adapter_at(uint16_t lid)
+{
+    return (lid - 1) % MAX_ADAPTERS;
+}
+
+static inline union ibv_gid gid_of(uint16_t lid)
+{
+    return (union ibv_gid){.raw = {0xfe, 0x80, [8] = 0x02, [14] = lid >> 8, [15] = lid & 0xff}};
+}
+
+static inline uint32_t mtu_bytes(int mtu)
+{
+    return 128U << mtu;
+}
+
+/* How many of the bytes are in their last aligned word. The stores of one copy can be seen in any order, so
+ * that word goes as a part of its own, after the rest. */
+static inline uint32_t last_word(uint64_t address, uint32_t bytes)
+{
+    return MIN(bytes, 1 + (uint32_t)((address + bytes - 1) % 8));
+}

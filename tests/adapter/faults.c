@@ -1,0 +1,36 @@
+/* The faults that a test asks for, timed by the number of reliable requests that the process has posted. */
+#include "model.h"
+
+enum { REQUESTS_PER_ROUTINE_EVENT = 2000 };
+
+static bool afflicted(void)
+{
+    return traits.fault_rank < 0 || traits.fault_rank == traits.rank;
+}
+
+void faults_open(void)
+{
+    self->port_down[0] = afflicted() && traits.port_down_at == 0;
+}
+
+enum ibv_wc_status faults_next_request(int adapter)
+{
+    int64_t number = (int64_t)counted(COUNT_work_requests);
+    if (traits.routine_events && number % REQUESTS_PER_ROUTINE_EVENT == 1)
+        raise_port_event(adapter, chance(50) ? IBV_EVENT_SM_CHANGE : IBV_EVENT_CLIENT_REREGISTER);
+    if (!afflicted())
+        return IBV_WC_SUCCESS;
+    if (number == traits.port_down_at) {
+        self->port_down[adapter] = true;
+        raise_port_event(adapter, IBV_EVENT_PORT_ERR);
+    }
+    if (number == traits.event_at)
+        raise_port_event(adapter, (enum ibv_event_type)traits.event);
+    return number == traits.fail_at ? (enum ibv_wc_status)traits.fail_status : IBV_WC_SUCCESS;
+}
+
+bool faults_refuse_registration(void)
+{
+    return afflicted() && (int64_t)counted(COUNT_registrations) >= traits.enomem_after &&
+           chance(traits.enomem);
+}

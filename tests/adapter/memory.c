@@ -1,0 +1,212 @@
+/* Memory regions: the limit on locked memory, keys, and the checks on every access. */
+#include "model.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { LOCAL_KEY = 0, REMOTE_KEY = 1 };
+
+/* Unmapping can happen under any lock, the allocator's included, so it has a lock of its own to take. */
+static atomic_flag table_lock;
+static _Atomic uint64_t made;
+static int table_end;
+static bool asked_about_fork;
+
+static void lock_table(void)
+{
+    while (atomic_flag_test_and_set(&table_lock))
+        sched_yield();
+}
+
+static uint64_t page_below(uint64_t address)
+{
+    return address & -(uint64_t)getpagesize();
+}
+
+static uint64_t page_above(uint64_t address)
+{
+    return page_below(address + getpagesize() - 1);
+}
+
+/* As in the kernel, root has no limit, and overlapping regions and the queues are each charged in full. */
+bool pin(uint64_t bytes, enum count kind)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    uint64_t most = traits.memlock >= 0 ? (uint64_t)traits.memlock : geteuid() ? limit.rlim_cur : UINT64_MAX;
+    if (counted(COUNT_pinned_bytes) + counted(COUNT_queue_bytes) + page_above(bytes) > most) {
+        errno = ENOMEM;
+        return false;
+    }
+    count(kind, (int64_t)page_above(bytes));
+    return true;
+}
+
+void unpin(uint64_t bytes, enum count kind)
+{
+    count(kind, -(int64_t)page_above(bytes));
+}
+
+/* A key is a function of the lowest free entry, so that a stale one soon names another region. */
+static uint32_t key_of(const struct host *host, uint32_t index, int kind)
+{
+    return (index + 1) << 8 | (host->index * 2 + kind) % 256;
+}
+
+static int enter_region(struct ibv_pd *pd, uint64_t start, uint64_t length, unsigned access)
+{
+    int index = 0;
+    while (index < MAX_REGIONS && self->regions[index].serial)
+        index++;
+    errno = ENOMEM;
+    if (index == MAX_REGIONS || faults_refuse_registration() ||
+        !pin(page_above(start + length) - page_below(start), COUNT_pinned_bytes))
+        return -1;
+    host_lock(self);
+    lock_table();
+    self->regions[index] = (struct region){
+        .serial = ++made, .start = start, .end = start + length, .domain = pd->handle, .access = access};
+    table_end = MAX(table_end, index + 1);
+    atomic_flag_clear(&table_lock);
+    host_unlock(self);
+    domain_of(pd)->users++;
+    count(COUNT_registrations, 1);
+    return index;
+}
+
+struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *address, size_t length, uint64_t iova,
+                                unsigned access)
+{
+    uint64_t start = (uintptr_t)address;
+    bool writable = access & IBV_ACCESS_LOCAL_WRITE;
+    REQUIRE(length > 0, "ibv_reg_mr: the region is empty");
+    REQUIRE(iova == start, "ibv_reg_mr: the model has no regions at other addresses than their own");
+    REQUIRE(writable || !(access & (IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC)),
+            "ibv_reg_mr: remote writes and atomics need IBV_ACCESS_LOCAL_WRITE");
+    REQUIRE(!(access & IBV_ACCESS_ON_DEMAND), "ibv_reg_mr: the device has no on-demand paging");
+    if (madvise((void *)page_below(start), page_above(start + length) - page_below(start),
+                writable ? MADV_POPULATE_WRITE : MADV_POPULATE_READ) != 0) {
+        errno = EFAULT;
+        return NULL;
+    }
+    model_lock();
+    int index = enter_region(pd, start, length, access);
+    model_unlock();
+    if (index < 0)
+        return NULL;
+    struct ibv_mr *mr = allocate(sizeof *mr);
+    *mr = (struct ibv_mr){.context = pd->context,
+                          .pd = pd,
+                          .addr = address,
+                          .length = length,
+                          .handle = index,
+                          .lkey = key_of(self, index, LOCAL_KEY),
+                          .rkey = key_of(self, index, REMOTE_KEY)};
+    return mr;
+}
+
+struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *address, size_t length, int access)
+{
+    return ibv_reg_mr_iova2(pd, address, length, (uintptr_t)address, access);
+}
+
+int ibv_dereg_mr(struct ibv_mr *mr)
+{
+    struct region *region = &self->regions[mr->handle];
+    model_lock();
+    unpin(page_above(region->end) - page_below(region->start), COUNT_pinned_bytes);
+    host_lock(self);
+    region->serial = 0;
+    host_unlock(self);
+    domain_of(mr->pd)->users--;
+    model_unlock();
+    free(mr);
+    return 0;
+}
+
+enum ibv_fork_status ibv_is_fork_initialized(void)
+{
+    traits_choose();
+    asked_about_fork = true;
+    return traits.fork_safe ? IBV_FORK_UNNEEDED : IBV_FORK_DISABLED;
+}
+
+int ibv_fork_init(void)
+{
+    traits_choose();
+    REQUIRE(asked_about_fork && !traits.fork_safe,
+            "ibv_fork_init slows every registration: call it only if ibv_is_fork_initialized says so");
+    return made ? EINVAL : 0;
+}
+
+uint64_t regions_made(void)
+{
+    return made;
+}
+
+/* Past MAX_HOLES, a loss goes unnoticed: merging holes could condemn pages that are sound. */
+static void add_hole(struct region *region, uint64_t start, uint64_t end)
+{
+    for (struct hole *hole = region->holes; hole < region->holes + MAX_HOLES; hole++) {
+        if (hole->end && (end < hole->start || start > hole->end))
+            continue;
+        hole->start = hole->end ? MIN(start, hole->start) : start;
+        atomic_thread_fence(memory_order_release); /* Checks read holes without the table's lock. */
+        hole->end = MAX(end, hole->end);
+        return;
+    }
+}
+
+void regions_lose(uint64_t made_before, uintptr_t start, size_t length)
+{
+    if (!self || length == 0)
+        return;
+    uint64_t end = page_above(start + length);
+    start = page_above(start);
+    lock_table();
+    for (struct region *region = self->regions; region < self->regions + table_end; region++)
+        if (region->serial && region->serial <= made_before && start < region->end && end > region->start)
+            add_hole(region, start, end);
+    atomic_flag_clear(&table_lock);
+}
+
+static const struct region *check(struct host *host, uint32_t domain, uint32_t key, int kind, uint64_t start,
+                                  uint64_t length, unsigned access)
+{
+    const char *name = kind == LOCAL_KEY ? "lkey" : "rkey";
+    uint32_t index = (key >> 8) - 1;
+    REQUIRE(index < MAX_REGIONS && key == key_of(host, index, kind) && host->regions[index].serial,
+            "%s %#x names no region of rank %d", name, key, host->rank);
+    const struct region *region = &host->regions[index];
+    REQUIRE(region->domain == domain, "%s %#x of rank %d belongs to another protection domain", name, key,
+            host->rank);
+    REQUIRE(start >= region->start && start <= region->end && length <= region->end - start,
+            "%lu bytes at %#lx are outside %s %#x of rank %d, which is %#lx to %#lx", length, start, name,
+            key, host->rank, region->start, region->end);
+    REQUIRE((region->access & access) == access, "%s %#x of rank %d lacks access flag %#x", name, key,
+            host->rank, access);
+    for (const struct hole *hole = region->holes; hole < region->holes + MAX_HOLES; hole++)
+        REQUIRE(start >= hole->end || start + length <= hole->start,
+                "%s %#x of rank %d is stale: %#lx to %#lx was unmapped or dropped after it was registered, "
+                "so a card would use the old pages",
+                name, key, host->rank, hole->start, hole->end);
+    return region;
+}
+
+void check_list(struct host *host, uint32_t domain, const struct ibv_sge *list, int count, unsigned access)
+{
+    for (int i = 0; i < count; i++) {
+        REQUIRE(list[i].length > 0, "a scatter entry is empty, which a card reads as 2 GiB");
+        check(host, domain, list[i].lkey, LOCAL_KEY, list[i].addr, list[i].length, access);
+    }
+}
+
+const struct region *check_remote(struct host *host, uint32_t domain, uint32_t key, uint64_t address,
+                                  uint64_t length, unsigned access)
+{
+    return check(host, domain, key, REMOTE_KEY, address, length, access);
+}

@@ -1,0 +1,165 @@
+/* Receive queues, a queue pair's own and shared ones, and the arrival of a message in one. */
+#include "model.h"
+
+#include <stdlib.h>
+
+static size_t ring_bytes(uint32_t depth)
+{
+    return sizeof(struct receives) + depth * sizeof(struct receive);
+}
+
+static uint64_t card_bytes(uint32_t depth, uint32_t max_sge)
+{
+    return (uint64_t)depth * (1 + max_sge) * sizeof(struct ibv_sge);
+}
+
+bool receive_queue_open(struct receive_queue *queue, uint32_t depth, uint32_t max_sge)
+{
+    if (!pin(card_bytes(depth, max_sge), COUNT_queue_bytes))
+        return false;
+    *queue = (struct receive_queue){.ring = segment_allocate(ring_bytes(depth)), .max_sge = max_sge};
+    queue->ring->depth = depth;
+    return true;
+}
+
+void receive_queue_close(struct receive_queue *queue)
+{
+    unpin(card_bytes(queue->ring->depth, queue->max_sge), COUNT_queue_bytes);
+    segment_free(queue->ring, ring_bytes(queue->ring->depth));
+}
+
+struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *wanted)
+{
+    REQUIRE(wanted->attr.max_wr > 0 && wanted->attr.max_wr < traits.max_depth &&
+                wanted->attr.max_sge <= MAX_SGE,
+            "ibv_create_srq: %u requests of %u entries are beyond the device's limits", wanted->attr.max_wr,
+            wanted->attr.max_sge);
+    struct receive_queue queue;
+    struct shared_queue *shared = NULL;
+    model_lock();
+    if (receive_queue_open(&queue, wanted->attr.max_wr, wanted->attr.max_sge)) {
+        shared = allocate(sizeof *shared);
+        shared->verbs =
+            (struct ibv_srq){.context = pd->context, .srq_context = wanted->srq_context, .pd = pd};
+        shared->queue = queue;
+        shared->next = model.shared_queues;
+        model.shared_queues = shared;
+        domain_of(pd)->users++;
+    }
+    model_unlock();
+    return (struct ibv_srq *)shared;
+}
+
+int ibv_modify_srq(struct ibv_srq *srq, struct ibv_srq_attr *attributes, int mask)
+{
+    struct receives *ring = ((struct shared_queue *)srq)->queue.ring;
+    REQUIRE(mask == IBV_SRQ_LIMIT, "ibv_modify_srq: the device cannot resize a shared receive queue");
+    REQUIRE(attributes->srq_limit <= ring->depth, "ibv_modify_srq: the limit is above the queue's depth");
+    host_lock(self);
+    ring->limit = attributes->srq_limit;
+    host_unlock(self);
+    return 0;
+}
+
+int ibv_destroy_srq(struct ibv_srq *srq)
+{
+    struct shared_queue *shared = (struct shared_queue *)srq;
+    model_lock();
+    REQUIRE(!shared->users, "ibv_destroy_srq: a queue pair still uses it");
+    UNLINK(model.shared_queues, shared);
+    settle_events(srq->context, NULL, shared, &shared->unacknowledged);
+    receive_queue_close(&shared->queue);
+    domain_of(srq->pd)->users--;
+    model_unlock();
+    free(shared);
+    return 0;
+}
+
+static void post_receives(struct receive_queue *queue, struct ibv_pd *pd, const struct ibv_recv_wr *request)
+{
+    struct receives *ring = queue->ring;
+    host_lock(self);
+    for (; request; request = request->next) {
+        REQUIRE(queue->taken++ < ring->depth, "a receive queue of %u requests is full", ring->depth);
+        REQUIRE((uint32_t)request->num_sge <= queue->max_sge,
+                "a receive has %d scatter entries, and its queue %u", request->num_sge, queue->max_sge);
+        check_list(self, pd->handle, request->sg_list, request->num_sge, IBV_ACCESS_LOCAL_WRITE);
+        struct receive *entry = &ring->entries[ring->tail++ % ring->depth];
+        entry->id = request->wr_id;
+        entry->count = request->num_sge;
+        for (int i = 0; i < entry->count; i++)
+            entry->list[i] = request->sg_list[i];
+    }
+    host_unlock(self);
+}
+
+void flush_receives(struct queue_pair *pair)
+{
+    struct receives *ring = pair->own_receives.ring;
+    host_lock(self);
+    for (; ring->head < ring->tail; ring->head++) {
+        uint64_t id = ring->entries[ring->head % ring->depth].id;
+        complete(self, pair->endpoint->completions,
+                 failed_completion(id, IBV_WC_WR_FLUSH_ERR, pair->verbs.qp_num), false);
+    }
+    host_unlock(self);
+}
+
+int post_recv(struct ibv_qp *qp, struct ibv_recv_wr *request, struct ibv_recv_wr **bad)
+{
+    struct queue_pair *pair = (struct queue_pair *)qp;
+    (void)bad;
+    model_lock();
+    REQUIRE(!qp->srq, "ibv_post_recv: the queue pair uses a shared receive queue");
+    REQUIRE(pair->endpoint->state != IBV_QPS_RESET, "ibv_post_recv: the queue pair is in RESET");
+    post_receives(pair->receives, qp->pd, request);
+    if (pair->endpoint->state == IBV_QPS_ERR)
+        flush_receives(pair);
+    model_unlock();
+    return 0;
+}
+
+int post_srq_recv(struct ibv_srq *srq, struct ibv_recv_wr *request, struct ibv_recv_wr **bad)
+{
+    (void)bad;
+    model_lock();
+    post_receives(&((struct shared_queue *)srq)->queue, srq->pd, request);
+    model_unlock();
+    return 0;
+}
+
+static bool deliver(struct host *host, uint32_t domain, const struct receive *buffer, uint32_t length,
+                    const struct iovec *payload, int count)
+{
+    struct iovec parts[MAX_SGE];
+    uint64_t room = 0;
+    for (int i = 0; i < buffer->count; i++)
+        room += buffer->list[i].length;
+    REQUIRE(length <= room, "a message of %u bytes meets a receive of %lu on rank %d", length, room,
+            host->rank);
+    check_list(host, domain, buffer->list, buffer->count, IBV_ACCESS_LOCAL_WRITE);
+    return host_write(host, payload, count, parts, slice(buffer->list, buffer->count, 0, length, parts));
+}
+
+enum outcome receive(struct host *host, struct endpoint *endpoint, struct ibv_wc entry, bool solicited,
+                     const struct iovec *payload, int count)
+{
+    struct receives *ring = segment_at(host, endpoint->receives);
+    if (ring->head == ring->tail)
+        return host_lives(host) ? NOT_READY : UNANSWERED;
+    const struct receive *buffer = &ring->entries[ring->head % ring->depth];
+    if (count > 0 && !deliver(host, endpoint->domain, buffer, entry.byte_len, payload, count))
+        return UNANSWERED;
+    if (entry.byte_len == 0 && !host_lives(host))
+        return UNANSWERED;
+    entry.wr_id = buffer->id;
+    entry.qp_num = endpoint->number;
+    ring->head++;
+    complete(host, endpoint->completions, (struct completion){.entry = entry}, solicited);
+    if (ring->tail - ring->head < ring->limit) {
+        ring->limit = 0;
+        ring->limit_reached = true;
+        host_ring(host);
+    }
+    return DONE;
+}

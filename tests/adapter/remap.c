@@ -1,0 +1,94 @@
+/* Learns which pages a process gives up. A card keeps using the pages that it pinned, while the model copies
+ * by address, so it has to know when the two part. It cannot use userfaultfd, which is what it checks, and
+ * symbol interposition misses malloc's own calls: so it overwrites the C library's entry points with jumps.
+ * That is written for x86-64; elsewhere a stale registration goes unnoticed. */
+#include "model.h"
+
+#ifdef __x86_64__
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <gnu/lib-names.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static void **current_break;
+
+static long watched_munmap(uintptr_t start, size_t length)
+{
+    uint64_t made = regions_made();
+    long result = syscall(SYS_munmap, start, length);
+    if (result == 0)
+        regions_lose(made, start, length);
+    return result;
+}
+
+static long watched_mmap(uintptr_t start, size_t length, int protection, int flags, int fd, off_t offset)
+{
+    uint64_t made = regions_made();
+    long result = syscall(SYS_mmap, start, length, protection, flags, fd, offset);
+    if (result != -1 && flags & MAP_FIXED)
+        regions_lose(made, start, length);
+    return result;
+}
+
+static long watched_mremap(uintptr_t start, size_t length, size_t new_length, int flags, uintptr_t target)
+{
+    uint64_t made = regions_made();
+    long result = syscall(SYS_mremap, start, length, new_length, flags, flags & MREMAP_FIXED ? target : 0);
+    if (result == -1)
+        return result;
+    size_t kept = (uintptr_t)result == start ? MIN(length, new_length) : 0;
+    regions_lose(made, start + kept, length - kept);
+    if (flags & MREMAP_FIXED)
+        regions_lose(made, target, new_length);
+    return result;
+}
+
+static long watched_madvise(uintptr_t start, size_t length, int advice)
+{
+    uint64_t made = regions_made();
+    long result = syscall(SYS_madvise, start, length, advice);
+    if (result == 0 && (advice == MADV_DONTNEED || advice == MADV_REMOVE))
+        regions_lose(made, start, length);
+    return result;
+}
+
+static long watched_brk(uintptr_t wanted)
+{
+    uint64_t made = regions_made();
+    uintptr_t before = (uintptr_t)*current_break, after = syscall(SYS_brk, wanted);
+    *current_break = (void *)after;
+    if (after < before)
+        regions_lose(made, after, before - after);
+    if (after >= wanted)
+        return 0;
+    errno = ENOMEM;
+    return -1;
+}
+
+static void divert(void *library, const char *name, void *replacement)
+{
+    unsigned char jump[] = {0x49, 0xbb, [10] = 0x41, 0xff, 0xe3}; /* movabs $replacement, %r11; jmp *%r11 */
+    memcpy(jump + 2, &replacement, sizeof replacement);
+    char *entry = dlsym(library, name), *page = entry - (uintptr_t)entry % getpagesize();
+    size_t span = entry + sizeof jump - page;
+    NEED(entry && mprotect(page, span, PROT_READ | PROT_WRITE | PROT_EXEC) == 0, "cannot watch %s: %m", name);
+    memcpy(entry, jump, sizeof jump);
+    mprotect(page, span, PROT_READ | PROT_EXEC);
+}
+
+/* Now, while no other thread can be inside one of them. */
+__attribute__((constructor)) static void watch(void)
+{
+    void *library = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+    current_break = dlsym(RTLD_DEFAULT, "__curbrk");
+    divert(library, "munmap", watched_munmap);
+    divert(library, "mmap", watched_mmap);
+    divert(library, "mremap", watched_mremap);
+    divert(library, "madvise", watched_madvise);
+    divert(library, "brk", watched_brk);
+}
+
+#endif

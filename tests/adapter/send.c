@@ -1,0 +1,160 @@
+/* The send queue: what a request is checked for when it is posted, and how it ends. */
+#include "model.h"
+
+static const struct operation {
+    bool known, fetches;
+    enum ibv_wc_opcode completion;
+    enum count kind;
+} operations[] = {
+    [IBV_WR_RDMA_WRITE] = {true, false, IBV_WC_RDMA_WRITE, COUNT_writes},
+    [IBV_WR_RDMA_WRITE_WITH_IMM] = {true, false, IBV_WC_RDMA_WRITE, COUNT_immediate_writes},
+    [IBV_WR_SEND] = {true, false, IBV_WC_SEND, COUNT_sends},
+    [IBV_WR_SEND_WITH_IMM] = {true, false, IBV_WC_SEND, COUNT_sends},
+    [IBV_WR_RDMA_READ] = {true, true, IBV_WC_RDMA_READ, COUNT_reads},
+    [IBV_WR_ATOMIC_CMP_AND_SWP] = {true, true, IBV_WC_COMP_SWAP, COUNT_atomics},
+    [IBV_WR_ATOMIC_FETCH_AND_ADD] = {true, true, IBV_WC_FETCH_ADD, COUNT_atomics},
+};
+
+static void check_buffers(const struct queue_pair *pair, const struct work *work)
+{
+    if (!(work->request.send_flags & IBV_SEND_INLINE))
+        check_list(self, pair->verbs.pd->handle, work->list, work->request.num_sge,
+                   operations[work->request.opcode].fetches ? IBV_ACCESS_LOCAL_WRITE : 0);
+}
+
+static void check_request(const struct queue_pair *pair, const struct ibv_send_wr *request, uint64_t length)
+{
+    REQUIRE(request->opcode < sizeof operations / sizeof *operations && operations[request->opcode].known,
+            "ibv_post_send: the model has no opcode %d", request->opcode);
+    const struct operation *operation = &operations[request->opcode];
+    REQUIRE(length <= (uint64_t)traits.max_message, "ibv_post_send: %lu bytes are beyond max_msg_sz, %ld",
+            length, traits.max_message);
+    if (request->send_flags & IBV_SEND_INLINE) {
+        REQUIRE(!operation->fetches, "ibv_post_send: a read or an atomic cannot be inline");
+        REQUIRE(length <= pair->cap.max_inline_data,
+                "ibv_post_send: %lu inline bytes, and the queue pair has %u", length,
+                pair->cap.max_inline_data);
+    }
+    if (pair->verbs.qp_type == IBV_QPT_UD) {
+        REQUIRE(operation->kind == COUNT_sends, "ibv_post_send: a datagram queue pair can only send");
+        REQUIRE(request->wr.ud.ah && request->wr.ud.ah->pd == pair->verbs.pd,
+                "ibv_post_send: the address handle is missing, or belongs to another domain");
+        REQUIRE(length <= mtu_bytes(self->mtu), "ibv_post_send: a datagram of %lu bytes is beyond the MTU",
+                length);
+    }
+    if (operation->kind == COUNT_atomics) {
+        REQUIRE(traits.atomics, "ibv_post_send: the device has no atomics");
+        REQUIRE(length == 8 && request->wr.atomic.remote_addr % 8 == 0,
+                "ibv_post_send: an atomic works on 8 aligned bytes");
+    }
+}
+
+static void copy_inline(struct queue_pair *pair, struct work *work)
+{
+    char *data = pair->inline_data + (work - pair->works) * pair->cap.max_inline_data, *end = data;
+    for (int i = 0; i < work->request.num_sge; i++)
+        if (work->list[i].length)
+            end = mempcpy(end, (void *)work->list[i].addr, work->list[i].length);
+    work->list[0] = (struct ibv_sge){.addr = (uintptr_t)data, .length = work->length};
+    work->request.num_sge = work->length > 0;
+}
+
+static void post_one(struct queue_pair *pair, const struct ibv_send_wr *request)
+{
+    REQUIRE(pair->posted - pair->retired < pair->cap.max_send_wr,
+            "ibv_post_send: all %u slots are taken; one is free only when a later completion has been polled",
+            pair->cap.max_send_wr);
+    REQUIRE((uint32_t)request->num_sge <= pair->cap.max_send_sge,
+            "ibv_post_send: %d scatter entries, and the queue pair has %u", request->num_sge,
+            pair->cap.max_send_sge);
+    struct work *work = &pair->works[pair->posted++ % pair->cap.max_send_wr];
+    uint64_t length = 0;
+    *work = (struct work){.request = *request};
+    for (int i = 0; i < request->num_sge; i++) {
+        work->list[i] = request->sg_list[i];
+        length += request->sg_list[i].length;
+    }
+    check_request(pair, request, length);
+    check_buffers(pair, work);
+    work->length = (uint32_t)length;
+    if (request->send_flags & IBV_SEND_INLINE)
+        copy_inline(pair, work);
+    if (pair->verbs.qp_type == IBV_QPT_UD) {
+        ((struct address *)request->wr.ud.ah)->unsent++;
+        count(COUNT_datagrams, 1);
+        return;
+    }
+    count(COUNT_work_requests, 1);
+    count(operations[request->opcode].kind, 1);
+    count(COUNT_bytes, work->length);
+    work->fate = faults_next_request(pair->endpoint->adapter);
+}
+
+int post_send(struct ibv_qp *qp, struct ibv_send_wr *request, struct ibv_send_wr **bad)
+{
+    struct queue_pair *pair = (struct queue_pair *)qp;
+    (void)bad;
+    model_lock();
+    REQUIRE(pair->endpoint->state == IBV_QPS_RTS || pair->endpoint->state == IBV_QPS_ERR,
+            "ibv_post_send: the queue pair is not ready to send");
+    for (; request; request = request->next)
+        post_one(pair, request);
+    adapter_submit(pair);
+    adapter_advance(false);
+    model_unlock();
+    return 0;
+}
+
+static void finish(struct queue_pair *pair, const struct work *work, enum ibv_wc_status status)
+{
+    const struct operation *operation = &operations[work->request.opcode];
+    pair->executed++;
+    if (pair->verbs.qp_type == IBV_QPT_UD)
+        ((struct address *)work->request.wr.ud.ah)->unsent--;
+    if (status == IBV_WC_SUCCESS && !pair->signal_all && !(work->request.send_flags & IBV_SEND_SIGNALED))
+        return;
+    struct completion completion = {.entry = {.wr_id = work->request.wr_id,
+                                              .opcode = operation->completion,
+                                              .byte_len = operation->fetches ? work->length : 0,
+                                              .qp_num = pair->verbs.qp_num}};
+    if (status != IBV_WC_SUCCESS)
+        completion = failed_completion(work->request.wr_id, status, pair->verbs.qp_num);
+    completion.retires = pair->executed;
+    host_lock(self);
+    complete(self, segment_offset(completion_queue_of(pair->verbs.send_cq)->ring), completion, false);
+    host_unlock(self);
+    if (status != IBV_WC_SUCCESS)
+        queue_pair_fail(pair);
+}
+
+/* A timeout of 0 means to retry for ever. */
+static bool retries_exceeded(struct queue_pair *pair)
+{
+    if (pair->unanswered_since == 0)
+        pair->unanswered_since = now();
+    return pair->attributes.timeout && now() - pair->unanswered_since >= 1e-3 * (double)traits.timeout_ms;
+}
+
+bool send_step(struct queue_pair *pair)
+{
+    struct work *work = &pair->works[pair->executed % pair->cap.max_send_wr];
+    if (pair->endpoint->state == IBV_QPS_ERR || work->fate != IBV_WC_SUCCESS) {
+        finish(pair, work, pair->endpoint->state == IBV_QPS_ERR ? IBV_WC_WR_FLUSH_ERR : work->fate);
+        return true;
+    }
+    /* Once all of it has left, the peer may have answered, and the buffer be gone with good reason. */
+    if (work->moved < work->length)
+        check_buffers(pair, work);
+    enum outcome outcome = DONE;
+    if (pair->verbs.qp_type == IBV_QPT_UD)
+        datagram_send(pair, work);
+    else
+        outcome = reliable_step(pair, work);
+    if (outcome == DONE)
+        finish(pair, work, IBV_WC_SUCCESS);
+    if (outcome != UNANSWERED)
+        pair->unanswered_since = 0;
+    else if (retries_exceeded(pair))
+        finish(pair, work, IBV_WC_RETRY_EXC_ERR);
+    return outcome == DONE || outcome == PARTLY_DONE;
+}

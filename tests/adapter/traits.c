@@ -1,0 +1,117 @@
+/* Reads ADAPTER_MODEL_* and draws the rest from the seed. */
+#include "model.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#define PREFIX "ADAPTER_MODEL_"
+
+struct traits traits;
+static uint64_t dice;
+
+static const struct trait {
+    int64_t *value;
+    const char *name;
+    bool by_host;
+    const int64_t *choices;
+    size_t choice_count;
+} table[] = {
+#define X(field, name, by_host, ...)                                      \
+    {&traits.field, PREFIX name, by_host, (const int64_t[]){__VA_ARGS__}, \
+     sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)},
+    TRAITS(X)
+#undef X
+};
+
+enum { TRAIT_COUNT = sizeof table / sizeof *table };
+
+void stop(const char *format, ...)
+{
+    char what[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(what, sizeof what, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "adapter model, rank %ld, seed %ld: %s\n", traits.rank, traits.seed, what);
+    abort();
+}
+
+void *allocate(uint64_t bytes)
+{
+    void *memory = calloc(1, bytes ? bytes : 1);
+    NEED(memory, "the model is out of memory");
+    return memory;
+}
+
+double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+/* SplitMix64's output function. */
+static uint64_t mix(uint64_t bits)
+{
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
+}
+
+uint64_t random_below(uint64_t limit)
+{
+    return mix(dice += 0x9e3779b97f4a7c15) % limit;
+}
+
+bool chance(int64_t percent)
+{
+    return (int64_t)random_below(100) < percent;
+}
+
+static int64_t setting(const char *name, int64_t otherwise)
+{
+    const char *text = getenv(name);
+    if (!text)
+        return otherwise;
+    char *end;
+    int64_t value = strtoll(text, &end, 0);
+    REQUIRE(end != text && !*end, "%s is '%s', which is not a number", name, text);
+    return value;
+}
+
+/* A misspelt fault would leave its test testing nothing. */
+static void check_name(const char *variable)
+{
+    size_t length = strcspn(variable, "=");
+    for (int i = 0; i < TRAIT_COUNT; i++)
+        if (strlen(table[i].name) == length && strncmp(variable, table[i].name, length) == 0)
+            return;
+    REQUIRE(strstr(variable, PREFIX "SEED=") || strstr(variable, PREFIX "FABRIC="),
+            "there is no setting %.*s", (int)length, variable);
+}
+
+static void choose(void)
+{
+    traits.rank = setting("PMIX_RANK", setting("PMI_RANK", 0));
+    traits.seed = setting(PREFIX "SEED", 1);
+    for (char **variable = environ; *variable; variable++)
+        if (strncmp(*variable, PREFIX, strlen(PREFIX)) == 0)
+            check_name(*variable);
+    uint64_t of_fabric = mix(traits.seed + 1), of_host = mix(of_fabric + traits.rank + 1);
+    for (int i = 0; i < TRAIT_COUNT; i++) {
+        uint64_t draw = mix((table[i].by_host ? of_host : of_fabric) ^ mix(i + 1));
+        *table[i].value = setting(table[i].name, table[i].choices[draw % table[i].choice_count]);
+    }
+    dice = of_host;
+    REQUIRE(traits.adapters >= 0 && traits.adapters <= MAX_ADAPTERS && traits.max_inline <= MAX_INLINE,
+            "the model has at most %d adapters and %d inline bytes", MAX_ADAPTERS, MAX_INLINE);
+}
+
+void traits_choose(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, choose);
+}
