@@ -67,4 +67,3 @@ libmpi_abi_la_SOURCES = $(entry_sources) src/bindings/standard/abi.h
 nodist_libmpi_abi_la_SOURCES = $(standard_entries)
 libmpi_abi_la_LIBADD = libverbena.la
 libmpi_abi_la_LDFLAGS = -version-info 1:0:0
-libverbena_la_SOURCES += src/bindings/unlinked.c

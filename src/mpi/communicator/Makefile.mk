@@ -1,0 +1,13 @@
+libverbena_la_SOURCES += \
+	src/mpi/communicator/announcement.c src/mpi/communicator/announcement.h \
+	src/mpi/communicator/bridge.c src/mpi/communicator/bridge.h \
+	src/mpi/communicator/caching.c \
+	src/mpi/communicator/comm.c src/mpi/communicator/comm.h \
+	src/mpi/communicator/create.c src/mpi/communicator/create.h \
+	src/mpi/communicator/duplicate.c \
+	src/mpi/communicator/groups.c \
+	src/mpi/communicator/hints.c \
+	src/mpi/communicator/intercomm.c \
+	src/mpi/communicator/split.c \
+	src/mpi/communicator/split_type.c
+libverbena_la_SOURCES += src/mpi/communicator/unlinked.c

@@ -13,7 +13,9 @@ struct vb_comm {
     struct vb_group *peers; /* whom a point-to-point rank names: the remote group if there is one */
     int rank, size;         /* in the local group */
     struct vb_send_buffer *send_buffer; /* attached for buffered sends, or NULL */
-    struct vb_session *session;         /* referenced; NULL in the world model */
+    struct vb_session *session;         /* its group's; NULL in the world model */
+
+    uint32_t duplications; /* nonblocking ones so far */
 
     /* Each of these may be NULL. */
     struct vb_attribute *attributes;
@@ -25,7 +27,10 @@ struct vb_comm {
 VB_ASSERT_FALLIBLE(struct vb_comm);
 
 /* Point-to-point messages use the team's context id itself. These are added to it for other traffic. */
-enum { VB_CONTEXT_PARTITIONED = 4, VB_CONTEXT_CONSTRUCTION = 5, VB_CONTEXT_BRIDGE = 6 };
+enum { VB_CONTEXT_PARTITIONED = 4, VB_CONTEXT_CONSTRUCTION = 5 };
+
+/* For constructions that have no parent. No id has this variant, so it is free in every job. */
+enum { VB_CONTEXT_PARENTLESS = VB_CONTEXT_VARIANTS - 1 };
 
 /* Their handles are valid only between MPI_Init and MPI_Finalize. */
 extern VB_HIDDEN struct vb_comm vb_comm_world, vb_comm_self;
@@ -35,17 +40,35 @@ static inline bool vb_comm_is_inter(const struct vb_comm *comm)
     return comm->team.remote;
 }
 
+/* True on exactly one side of an intercommunicator. */
+bool vb_comm_comes_first(const struct vb_comm *intercomm);
+
 vb_status vb_comm_require_intra(const struct vb_comm *comm);
 vb_status vb_comm_require_inter(const struct vb_comm *comm);
 
-/* A communicator with its parent's error handler and session. It takes references of its own to the groups;
- * `remote` may be NULL. */
-vb_status vb_comm_new(const struct vb_comm *parent, struct vb_group *group, struct vb_group *remote,
+/* A communicator in the session of `group`. It takes references of its own; `remote` may be NULL. */
+vb_status vb_comm_new(struct vb_errhandler *errhandler, struct vb_group *group, struct vb_group *remote,
                       uint64_t context, struct vb_comm **made);
+
+/* Ends a construction: after a failure, frees what has been made, if anything. Returns `status`. */
+vb_status vb_comm_finish(struct vb_comm **made, vb_status status);
+
+/* Collective over both sides: one new context id. Disjoint groups may each make a communicator with it. */
+vb_status vb_comm_agree_on_context(struct vb_comm *comm, uint64_t *context);
+
+/* Collective: a communicator of the ranks with this colour and, if `by_node`, on this node. */
+vb_status vb_comm_split(struct vb_comm *comm, int color, int key, bool by_node, struct vb_comm **made);
+
+/* Keeps the hints that the library knows. Unless `may_wait`, leaves out those that ranks must agree on. */
+vb_status vb_comm_take_hints(struct vb_comm *comm, const struct vb_info *info, bool may_wait);
 
 /* Collective: the same groups under a new context id, with no attributes, topology or hints. This is the
  * private communicator of a window or a file, which ends it with vb_object_release. */
 vb_status vb_comm_clone(struct vb_comm *comm, struct vb_comm **made);
 
-/* Another reference to the local group, fit to be given to the user. */
-vb_status vb_comm_group(const struct vb_comm *comm, struct vb_group **group);
+/* The name that the user gave it, or its predefined one, or "". */
+const char *vb_comm_name(const struct vb_comm *comm);
+
+/* Bring MPI_COMM_WORLD and MPI_COMM_SELF into being, and end them. */
+vb_status vb_comms_open(void);
+void vb_comms_close(void);

@@ -32,6 +32,9 @@ int64_t vb_info_integer(const struct vb_info *info, const char *key, int64_t fal
 vb_status vb_info_set(struct vb_info *info, const char *key, const char *value);
 VB_PRINTF(3, 4) vb_status vb_info_print(struct vb_info *info, const char *key, const char *format, ...);
 
+/* Returns whether the key was there. */
+bool vb_info_remove(struct vb_info *info, const char *key);
+
 /* Sets each key of `from` in `info`. */
 vb_status vb_info_merge(struct vb_info *info, const struct vb_info *from);
 

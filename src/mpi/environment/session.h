@@ -13,3 +13,5 @@ struct vb_session {
 };
 
 VB_ASSERT_FALLIBLE(struct vb_session);
+
+bool vb_process_set_exists(const char *name);

@@ -1,0 +1,6 @@
+libverbena_la_SOURCES += \
+	src/mpi/topology/cartesian.c \
+	src/mpi/topology/dims.c \
+	src/mpi/topology/distributed_graph.c \
+	src/mpi/topology/graph.c \
+	src/mpi/topology/topology.c src/mpi/topology/topology.h

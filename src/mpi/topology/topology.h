@@ -37,3 +37,18 @@ vb_status vb_comm_topology(const struct vb_comm *comm, int kind, const struct vb
 /* A zeroed topology with one reference and room for `integers`. NULL: out of memory, and described. */
 struct vb_virtual_topology *vb_virtual_topology_new(int kind, size_t integers);
 void vb_virtual_topology_release(struct vb_virtual_topology *topology);
+
+/* Hands out the next `count` integers of a topology's storage, as a copy of `values` unless that is NULL. */
+int *vb_virtual_topology_carve(int **storage, const int *values, size_t count);
+
+/* Collective: a new communicator of the first `size` ranks, or NULL at the others. It takes over the
+ * topology, which is NULL at the others. A rank that has failed so far passes that status, and gets it back.
+ */
+vb_status vb_comm_with_topology(struct vb_comm *comm, int size, struct vb_virtual_topology *topology,
+                                vb_status so_far, struct vb_comm **made);
+
+/* Refuses a NULL array that should hold something. */
+vb_status vb_require_array(const void *array, int count, const char *name);
+
+/* Copies as many of `count` values as there is room for. */
+void vb_give_integers(int *to, int room, const int *values, int count);

@@ -1,0 +1,23 @@
+/* Sends a new context id down a binomial tree of edges. It serves the constructions that have no team to
+ * broadcast in, or that may not wait. */
+#pragma once
+
+#include "core/edge.h"
+#include "core/group.h"
+
+struct vb_announcement {
+    /* The tree spans `first`, whose rank 0 mints the id, and then `second`, which may be NULL. */
+    const struct vb_group *first, *second;
+    struct vb_header key;
+    uint64_t *context;
+    struct vb_completion *completion;
+
+    unsigned position, size, reach; /* the next child is `reach` positions on */
+    struct vb_transfer transfer;
+};
+
+/* The caller fills in the first part, and keeps it in place until the completion is done. */
+void vb_announcement_start(struct vb_announcement *announcement);
+
+/* The same over one group, and it waits. */
+vb_status vb_announce(const struct vb_group *group, struct vb_header key, uint64_t *context);

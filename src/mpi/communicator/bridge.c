@@ -1,0 +1,228 @@
+/* Introduces two groups to each other. Within one job a regular group takes a single short message each way.
+ */
+#include "mpi/communicator/bridge.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/edge.h"
+#include "core/operator/operator.h"
+#include "mpi/environment/strings.h"
+
+/* What a leader says first. */
+struct summary {
+    uint64_t context;
+    uint64_t job; /* of all members; 0 if they are of several */
+    int32_t size, offset;
+    int32_t stride; /* 0 if the group is a table */
+    vb_status status;
+};
+
+struct vb_bridge vb_bridge_within(struct vb_comm *intercomm)
+{
+    return (struct vb_bridge){
+        .team = &intercomm->team,
+        .peer = intercomm->rank == 0 ? vb_group_peer(intercomm->peers, 0) : NULL,
+        .key = vb_edge_key(intercomm->team.context + VB_CONTEXT_CONSTRUCTION, 0, VB_FOR_BOTH_SIDES),
+    };
+}
+
+static bool receive_in_place(const struct vb_bridge *bridge, void *in, size_t length)
+{
+    struct vb_packet packet;
+
+    if (!vb_engine.spins || !vb_edge_peek(bridge->peer, bridge->key, vb_engine.spins, &packet) ||
+        packet.length != length)
+        return false;
+    memcpy(in, packet.payload, length);
+    vb_edge_consume(bridge->peer);
+    return true;
+}
+
+static vb_status exchange(const struct vb_bridge *bridge, const void *out, size_t out_length, void *in,
+                          size_t in_length)
+{
+    struct vb_transfer send, receive;
+    bool sent = !out_length || vb_edge_try_send(bridge->peer, bridge->key, out, out_length);
+    vb_status status = VB_OK;
+
+    if (!sent) {
+        vb_transfer_init(&send, vb_bytes(out, out_length), NULL);
+        vb_edge_send(&send, bridge->peer, bridge->key);
+    }
+    if (in_length && !(sent && receive_in_place(bridge, in, in_length))) {
+        vb_transfer_init(&receive, vb_bytes(in, in_length), NULL);
+        vb_edge_receive(&receive, bridge->peer, bridge->key);
+        if (vb_wait(&receive.completion) || receive.completion.bytes != in_length)
+            status = vb_fail(MPI_ERR_NOT_SAME, "the other group's leader is in a different call");
+    }
+    if (!sent)
+        vb_wait(&send.completion);
+    return status;
+}
+
+static vb_status tell_side(const struct vb_bridge *bridge, void *data, size_t length)
+{
+    return length && bridge->team->group->size > 1 ? vb_team_bcast(bridge->team, data, length, bridge->leader)
+                                                   : VB_OK;
+}
+
+vb_status vb_bridge_swap(const struct vb_bridge *bridge, const void *out, size_t out_length, void *in,
+                         size_t in_length)
+{
+    vb_status status = vb_bridge_leads(bridge) ? exchange(bridge, out, out_length, in, in_length) : VB_OK;
+    vb_status told = tell_side(bridge, in, in_length);
+
+    return status ? status : told;
+}
+
+static uint64_t job_of(const struct vb_group *group)
+{
+    int step = group->table || group->size == 1 ? 1 : group->size - 1; /* a regular group's ends decide */
+
+    for (int rank = 0; rank < group->size; rank += step)
+        if (vb_group_member(group, rank) >= vb_engine.job.size)
+            return 0;
+    return vb_engine.job.self.job;
+}
+
+static vb_status spread_failure(const struct vb_bridge *bridge, vb_status status)
+{
+    char text[VB_FAILURE_TEXT_MAX] = "";
+
+    if (vb_bridge_leads(bridge))
+        vb_string_copy(text, sizeof text, vb_failure_text());
+    tell_side(bridge, text, sizeof text);
+    return vb_bridge_leads(bridge) ? status : vb_fail(status, "at rank %d: %s", bridge->leader, text);
+}
+
+/* Peer indices below the job's size mean the same to all its processes. */
+static vb_status learn_of_this_job(const struct vb_bridge *bridge, const struct summary *theirs,
+                                   struct vb_group **remote)
+{
+    const struct vb_group *group = bridge->team->group;
+    size_t out_length = group->table ? group->size * sizeof(uint32_t) : 0;
+
+    if (theirs->stride) {
+        vb_status status = out_length ? vb_bridge_swap(bridge, group->table, out_length, NULL, 0) : VB_OK;
+        return status
+                   ? status
+                   : vb_group_regular(theirs->size, theirs->offset, theirs->stride, group->session, remote);
+    }
+    uint32_t *members = calloc(theirs->size, sizeof *members);
+    if (!members)
+        return vb_fail_no_memory("the remote group");
+    vb_status status =
+        vb_bridge_swap(bridge, group->table, out_length, members, theirs->size * sizeof *members);
+    if (!status)
+        status = vb_group_of(members, theirs->size, group->session, remote);
+    free(members);
+    return status;
+}
+
+/* Cards travel as records of one width: a 64-bit length, the card, and padding. */
+static vb_status gather_cards(struct vb_team *team, char **records, uint64_t *width)
+{
+    const void *card;
+    size_t length;
+    vb_status status = vb_engine_open_networks();
+
+    if (!status)
+        status = vb_peer_export(vb_engine.job.self.rank, &card, &length);
+    if (status)
+        return status;
+    uint64_t prefix = length;
+    *width = sizeof prefix + vb_align_up(length, sizeof prefix);
+    status = vb_team_allreduce(team, (struct vb_buffer){width, 1, vb_datatype_predefined(MPI_UINT64_T)},
+                               vb_op_predefined(MPI_MAX));
+    if (status)
+        return status;
+    *records = calloc((size_t)team->group->size + 1, *width);
+    if (!*records)
+        return vb_fail_no_memory("the addresses of a group");
+    char *mine = *records + team->group->size * *width;
+    memcpy(mine, &prefix, sizeof prefix);
+    memcpy(mine + sizeof prefix, card, length);
+    return vb_team_allgather(team, mine, *records, *width);
+}
+
+static vb_status import_cards(const char *records, uint64_t width, uint32_t *members, int size)
+{
+    vb_status status = VB_OK;
+
+    for (int rank = 0; rank < size && !status; rank++, records += width) {
+        uint64_t length;
+        memcpy(&length, records, sizeof length);
+        status = length > width - sizeof length
+                     ? vb_fail(MPI_ERR_INTERN, "the address of remote rank %d is damaged", rank)
+                     : vb_peer_import(records + sizeof length, length, &members[rank]);
+    }
+    return status;
+}
+
+static vb_status learn_of_other_jobs(const struct vb_bridge *bridge, int size, struct vb_group **remote)
+{
+    const struct vb_group *group = bridge->team->group;
+    char *ours = NULL, *theirs = NULL;
+    uint32_t *members = NULL;
+    uint64_t our_width = 0, their_width = 0;
+    vb_status status = gather_cards(bridge->team, &ours, &our_width);
+
+    if (!status)
+        status = vb_bridge_swap(bridge, &our_width, sizeof our_width, &their_width, sizeof their_width);
+    if (!status &&
+        (!(theirs = calloc(size, vb_max(their_width, 1))) || !(members = calloc(size, sizeof *members))))
+        status = vb_fail_no_memory("the addresses of the remote group");
+    if (!status)
+        status = vb_bridge_swap(bridge, ours, group->size * our_width, theirs, size * their_width);
+    if (!status)
+        status = import_cards(theirs, their_width, members, size);
+    if (!status)
+        status = vb_group_of(members, size, group->session, remote);
+    free(ours);
+    free(theirs);
+    free(members);
+    return status;
+}
+
+static vb_status meet(const struct vb_bridge *bridge, vb_status so_far, struct vb_group **remote,
+                      uint64_t *context)
+{
+    const struct vb_group *group = bridge->team->group;
+    struct summary ours = {0,    job_of(group), group->size, group->offset, group->table ? 0 : group->stride,
+                           VB_OK};
+    struct summary theirs = {0};
+
+    if (vb_bridge_leads(bridge)) {
+        ours.context = vb_context_mint();
+        theirs.status = so_far ? so_far : exchange(bridge, &ours, sizeof ours, &theirs, sizeof theirs);
+        theirs.context = ours.context < theirs.context ? ours.context : theirs.context;
+    }
+    vb_status status = tell_side(bridge, &theirs, sizeof theirs);
+    if (status)
+        return status;
+    if (theirs.status)
+        return spread_failure(bridge, theirs.status);
+    *context = theirs.context;
+    return ours.job && ours.job == theirs.job ? learn_of_this_job(bridge, &theirs, remote)
+                                              : learn_of_other_jobs(bridge, theirs.size, remote);
+}
+
+vb_status vb_bridge_cross(const struct vb_bridge *bridge, vb_status so_far, struct vb_errhandler *errhandler,
+                          struct vb_comm **made)
+{
+    struct vb_group *group = bridge->team->group, *remote = NULL;
+    uint64_t context = 0;
+    vb_status status = meet(bridge, so_far, &remote, &context);
+
+    *made = NULL;
+    if (status)
+        return status;
+    int shared = vb_group_find(group, remote, true);
+    status =
+        shared == MPI_UNDEFINED
+            ? vb_comm_new(errhandler, group, remote, context, made)
+            : vb_fail(MPI_ERR_COMM, "the groups overlap: local rank %d is in the remote group too", shared);
+    vb_group_release(remote);
+    return status;
+}

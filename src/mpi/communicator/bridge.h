@@ -1,0 +1,33 @@
+/* Exchanges between two groups: their leaders swap bytes over an edge, and each tells its own side. */
+#pragma once
+
+#include "mpi/communicator/comm.h"
+
+/* What the edges of a construction are for. It is the step in their key. */
+enum vb_purpose { VB_FOR_BOTH_SIDES, VB_FOR_DUPLICATE, VB_FOR_SUBGROUP, VB_FOR_LEADERS };
+
+struct vb_bridge {
+    struct vb_team *team;
+    int leader;
+
+    /* The rest matters only at the leader. */
+    struct vb_peer *peer; /* the other leader */
+    struct vb_header key;
+};
+
+/* The bridge between the two sides of an intercommunicator. */
+struct vb_bridge vb_bridge_within(struct vb_comm *intercomm);
+
+static inline bool vb_bridge_leads(const struct vb_bridge *bridge)
+{
+    return bridge->team->group->rank == bridge->leader;
+}
+
+/* Collective over both sides. Every member gets what the other leader gave. Either length may be 0. */
+vb_status vb_bridge_swap(const struct vb_bridge *bridge, const void *out, size_t out_length, void *in,
+                         size_t in_length);
+
+/* Collective over both sides, which may be of different jobs: makes the intercommunicator between them.
+ * A leader that has failed so far passes that status and needs no peer; its whole side then fails with it. */
+vb_status vb_bridge_cross(const struct vb_bridge *bridge, vb_status so_far, struct vb_errhandler *errhandler,
+                          struct vb_comm **made);

@@ -1,0 +1,201 @@
+/* The life of a communicator object, and the calls that only read one. */
+#include "mpi/communicator/comm.h"
+
+#include <stdlib.h>
+
+#include "mpi/bodies.h"
+#include "mpi/environment/attributes.h"
+#include "mpi/environment/info.h"
+#include "mpi/environment/strings.h"
+#include "mpi/point_to_point/point_to_point.h"
+#include "mpi/topology/topology.h"
+
+struct vb_comm vb_comm_world, vb_comm_self;
+
+static void destroy(struct vb_object *object)
+{
+    struct vb_comm *comm = (struct vb_comm *)object;
+
+    vb_team_destroy(&comm->team);
+    vb_group_release(comm->team.group);
+    vb_group_release(comm->team.remote);
+    vb_object_release(&comm->errhandler->object);
+    if (comm->topology)
+        vb_virtual_topology_release(comm->topology);
+    if (comm->hints)
+        vb_object_release(&comm->hints->object);
+    if (comm->name)
+        free(comm->name);
+}
+
+static const struct vb_class comm_class = {VB_KIND_COMM, "communicator", sizeof(struct vb_comm), destroy};
+
+/* Field by field: a compound literal of this size would be cleared with a slow string instruction. */
+static void initialise(struct vb_comm *comm, struct vb_errhandler *errhandler, struct vb_group *group,
+                       struct vb_group *remote, uint64_t context)
+{
+    comm->errhandler = vb_errhandler_share(errhandler);
+    comm->team = (struct vb_team){
+        .group = vb_group_share(group), .remote = remote ? vb_group_share(remote) : NULL, .context = context};
+    comm->peers = remote ? remote : group;
+    comm->rank = group->rank;
+    comm->size = group->size;
+    comm->send_buffer = NULL;
+    comm->session = (struct vb_session *)group->session;
+    comm->duplications = 0;
+    comm->attributes = NULL;
+    comm->topology = NULL;
+    comm->hints = NULL;
+    comm->name = NULL;
+}
+
+vb_status vb_comm_new(struct vb_errhandler *errhandler, struct vb_group *group, struct vb_group *remote,
+                      uint64_t context, struct vb_comm **made)
+{
+    *made = vb_object_allocate(&comm_class, VB_KIND_COMM);
+    if (!*made)
+        return VB_ERR_NO_MEMORY;
+    initialise(*made, errhandler, group, remote, context);
+    return VB_OK;
+}
+
+vb_status vb_comm_finish(struct vb_comm **made, vb_status status)
+{
+    if (status && *made) {
+        vb_attributes_discard(&(*made)->object, &(*made)->attributes);
+        vb_object_release(&(*made)->object);
+        *made = NULL;
+    }
+    return status;
+}
+
+static vb_status predefine(struct vb_comm *comm, MPI_Comm handle, uint32_t first, uint32_t size,
+                           enum vb_fixed_context context)
+{
+    struct vb_group *group;
+    vb_status status = vb_group_regular((int)size, (int)first, 1, NULL, &group);
+
+    if (status)
+        return status;
+    vb_object_predefine(&comm->object, VB_KIND_COMM, (uintptr_t)handle);
+    initialise(comm, &vb_errors_are_fatal, group, NULL, vb_context_fixed(context));
+    vb_group_release(group);
+    return VB_OK;
+}
+
+vb_status vb_comms_open(void)
+{
+    vb_status status = predefine(&vb_comm_world, MPI_COMM_WORLD, 0, vb_engine.job.size, VB_CONTEXT_WORLD);
+
+    return status ? status
+                  : predefine(&vb_comm_self, MPI_COMM_SELF, vb_engine.job.self.rank, 1, VB_CONTEXT_SELF);
+}
+
+/* They keep what they hold, since a request that the user has abandoned may still be using it. */
+void vb_comms_close(void)
+{
+    vb_comm_world.object.handle |= VB_HANDLE_WITHDRAWN;
+    vb_comm_self.object.handle |= VB_HANDLE_WITHDRAWN;
+}
+
+bool vb_comm_comes_first(const struct vb_comm *intercomm)
+{
+    struct vb_process ours = vb_peer_process(vb_group_member(intercomm->team.group, 0));
+    struct vb_process theirs = vb_peer_process(vb_group_member(intercomm->peers, 0));
+
+    return ours.job != theirs.job ? ours.job < theirs.job : ours.rank < theirs.rank;
+}
+
+vb_status vb_comm_require_intra(const struct vb_comm *comm)
+{
+    return vb_comm_is_inter(comm) ? vb_fail(MPI_ERR_COMM, "this call does not take an intercommunicator")
+                                  : VB_OK;
+}
+
+vb_status vb_comm_require_inter(const struct vb_comm *comm)
+{
+    return vb_comm_is_inter(comm) ? VB_OK
+                                  : vb_fail(MPI_ERR_COMM, "this call takes only an intercommunicator");
+}
+
+vb_status vb_mpi_comm_free(struct vb_comm *comm)
+{
+    if (vb_object_is_predefined(&comm->object))
+        return vb_fail(MPI_ERR_COMM, "%s cannot be freed",
+                       comm == &vb_comm_world ? "MPI_COMM_WORLD" : "MPI_COMM_SELF");
+    vb_status status = comm->attributes ? vb_attributes_clear(&comm->object, &comm->attributes) : VB_OK;
+    if (!status && comm->send_buffer)
+        status = vb_send_buffer_release(&comm->send_buffer);
+    return status;
+}
+
+vb_status vb_mpi_comm_size(struct vb_comm *comm, int *size)
+{
+    *size = comm->size;
+    return VB_OK;
+}
+
+vb_status vb_mpi_comm_rank(struct vb_comm *comm, int *rank)
+{
+    *rank = comm->rank;
+    return VB_OK;
+}
+
+vb_status vb_mpi_comm_group(struct vb_comm *comm, struct vb_group **group)
+{
+    *group = vb_group_share(comm->team.group);
+    return VB_OK;
+}
+
+vb_status vb_mpi_comm_test_inter(struct vb_comm *comm, int *flag)
+{
+    *flag = vb_comm_is_inter(comm);
+    return VB_OK;
+}
+
+vb_status vb_mpi_comm_remote_size(struct vb_comm *comm, int *size)
+{
+    *size = comm->peers->size;
+    return vb_comm_require_inter(comm);
+}
+
+vb_status vb_mpi_comm_remote_group(struct vb_comm *comm, struct vb_group **group)
+{
+    vb_status status = vb_comm_require_inter(comm);
+
+    if (!status)
+        *group = vb_group_share(comm->peers);
+    return status;
+}
+
+vb_status vb_mpi_comm_compare(struct vb_comm *comm1, struct vb_comm *comm2, int *result)
+{
+    int local = vb_group_compare(comm1->team.group, comm2->team.group);
+    int remote = vb_group_compare(comm1->peers, comm2->peers);
+
+    if (comm1 == comm2)
+        *result = MPI_IDENT;
+    else if (local == MPI_UNEQUAL || remote == MPI_UNEQUAL)
+        *result = MPI_UNEQUAL;
+    else
+        *result = local == MPI_IDENT && remote == MPI_IDENT ? MPI_CONGRUENT : MPI_SIMILAR;
+    return VB_OK;
+}
+
+const char *vb_comm_name(const struct vb_comm *comm)
+{
+    if (comm->name)
+        return comm->name;
+    return comm == &vb_comm_world ? "MPI_COMM_WORLD" : comm == &vb_comm_self ? "MPI_COMM_SELF" : "";
+}
+
+vb_status vb_mpi_comm_get_name(struct vb_comm *comm, char *comm_name, int *resultlen)
+{
+    *resultlen = vb_string_copy(comm_name, MPI_MAX_OBJECT_NAME, comm ? vb_comm_name(comm) : "MPI_COMM_NULL");
+    return VB_OK;
+}
+
+vb_status vb_mpi_comm_set_name(struct vb_comm *comm, const char *comm_name)
+{
+    return vb_name_set(&comm->name, comm_name);
+}

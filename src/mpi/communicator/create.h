@@ -1,0 +1,13 @@
+/* What the constructions that have no parent communicator share. */
+#pragma once
+
+#include "mpi/communicator/bridge.h"
+
+struct vb_header vb_string_tag_key(const char *stringtag, enum vb_purpose purpose);
+
+vb_status vb_check_parentless(const struct vb_group *group, const char *stringtag,
+                              const struct vb_errhandler *errhandler);
+
+/* vb_comm_finish, after applying the hints, or else directing the failure to `errhandler`. */
+vb_status vb_finish_parentless(struct vb_comm **made, const struct vb_info *info,
+                               struct vb_errhandler *errhandler, vb_status status);

@@ -1,0 +1,127 @@
+/* Duplicates of communicators. They share the original's groups and topology, and take none of its hints. */
+#include <stdlib.h>
+
+#include "mpi/bodies.h"
+#include "mpi/communicator/announcement.h"
+#include "mpi/communicator/bridge.h"
+#include "mpi/environment/attributes.h"
+#include "mpi/topology/topology.h"
+
+vb_status vb_comm_agree_on_context(struct vb_comm *comm, uint64_t *context)
+{
+    *context = comm->rank == 0 ? vb_context_mint() : 0;
+    if (vb_likely(!vb_comm_is_inter(comm)))
+        return vb_team_bcast(&comm->team, context, sizeof *context, 0);
+
+    struct vb_bridge bridge = vb_bridge_within(comm);
+    if (!vb_comm_comes_first(comm))
+        return vb_bridge_swap(&bridge, NULL, 0, context, sizeof *context);
+    vb_status status = vb_bridge_swap(&bridge, context, sizeof *context, NULL, 0);
+    return status ? status : vb_team_bcast(&comm->team, context, sizeof *context, 0);
+}
+
+vb_status vb_comm_clone(struct vb_comm *comm, struct vb_comm **made)
+{
+    uint64_t context;
+    vb_status status = vb_comm_agree_on_context(comm, &context);
+
+    *made = NULL;
+    return status ? status
+                  : vb_comm_new(comm->errhandler, comm->team.group, comm->team.remote, context, made);
+}
+
+static vb_status inherit(struct vb_comm *copy, struct vb_comm *original)
+{
+    copy->topology = original->topology;
+    if (copy->topology)
+        copy->topology->references++;
+    return original->attributes
+               ? vb_attributes_copy(&original->object, original->attributes, &copy->attributes)
+               : VB_OK;
+}
+
+vb_status vb_mpi_comm_dup(struct vb_comm *comm, struct vb_comm **newcomm)
+{
+    vb_status status = vb_comm_clone(comm, newcomm);
+
+    return status ? status : vb_comm_finish(newcomm, inherit(*newcomm, comm));
+}
+
+vb_status vb_mpi_comm_dup_with_info(struct vb_comm *comm, struct vb_info *info, struct vb_comm **newcomm)
+{
+    vb_status status = vb_comm_clone(comm, newcomm);
+
+    if (!status)
+        status = vb_comm_take_hints(*newcomm, info, true);
+    if (!status)
+        status = inherit(*newcomm, comm);
+    return vb_comm_finish(newcomm, status);
+}
+
+/* A nonblocking duplicate is whole at once, but for its context id. */
+struct duplication {
+    struct vb_announcement announcement;
+    struct vb_comm *copy; /* referenced */
+};
+
+static vb_status end_duplication(struct vb_request *request)
+{
+    struct duplication *duplication = request->state;
+
+    vb_object_release(&duplication->copy->object);
+    free(duplication);
+    return VB_OK;
+}
+
+static const struct vb_request_type duplication_type = {
+    .name = "duplication of a communicator", .destroy = end_duplication, .collective = true};
+
+static vb_status start_duplication(struct vb_comm *comm, struct vb_comm *copy, struct vb_request **request)
+{
+    struct duplication *duplication = malloc(sizeof *duplication);
+    bool comes_first = !vb_comm_is_inter(comm) || vb_comm_comes_first(comm);
+
+    *request = duplication ? vb_request_new(&duplication_type, &comm->object) : NULL;
+    if (!*request) {
+        free(duplication);
+        return vb_fail_no_memory("a request");
+    }
+    (*request)->state = duplication;
+    vb_object_retain(&copy->object);
+    duplication->copy = copy;
+    duplication->announcement = (struct vb_announcement){
+        .first = comes_first ? comm->team.group : comm->team.remote,
+        .second = comes_first ? comm->team.remote : comm->team.group,
+        .key =
+            vb_edge_key(comm->team.context + VB_CONTEXT_CONSTRUCTION, comm->duplications++, VB_FOR_DUPLICATE),
+        .context = &copy->team.context,
+        .completion = &(*request)->completion,
+    };
+    vb_announcement_start(&duplication->announcement);
+    return VB_OK;
+}
+
+vb_status vb_mpi_comm_idup_with_info(struct vb_comm *comm, struct vb_info *info, struct vb_comm **newcomm,
+                                     struct vb_request **request)
+{
+    vb_status status = vb_comm_new(comm->errhandler, comm->team.group, comm->team.remote, 0, newcomm);
+
+    if (!status)
+        status = start_duplication(comm, *newcomm, request);
+    if (status)
+        return vb_comm_finish(newcomm, status);
+    /* What fails from here on fails at this rank alone, so the others are still served. */
+    status = vb_comm_take_hints(*newcomm, info, false);
+    if (!status)
+        status = inherit(*newcomm, comm);
+    if (status) {
+        vb_request_abandon(*request);
+        *request = NULL;
+    }
+    return vb_comm_finish(newcomm, status);
+}
+
+vb_status vb_mpi_comm_idup(struct vb_comm *comm, struct vb_comm **newcomm, struct vb_request **request)
+{
+    return vb_mpi_comm_idup_with_info(comm, NULL, newcomm, request);
+}

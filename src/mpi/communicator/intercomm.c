@@ -1,0 +1,109 @@
+/* Makes intercommunicators, and merges them. */
+#include "mpi/bodies.h"
+#include "mpi/communicator/announcement.h"
+#include "mpi/communicator/create.h"
+
+static vb_status check_local_leader(const struct vb_group *group, int leader)
+{
+    if (leader < 0 || leader >= group->size)
+        return vb_fail(MPI_ERR_RANK, "local_leader is %d, but the local group has %d ranks", leader,
+                       group->size);
+    return VB_OK;
+}
+
+static vb_status find_remote_leader(struct vb_bridge *bridge, const struct vb_group *among, int rank)
+{
+    if (rank < 0 || rank >= among->size)
+        return vb_fail(MPI_ERR_RANK, "remote_leader is %d, but is to be found among %d ranks", rank,
+                       among->size);
+    if (vb_group_rank_of(bridge->team->group, vb_group_member(among, rank)) != MPI_UNDEFINED)
+        return vb_fail(MPI_ERR_RANK, "remote_leader is %d, which is in the local group: the groups overlap",
+                       rank);
+    bridge->peer = vb_group_peer(among, rank);
+    return VB_OK;
+}
+
+static vb_status lead_through(struct vb_bridge *bridge, const struct vb_comm *peer_comm, int remote_leader,
+                              int tag)
+{
+    if (!peer_comm)
+        return vb_fail(MPI_ERR_COMM, "peer_comm is not a valid communicator");
+    if (tag < 0)
+        return vb_fail(MPI_ERR_TAG, "tag is %d, which is negative", tag);
+    bridge->key = vb_edge_key(peer_comm->team.context + VB_CONTEXT_CONSTRUCTION, tag, VB_FOR_LEADERS);
+    return find_remote_leader(bridge, peer_comm->peers, remote_leader);
+}
+
+vb_status vb_mpi_intercomm_create(struct vb_comm *local_comm, int local_leader, struct vb_comm *peer_comm,
+                                  int remote_leader, int tag, struct vb_comm **newintercomm)
+{
+    struct vb_bridge bridge = {.team = &local_comm->team, .leader = local_leader};
+    vb_status status = vb_comm_require_intra(local_comm);
+
+    if (!status)
+        status = check_local_leader(local_comm->team.group, local_leader);
+    if (status)
+        return status;
+    if (vb_bridge_leads(&bridge))
+        status = lead_through(&bridge, peer_comm, remote_leader, tag);
+    return vb_bridge_cross(&bridge, status, local_comm->errhandler, newintercomm);
+}
+
+static vb_status join_groups(struct vb_group *group, int leader, const struct vb_group *remote,
+                             int remote_leader, const char *stringtag, struct vb_errhandler *errhandler,
+                             struct vb_comm **made)
+{
+    struct vb_team team = {.group = group};
+    struct vb_bridge bridge = {&team, leader, NULL, vb_string_tag_key(stringtag, VB_FOR_LEADERS)};
+    vb_status status = check_local_leader(group, leader);
+
+    if (!status)
+        status = vb_announce(group, vb_string_tag_key(stringtag, VB_FOR_BOTH_SIDES), &team.context);
+    if (status)
+        return status;
+    if (vb_bridge_leads(&bridge))
+        status = remote ? find_remote_leader(&bridge, remote, remote_leader)
+                        : vb_fail(MPI_ERR_GROUP, "remote_group is not a valid group");
+    status = vb_bridge_cross(&bridge, status, errhandler, made);
+    vb_team_destroy(&team);
+    return status;
+}
+
+vb_status vb_mpi_intercomm_create_from_groups(struct vb_group *local_group, int local_leader,
+                                              struct vb_group *remote_group, int remote_leader,
+                                              const char *stringtag, struct vb_info *info,
+                                              struct vb_errhandler *errhandler, struct vb_comm **newintercomm)
+{
+    vb_status status = vb_check_parentless(local_group, stringtag, errhandler);
+
+    *newintercomm = NULL;
+    if (!status && local_group != &vb_empty_group && remote_group != &vb_empty_group)
+        status = join_groups(local_group, local_leader, remote_group, remote_leader, stringtag, errhandler,
+                             newintercomm);
+    return vb_finish_parentless(newintercomm, info, errhandler, status);
+}
+
+vb_status vb_mpi_intercomm_merge(struct vb_comm *intercomm, int high, struct vb_comm **newintracomm)
+{
+    vb_status status = vb_comm_require_inter(intercomm);
+
+    if (status)
+        return status;
+    struct vb_bridge bridge = vb_bridge_within(intercomm);
+    int32_t ours = high != 0, theirs = 0;
+    uint64_t context;
+    status = vb_bridge_swap(&bridge, &ours, sizeof ours, &theirs, sizeof theirs);
+    if (!status)
+        status = vb_comm_agree_on_context(intercomm, &context);
+    if (status)
+        return status;
+
+    struct vb_group *local = intercomm->team.group, *remote = intercomm->peers, *merged;
+    bool low = ours == theirs ? vb_comm_comes_first(intercomm) : !ours;
+    status = vb_group_union(low ? local : remote, low ? remote : local, &merged);
+    if (status)
+        return status;
+    status = vb_comm_new(intercomm->errhandler, merged, NULL, context, newintracomm);
+    vb_group_release(merged);
+    return status;
+}

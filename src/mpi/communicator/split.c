@@ -1,0 +1,131 @@
+/* Splits a communicator with one allgather, on which each colour's context id rides. */
+#include <stdlib.h>
+
+#include "mpi/bodies.h"
+#include "mpi/communicator/bridge.h"
+
+enum { RANKS_ON_STACK = 64 };
+
+struct ballot {
+    uint64_t context;
+    int32_t color, key;
+};
+
+struct choice {
+    int color;
+    bool by_node;
+    uint64_t context; /* the least of those that the chosen ranks have offered */
+};
+
+static int compare_words(const void *a, const void *b)
+{
+    uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
+
+    return (first > second) - (first < second);
+}
+
+/* Keys mostly rise or fall with the rank, which takes no sorting. */
+static void sort(uint64_t *words, int count)
+{
+    int rises = 0;
+
+    for (int i = 1; i < count; i++)
+        rises += words[i - 1] < words[i];
+    if (rises == 0) {
+        for (int low = 0, high = count - 1; low < high; low++, high--) {
+            uint64_t kept = words[low];
+            words[low] = words[high];
+            words[high] = kept;
+        }
+    } else if (rises != count - 1) {
+        qsort(words, count, sizeof *words, compare_words);
+    }
+}
+
+/* Working memory for one side of up to so many ranks. */
+struct scratch {
+    struct ballot *ballots;
+    uint64_t *order; /* key above rank, so that one comparison breaks ties too */
+    uint32_t *members;
+};
+
+static vb_status choose(const struct vb_group *group, struct scratch scratch, struct choice *choice,
+                        struct vb_group **chosen)
+{
+    uint64_t node = choice->by_node ? vb_peer_node(vb_engine.job.self.rank) : 0;
+    int count = 0;
+
+    for (int rank = 0; rank < group->size; rank++) {
+        struct ballot ballot = scratch.ballots[rank];
+        if (ballot.color != choice->color ||
+            (choice->by_node && vb_peer_node(vb_group_member(group, rank)) != node))
+            continue;
+        scratch.order[count++] = (uint64_t)((uint32_t)ballot.key ^ 1U << 31) << 32 | (uint32_t)rank;
+        if (ballot.context < choice->context)
+            choice->context = ballot.context;
+    }
+    sort(scratch.order, count);
+    for (int i = 0; i < count; i++)
+        scratch.members[i] = vb_group_member(group, (int)(uint32_t)scratch.order[i]);
+    return vb_group_of(scratch.members, count, group->session, chosen);
+}
+
+static vb_status vote(struct vb_comm *comm, int color, int key, struct ballot *ballots)
+{
+    struct ballot mine = {color == MPI_UNDEFINED ? 0 : vb_context_mint(), color, key};
+    vb_status status = vb_team_allgather(&comm->team, &mine, ballots, sizeof mine);
+
+    if (status || !vb_comm_is_inter(comm))
+        return status;
+    struct vb_bridge bridge = vb_bridge_within(comm);
+    return vb_bridge_swap(&bridge, ballots, comm->size * sizeof mine, ballots + comm->size,
+                          comm->peers->size * sizeof mine);
+}
+
+static vb_status split(struct vb_comm *comm, struct choice choice, int key, struct scratch scratch,
+                       struct vb_comm **made)
+{
+    struct vb_group *group = NULL, *remote = NULL;
+    vb_status status = vote(comm, choice.color, key, scratch.ballots);
+
+    if (status || choice.color == MPI_UNDEFINED)
+        return status;
+    if (choice.color < 0)
+        return vb_fail(MPI_ERR_ARG, "color is %d, but must be MPI_UNDEFINED or at least 0", choice.color);
+    status = choose(comm->team.group, scratch, &choice, &group);
+    scratch.ballots += comm->size;
+    if (!status && vb_comm_is_inter(comm))
+        status = choose(comm->peers, scratch, &choice, &remote);
+    if (!status && remote != &vb_empty_group)
+        status = vb_comm_new(comm->errhandler, group, remote, choice.context, made);
+    vb_group_release(group);
+    vb_group_release(remote);
+    return status;
+}
+
+vb_status vb_comm_split(struct vb_comm *comm, int color, int key, bool by_node, struct vb_comm **made)
+{
+    struct choice choice = {color, by_node, UINT64_MAX};
+    size_t ranks = (size_t)comm->size + (vb_comm_is_inter(comm) ? comm->peers->size : 0);
+
+    *made = NULL;
+    if (ranks <= RANKS_ON_STACK) {
+        struct ballot ballots[RANKS_ON_STACK];
+        uint64_t order[RANKS_ON_STACK];
+        uint32_t members[RANKS_ON_STACK];
+        return split(comm, choice, key, (struct scratch){ballots, order, members}, made);
+    }
+    struct ballot *ballots = malloc(ranks * (sizeof *ballots + sizeof(uint64_t) + sizeof(uint32_t)));
+    if (!ballots)
+        return vb_fail_no_memory("splitting a communicator");
+    uint64_t *order = (uint64_t *)(ballots + ranks);
+    vb_status status =
+        split(comm, choice, key, (struct scratch){ballots, order, (uint32_t *)(order + ranks)}, made);
+    free(ballots);
+    return status;
+}
+
+vb_status vb_mpi_comm_split(struct vb_comm *comm, int color, int key, struct vb_comm **newcomm)
+{
+    return vb_comm_split(comm, color, key, false, newcomm);
+}

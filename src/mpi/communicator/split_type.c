@@ -1,0 +1,119 @@
+/* MPI_Comm_split_type: turns a node, a piece of hardware or a process set into a colour. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "mpi/bodies.h"
+#include "mpi/communicator/comm.h"
+#include "mpi/environment/hardware.h"
+#include "mpi/environment/session.h"
+
+static const char resource_key[] = "mpi_hw_resource_type", whole_node[] = "mpi_shared_memory";
+
+/* Which instance of each resource holds a rank. */
+struct place {
+    int32_t instances[VB_RESOURCE_COUNT];
+};
+
+struct partition {
+    int color;
+    bool by_node;
+};
+
+static const struct partition nowhere = {MPI_UNDEFINED, false};
+
+static struct partition by_hardware(const char *resource)
+{
+    if (!resource)
+        return nowhere;
+    return (struct partition){strcmp(resource, whole_node) == 0 ? 0 : vb_resource_instance(resource), true};
+}
+
+/* The colour is the lowest rank in the set. */
+static vb_status by_process_set(struct vb_comm *comm, const char *name, struct partition *partition)
+{
+    struct vb_group *set;
+
+    *partition = nowhere;
+    if (!comm->session || vb_comm_is_inter(comm) || !vb_process_set_exists(name))
+        return VB_OK;
+    vb_status status = vb_mpi_group_from_session_pset(comm->session, name, &set);
+    if (status)
+        return status;
+    partition->color = vb_group_find(comm->team.group, set, true);
+    vb_group_release(set);
+    return VB_OK;
+}
+
+static bool spans_nodes(const struct vb_group *group)
+{
+    for (int rank = 1; rank < group->size; rank++)
+        if (vb_peer_node(vb_group_member(group, rank)) != vb_peer_node(vb_group_member(group, 0)))
+            return true;
+    return false;
+}
+
+/* The largest resource that does not hold all the ranks, or NULL. */
+static const char *dividing_resource(const struct vb_comm *comm, const struct place *places)
+{
+    if (spans_nodes(comm->team.group))
+        return whole_node;
+    for (int level = 0; level < VB_RESOURCE_COUNT; level++)
+        for (int rank = 1; rank < comm->size; rank++)
+            if (places[rank].instances[level] != places[0].instances[level])
+                return vb_resources[level];
+    return NULL;
+}
+
+/* Every rank takes part, whatever its type: one that passes MPI_UNDEFINED cannot know the others'. */
+static vb_status survey(struct vb_comm *comm, bool wanted, const char **resource)
+{
+    struct place mine, *places = malloc(comm->size * sizeof *places);
+
+    if (!places)
+        return vb_fail_no_memory("splitting a communicator");
+    for (int level = 0; level < VB_RESOURCE_COUNT; level++)
+        mine.instances[level] = wanted ? vb_resource_instance(vb_resources[level]) : MPI_UNDEFINED;
+    vb_status status = vb_team_allgather(&comm->team, &mine, places, sizeof mine);
+    if (!status && wanted)
+        *resource = dividing_resource(comm, places);
+    free(places);
+    return status;
+}
+
+static vb_status find_partition(struct vb_comm *comm, int split_type, struct vb_info *info,
+                                struct partition *partition)
+{
+    const char *resource = NULL, *set = vb_info_find(info, "mpi_pset_name");
+    vb_status status =
+        vb_comm_is_inter(comm) ? VB_OK : survey(comm, split_type == MPI_COMM_TYPE_HW_UNGUIDED, &resource);
+
+    if (status || split_type == MPI_UNDEFINED)
+        return status;
+    if (split_type == MPI_COMM_TYPE_RESOURCE_GUIDED && set)
+        return vb_info_find(info, resource_key)
+                   ? vb_fail(MPI_ERR_ARG, "info may hold mpi_pset_name or %s, but not both", resource_key)
+                   : by_process_set(comm, set, partition);
+    if (split_type == MPI_COMM_TYPE_SHARED)
+        resource = whole_node;
+    else if (split_type == MPI_COMM_TYPE_HW_GUIDED || split_type == MPI_COMM_TYPE_RESOURCE_GUIDED)
+        resource = vb_info_find(info, resource_key);
+    else if (split_type != MPI_COMM_TYPE_HW_UNGUIDED)
+        return vb_fail(MPI_ERR_ARG, "split_type is %d, which is not a way to split", split_type);
+    *partition = by_hardware(resource);
+    if (split_type == MPI_COMM_TYPE_HW_UNGUIDED && partition->color != MPI_UNDEFINED && info &&
+        info != &vb_environment_info)
+        return vb_info_set(info, resource_key, resource);
+    return VB_OK;
+}
+
+vb_status vb_mpi_comm_split_type(struct vb_comm *comm, int split_type, int key, struct vb_info *info,
+                                 struct vb_comm **newcomm)
+{
+    struct partition partition = nowhere;
+    vb_status status = find_partition(comm, split_type, info, &partition);
+    vb_status split = vb_comm_split(comm, partition.color, key, partition.by_node, newcomm);
+
+    if (!status && !split && *newcomm)
+        status = vb_comm_take_hints(*newcomm, info, false);
+    return vb_comm_finish(newcomm, split ? split : status);
+}

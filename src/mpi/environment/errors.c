@@ -1,0 +1,194 @@
+/* Chooses and runs the error handler for a failed call. */
+#include "mpi/environment/errors.h"
+
+#include <stdio.h>
+
+#include "base/message.h"
+#include "mpi/bodies.h"
+#include "mpi/communicator/comm.h"
+#include "mpi/environment/error_codes.h"
+#include "mpi/environment/lifetime.h"
+#include "pmi/pmi.h"
+
+struct vb_errhandler vb_errors_are_fatal, vb_errors_abort, vb_errors_return;
+struct vb_fallible vb_null_file = {.errhandler = &vb_errors_return};
+
+/* A handler, and what to tell it. Both references are owned, and `object` may be NULL. */
+struct culprit {
+    struct vb_errhandler *handler;
+    struct vb_object *object;
+    enum vb_kind kind;
+};
+
+static _Thread_local struct culprit blamed;
+
+/* Before MPI 4.0, errors without an object went to MPI_COMM_WORLD's handler. Programs that have given
+ * MPI_COMM_SELF no handler still expect that. */
+static bool self_has_handler;
+
+__attribute__((constructor)) static void predefine(void)
+{
+    vb_object_predefine(&vb_errors_are_fatal.object, VB_KIND_ERRHANDLER, (uintptr_t)MPI_ERRORS_ARE_FATAL);
+    vb_object_predefine(&vb_errors_abort.object, VB_KIND_ERRHANDLER, (uintptr_t)MPI_ERRORS_ABORT);
+    vb_object_predefine(&vb_errors_return.object, VB_KIND_ERRHANDLER, (uintptr_t)MPI_ERRORS_RETURN);
+    vb_null_file.object =
+        (struct vb_object){.handle = (uintptr_t)MPI_FILE_NULL, .references = 1, .kind = VB_KIND_FILE};
+}
+
+static bool is_fallible(const struct vb_object *object)
+{
+    return object && (object->kind == VB_KIND_COMM || object->kind == VB_KIND_WIN ||
+                      object->kind == VB_KIND_FILE || object->kind == VB_KIND_SESSION);
+}
+
+static struct culprit accuse(struct vb_object *object)
+{
+    if (!is_fallible(object)) {
+        if (vb_world_phase != VB_RUNNING)
+            return (struct culprit){vb_errhandler_share(&vb_errors_are_fatal), NULL, VB_KIND_COMM};
+        object = self_has_handler ? &vb_comm_self.object : &vb_comm_world.object;
+    }
+    vb_object_retain(object);
+    return (struct culprit){vb_errhandler_share(((struct vb_fallible *)object)->errhandler), object,
+                            object->kind};
+}
+
+static void acquit(struct culprit *culprit)
+{
+    if (culprit->handler)
+        vb_object_release(&culprit->handler->object);
+    if (culprit->object)
+        vb_object_release(culprit->object);
+    *culprit = (struct culprit){0};
+}
+
+void vb_error_blame(struct vb_object *object)
+{
+    if (!object)
+        return;
+    struct culprit culprit = accuse(object);
+    acquit(&blamed);
+    blamed = culprit;
+}
+
+void vb_error_blame_handler(struct vb_errhandler *handler, enum vb_kind kind)
+{
+    acquit(&blamed);
+    blamed = (struct culprit){vb_errhandler_share(handler), NULL, kind};
+}
+
+/* The job's exit status is the code's low byte, which must not read as success by accident. */
+static _Noreturn void end_job(int code)
+{
+    fflush(stdout);
+    fflush(stderr);
+    vb_pmi_abort(code != 0 && (code & 0xff) == 0 ? 1 : code & 0xff);
+}
+
+static void run_handler(struct culprit culprit, int code)
+{
+    struct vb_callback callback = culprit.handler->callback;
+
+    if (callback.function) {
+        const char *call = vb_step_out();
+        callback.language->handle_error(callback.function, culprit.kind,
+                                        culprit.object == &vb_null_file.object ? NULL : culprit.object, code);
+        vb_enter(call);
+    } else if (culprit.handler != &vb_errors_return) {
+        char text[MPI_MAX_ERROR_STRING];
+        vb_error_text(code, text);
+        vb_say("%s", text);
+        end_job(code ? code : 1);
+    }
+    acquit(&culprit);
+}
+
+int vb_raise(struct vb_object *where, vb_status status)
+{
+    struct culprit culprit = blamed.handler ? blamed : accuse(where);
+
+    blamed = (struct culprit){0};
+    vb_error_remember(status, vb_engine.call, vb_failure_status() == status ? vb_failure_text() : "");
+    vb_failure_clear();
+    run_handler(culprit, status);
+    return status;
+}
+
+vb_status vb_callback_outcome(vb_status code, const char *callback)
+{
+    return code ? vb_fail(code, "the %s callback returned %d", callback, code) : VB_OK;
+}
+
+static const struct vb_class errhandler_class = {VB_KIND_ERRHANDLER, "error handler",
+                                                 sizeof(struct vb_errhandler), NULL};
+
+vb_status vb_errhandler_create(enum vb_kind kind, struct vb_callback callback, struct vb_errhandler **made)
+{
+    if (!callback.function)
+        return vb_fail(MPI_ERR_ARG, "the error handler's function is NULL");
+    struct vb_errhandler *handler = vb_object_new(&errhandler_class);
+    if (!handler)
+        return VB_ERR_NO_MEMORY;
+    handler->applies_to = kind;
+    handler->callback = callback;
+    *made = handler;
+    return VB_OK;
+}
+
+static const char *plural_of(enum vb_kind kind)
+{
+    return kind == VB_KIND_COMM   ? "communicators"
+           : kind == VB_KIND_WIN  ? "windows"
+           : kind == VB_KIND_FILE ? "files"
+                                  : "sessions";
+}
+
+vb_status vb_errhandler_check(const struct vb_errhandler *handler, enum vb_kind kind)
+{
+    if (handler->applies_to && handler->applies_to != kind)
+        return vb_fail(MPI_ERR_ERRHANDLER, "errhandler was made for %s, not for %s",
+                       plural_of(handler->applies_to), plural_of(kind));
+    return VB_OK;
+}
+
+vb_status vb_errhandler_set(struct vb_object *owner, struct vb_errhandler *handler)
+{
+    struct vb_fallible *fallible = (struct vb_fallible *)owner;
+    struct vb_errhandler *former = fallible->errhandler;
+    vb_status status = vb_errhandler_check(handler, owner->kind);
+
+    if (status)
+        return status;
+    fallible->errhandler = vb_errhandler_share(handler);
+    vb_object_release(&former->object);
+    self_has_handler |= owner == &vb_comm_self.object;
+    return VB_OK;
+}
+
+vb_status vb_errhandler_get(const struct vb_object *owner, struct vb_errhandler **handler)
+{
+    *handler = vb_errhandler_share(((const struct vb_fallible *)owner)->errhandler);
+    return VB_OK;
+}
+
+vb_status vb_errhandler_call(struct vb_object *owner, int code)
+{
+    struct culprit culprit = accuse(owner);
+
+    if (culprit.handler == &vb_errors_are_fatal || culprit.handler == &vb_errors_abort)
+        vb_error_remember(code, vb_engine.call, "the program raised this error itself");
+    run_handler(culprit, code);
+    return VB_OK;
+}
+
+vb_status vb_mpi_errhandler_free(VB_UNUSED struct vb_errhandler *errhandler)
+{
+    return VB_OK;
+}
+
+vb_status vb_mpi_abort(VB_UNUSED struct vb_comm *comm, int errorcode)
+{
+    fflush(stdout);
+    vb_say("MPI_Abort was called with error code %d; ending the job", errorcode);
+    end_job(errorcode);
+}

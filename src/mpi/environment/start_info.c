@@ -1,0 +1,81 @@
+/* Fills MPI_INFO_ENV and its copies. */
+#include "mpi/environment/start_info.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "core/engine.h"
+#include "mpi/bodies.h"
+#include "mpi/environment/memory_kinds.h"
+
+static const struct {
+    int level;
+    const char *name;
+} thread_levels[] = {
+    {MPI_THREAD_SINGLE, "MPI_THREAD_SINGLE"},
+    {MPI_THREAD_FUNNELED, "MPI_THREAD_FUNNELED"},
+    {MPI_THREAD_SERIALIZED, "MPI_THREAD_SERIALIZED"},
+    {MPI_THREAD_MULTIPLE, "MPI_THREAD_MULTIPLE"},
+};
+
+const char *vb_thread_level_name(int level)
+{
+    for (size_t i = 0; i < vb_length_of(thread_levels); i++)
+        if (thread_levels[i].level == level)
+            return thread_levels[i].name;
+    return NULL;
+}
+
+int vb_thread_level_named(const char *name)
+{
+    for (size_t i = 0; i < vb_length_of(thread_levels); i++)
+        if (vb_text_is(vb_text_of(name), thread_levels[i].name))
+            return thread_levels[i].level;
+    return MPI_UNDEFINED;
+}
+
+static vb_status describe_command(struct vb_info *info, int argc, char *const *argv)
+{
+    char line[MPI_MAX_INFO_VAL];
+    size_t length = 0;
+    vb_status status =
+        vb_info_print(info, "command", "%s", argv && argc > 0 && argv[0] ? argv[0] : program_invocation_name);
+
+    for (int i = 1; argv && i < argc && argv[i - 1] && argv[i] && length < sizeof line; i++)
+        length += snprintf(line + length, sizeof line - length, "%s%s", i > 1 ? " " : "", argv[i]);
+    return status || !length ? status : vb_info_set(info, "argv", line);
+}
+
+vb_status vb_describe_start(struct vb_info *info, int argc, char *const *argv)
+{
+    char directory[MPI_MAX_INFO_VAL];
+    struct utsname system;
+    vb_status status = describe_command(info, argc, argv);
+
+    uname(&system);
+    if (!status && vb_engine.job.size)
+        status = vb_info_print(info, "maxprocs", "%u", vb_engine.job.size);
+    if (!status)
+        status = vb_info_set(info, "host", vb_engine.job.size ? vb_engine.job.host : system.nodename);
+    if (!status)
+        status = vb_info_set(info, "arch", system.machine);
+    if (!status && getcwd(directory, sizeof directory))
+        status = vb_info_set(info, "wdir", directory);
+    if (!status)
+        status = vb_info_set(info, "mpi_initial_errhandler", "mpi_errors_are_fatal");
+    if (!status)
+        status = vb_info_set(info, "mpi_memory_alloc_kinds", vb_memory_kinds_of(NULL));
+    return status;
+}
+
+vb_status vb_mpi_info_create_env(int argc, char **argv, struct vb_info **info)
+{
+    vb_status status = vb_info_duplicate(&vb_environment_info, info);
+
+    if (!status && !(*info)->count)
+        status = vb_describe_start(*info, argc, argv);
+    return vb_info_finish(info, status);
+}

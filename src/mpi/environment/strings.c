@@ -1,0 +1,36 @@
+/* Copies strings to and from the user. */
+#include "mpi/environment/strings.h"
+
+#include <mpi.h>
+#include <stdlib.h>
+#include <string.h>
+
+int vb_string_copy(char *to, size_t capacity, const char *text)
+{
+    size_t length = strnlen(text, capacity - 1);
+
+    memcpy(to, text, length);
+    to[length] = '\0';
+    return (int)length;
+}
+
+void vb_string_offer(char *to, int *length, const char *text)
+{
+    if (*length > 0 && to)
+        vb_string_copy(to, *length, text);
+    *length = (int)strlen(text) + 1;
+}
+
+vb_status vb_name_set(char **name, const char *text)
+{
+    size_t length = strnlen(text, MPI_MAX_OBJECT_NAME - 1);
+
+    while (length > 0 && text[length - 1] == ' ')
+        length--;
+    char *copy = strndup(text, length);
+    if (!copy)
+        return vb_fail_no_memory("a name");
+    free(*name);
+    *name = copy;
+    return VB_OK;
+}

@@ -1,0 +1,240 @@
+/* Cartesian topologies. Ranks are in row-major order. */
+#include <stdlib.h>
+
+#include "mpi/bodies.h"
+#include "mpi/topology/topology.h"
+
+static vb_status measure(const struct vb_comm *comm, int ndims, const int *dims, int *size)
+{
+    int64_t product = 1;
+
+    for (int i = 0; i < ndims; i++) {
+        if (dims[i] < 0)
+            return vb_fail(MPI_ERR_DIMS, "dims[%d] is %d, which is negative", i, dims[i]);
+        product = (int64_t)vb_min(product * dims[i], (size_t)comm->size + 1);
+    }
+    if (product > comm->size)
+        return vb_fail(MPI_ERR_ARG, "dims describes a grid of more than the communicator's %d ranks",
+                       comm->size);
+    *size = (int)product;
+    return vb_comm_require_intra(comm);
+}
+
+/* The distance in ranks between neighbours in a dimension. */
+static int pitch_of(const struct vb_virtual_topology *grid, int dimension)
+{
+    int pitch = 1;
+
+    for (int i = dimension + 1; i < grid->cartesian.dimensions; i++)
+        pitch *= grid->cartesian.extents[i];
+    return pitch;
+}
+
+/* The coordinate brought into the grid, or MPI_PROC_NULL if it is off the edge. */
+static int wrap(const struct vb_virtual_topology *grid, int dimension, int64_t coordinate)
+{
+    int extent = grid->cartesian.extents[dimension];
+
+    if (grid->cartesian.periodic[dimension])
+        return (int)((coordinate % extent + extent) % extent);
+    return coordinate >= 0 && coordinate < extent ? (int)coordinate : MPI_PROC_NULL;
+}
+
+static int shifted(const struct vb_virtual_topology *grid, int rank, int dimension, int64_t distance)
+{
+    int pitch = pitch_of(grid, dimension), from = rank / pitch % grid->cartesian.extents[dimension];
+    int to = wrap(grid, dimension, from + distance);
+
+    return to == MPI_PROC_NULL ? to : rank + (to - from) * pitch;
+}
+
+/* The dimensions that `keep` marks, or all if it is NULL. Its neighbours are yet to be found. */
+static struct vb_virtual_topology *new_grid(int ndims, const int *dims, const int *periods, const int *keep)
+{
+    struct vb_virtual_topology *grid = vb_virtual_topology_new(MPI_CART, 4 * (size_t)ndims);
+
+    if (!grid)
+        return NULL;
+    int *storage = grid->storage;
+    grid->cartesian.extents = vb_virtual_topology_carve(&storage, NULL, ndims);
+    grid->cartesian.periodic = vb_virtual_topology_carve(&storage, NULL, ndims);
+    grid->neighbors.sources = grid->neighbors.destinations = storage;
+    for (int i = 0; i < ndims; i++) {
+        if (keep && !keep[i])
+            continue;
+        grid->cartesian.extents[grid->cartesian.dimensions] = dims[i];
+        grid->cartesian.periodic[grid->cartesian.dimensions++] = periods[i] != 0;
+    }
+    return grid;
+}
+
+static void find_neighbors(struct vb_virtual_topology *grid, int rank)
+{
+    int count = 2 * grid->cartesian.dimensions;
+
+    grid->neighbors.source_count = grid->neighbors.destination_count = count;
+    for (int i = 0; i < count; i++)
+        grid->neighbors.sources[i] = shifted(grid, rank, i / 2, i % 2 ? 1 : -1);
+}
+
+vb_status vb_mpi_cart_create(struct vb_comm *comm_old, int ndims, const int *dims, const int *periods,
+                             VB_UNUSED int reorder, struct vb_comm **comm_cart)
+{
+    int size;
+    vb_status status = measure(comm_old, ndims, dims, &size);
+
+    if (status)
+        return status;
+    if (comm_old->rank >= size)
+        return vb_comm_with_topology(comm_old, size, NULL, VB_OK, comm_cart);
+    struct vb_virtual_topology *grid = new_grid(ndims, dims, periods, NULL);
+    if (grid)
+        find_neighbors(grid, comm_old->rank);
+    return vb_comm_with_topology(comm_old, size, grid, grid ? VB_OK : VB_ERR_NO_MEMORY, comm_cart);
+}
+
+vb_status vb_mpi_cart_map(struct vb_comm *comm, int ndims, const int *dims, VB_UNUSED const int *periods,
+                          int *newrank)
+{
+    int size;
+    vb_status status = measure(comm, ndims, dims, &size);
+
+    if (!status)
+        *newrank = comm->rank < size ? comm->rank : MPI_UNDEFINED;
+    return status;
+}
+
+/* The ranks that differ from this one only in the dimensions that are kept. */
+static vb_status find_subgrid(const struct vb_comm *comm, const int *keep, struct vb_group **group)
+{
+    const struct vb_virtual_topology *grid = comm->topology;
+    int *ranks = malloc(comm->size * sizeof *ranks), count = 1, origin = 0;
+
+    if (!ranks)
+        return vb_fail_no_memory("a subgrid");
+    ranks[0] = 0;
+    for (int i = grid->cartesian.dimensions - 1, pitch = 1; i >= 0; pitch *= grid->cartesian.extents[i--]) {
+        int extent = grid->cartesian.extents[i];
+        if (!keep[i]) {
+            origin += comm->rank / pitch % extent * pitch;
+            continue;
+        }
+        for (int k = count; k < count * extent; k++)
+            ranks[k] = ranks[k - count] + pitch;
+        count *= extent;
+    }
+    for (int k = 0; k < count; k++)
+        ranks[k] += origin;
+    vb_status status = vb_group_select(comm->team.group, ranks, count, group);
+    free(ranks);
+    return status;
+}
+
+/* The grid, given an array that has a value for each of its dimensions. */
+static vb_status grid_for(const struct vb_comm *comm, const int *array, const char *name,
+                          const struct vb_virtual_topology **grid)
+{
+    vb_status status = vb_comm_topology(comm, MPI_CART, grid);
+
+    return status ? status : vb_require_array(array, (*grid)->cartesian.dimensions, name);
+}
+
+vb_status vb_mpi_cart_sub(struct vb_comm *comm, const int *remain_dims, struct vb_comm **newcomm)
+{
+    const struct vb_virtual_topology *grid;
+    struct vb_group *group;
+    vb_status status = grid_for(comm, remain_dims, "remain_dims", &grid);
+
+    if (!status)
+        status = find_subgrid(comm, remain_dims, &group);
+    if (status)
+        return status;
+    status = vb_mpi_comm_create(comm, group, newcomm);
+    vb_group_release(group);
+    if (status)
+        return status;
+    (*newcomm)->topology =
+        new_grid(grid->cartesian.dimensions, grid->cartesian.extents, grid->cartesian.periodic, remain_dims);
+    if (!(*newcomm)->topology)
+        return vb_comm_finish(newcomm, VB_ERR_NO_MEMORY);
+    find_neighbors((*newcomm)->topology, (*newcomm)->rank);
+    return VB_OK;
+}
+
+vb_status vb_mpi_cartdim_get(struct vb_comm *comm, int *ndims)
+{
+    const struct vb_virtual_topology *grid;
+    vb_status status = vb_comm_topology(comm, MPI_CART, &grid);
+
+    if (!status)
+        *ndims = grid->cartesian.dimensions;
+    return status;
+}
+
+vb_status vb_mpi_cart_coords(struct vb_comm *comm, int rank, int maxdims, int *coords)
+{
+    const struct vb_virtual_topology *grid;
+    vb_status status = grid_for(comm, coords, "coords", &grid);
+
+    if (status)
+        return status;
+    if (rank < 0 || rank >= comm->size)
+        return vb_fail(MPI_ERR_RANK, "rank is %d, but the grid has %d ranks", rank, comm->size);
+    if (maxdims < grid->cartesian.dimensions)
+        return vb_fail(MPI_ERR_ARG, "maxdims is %d, but the grid has %d dimensions", maxdims,
+                       grid->cartesian.dimensions);
+    for (int i = grid->cartesian.dimensions - 1; i >= 0; rank /= grid->cartesian.extents[i--])
+        coords[i] = rank % grid->cartesian.extents[i];
+    return VB_OK;
+}
+
+vb_status vb_mpi_cart_get(struct vb_comm *comm, int maxdims, int *dims, int *periods, int *coords)
+{
+    const struct vb_virtual_topology *grid;
+    vb_status status = grid_for(comm, dims, "dims", &grid);
+
+    if (!status)
+        status = vb_require_array(periods, grid->cartesian.dimensions, "periods");
+    if (!status)
+        status = vb_mpi_cart_coords(comm, comm->rank, maxdims, coords);
+    if (status)
+        return status;
+    vb_give_integers(dims, maxdims, grid->cartesian.extents, grid->cartesian.dimensions);
+    vb_give_integers(periods, maxdims, grid->cartesian.periodic, grid->cartesian.dimensions);
+    return VB_OK;
+}
+
+vb_status vb_mpi_cart_rank(struct vb_comm *comm, const int *coords, int *rank)
+{
+    const struct vb_virtual_topology *grid;
+    vb_status status = grid_for(comm, coords, "coords", &grid);
+    int found = 0;
+
+    if (status)
+        return status;
+    for (int i = 0; i < grid->cartesian.dimensions; i++) {
+        int coordinate = wrap(grid, i, coords[i]), extent = grid->cartesian.extents[i];
+        if (coordinate == MPI_PROC_NULL)
+            return vb_fail(MPI_ERR_ARG,
+                           "coords[%d] is %d, but that dimension has %d ranks and is not periodic", i,
+                           coords[i], extent);
+        found = found * extent + coordinate;
+    }
+    *rank = found;
+    return VB_OK;
+}
+
+vb_status vb_mpi_cart_shift(struct vb_comm *comm, int direction, int disp, int *rank_source, int *rank_dest)
+{
+    const struct vb_virtual_topology *grid;
+    vb_status status = vb_comm_topology(comm, MPI_CART, &grid);
+
+    if (status)
+        return status;
+    if (direction < 0 || direction >= grid->cartesian.dimensions)
+        return vb_fail(MPI_ERR_ARG, "direction is %d, but the grid has %d dimensions", direction,
+                       grid->cartesian.dimensions);
+    *rank_source = shifted(grid, comm->rank, direction, -(int64_t)disp);
+    *rank_dest = shifted(grid, comm->rank, direction, disp);
+    return VB_OK;
+}

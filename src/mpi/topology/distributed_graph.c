@@ -1,0 +1,265 @@
+/* Distributed graph topologies, of which each rank holds only its own edges. */
+#include <limits.h>
+#include <stdlib.h>
+
+#include "coll/collective.h"
+#include "mpi/bodies.h"
+#include "mpi/topology/topology.h"
+
+static vb_status check_ranks(const struct vb_comm *comm, const int *ranks, int count, const char *name)
+{
+    if (vb_require_array(ranks, count, name))
+        return MPI_ERR_ARG;
+    for (int i = 0; i < count; i++)
+        if (ranks[i] < 0 || ranks[i] >= comm->size)
+            return vb_fail(MPI_ERR_RANK, "%s[%d] is %d, but the communicator has %d ranks", name, i, ranks[i],
+                           comm->size);
+    return VB_OK;
+}
+
+static vb_status check_weights(const int *weights, int count, const char *name)
+{
+    if (weights == MPI_UNWEIGHTED)
+        return VB_OK;
+    if (count && (!weights || weights == MPI_WEIGHTS_EMPTY))
+        return vb_fail(MPI_ERR_ARG, "%s is empty, but there are %d edges", name, count);
+    for (int i = 0; i < count; i++)
+        if (weights[i] < 0)
+            return vb_fail(MPI_ERR_ARG, "%s[%d] is %d, which is negative", name, i, weights[i]);
+    return VB_OK;
+}
+
+/* One side of a rank's edges. An array that is NULL is yet to be filled in. */
+struct side {
+    int count;
+    const int *ranks, *weights;
+};
+
+static struct vb_virtual_topology *new_graph(struct side in, struct side out, bool weighted)
+{
+    struct vb_virtual_topology *graph =
+        vb_virtual_topology_new(MPI_DIST_GRAPH, 2 * ((size_t)in.count + out.count));
+
+    if (!graph)
+        return NULL;
+    int *storage = graph->storage;
+    graph->neighbors.source_count = in.count;
+    graph->neighbors.destination_count = out.count;
+    graph->neighbors.sources = vb_virtual_topology_carve(&storage, in.ranks, in.count);
+    graph->neighbors.destinations = vb_virtual_topology_carve(&storage, out.ranks, out.count);
+    graph->distributed.weighted = weighted;
+    graph->distributed.source_weights =
+        vb_virtual_topology_carve(&storage, weighted ? in.weights : NULL, in.count);
+    graph->distributed.destination_weights =
+        vb_virtual_topology_carve(&storage, weighted ? out.weights : NULL, out.count);
+    return graph;
+}
+
+static vb_status conclude(struct vb_comm *comm, struct vb_virtual_topology *graph, const struct vb_info *info,
+                          vb_status so_far, struct vb_comm **made)
+{
+    vb_status status = vb_comm_with_topology(comm, comm->size, graph, so_far, made);
+
+    return status ? status : vb_comm_finish(made, vb_comm_take_hints(*made, info, false));
+}
+
+/* Stencil codes list MPI_PROC_NULL for a missing neighbour, and the neighbourhood collectives skip it. */
+static vb_status check_side(const struct vb_comm *comm, struct side side, const char *ranks,
+                            const char *weights)
+{
+    for (int i = 0; i < side.count; i++)
+        if (side.ranks[i] != MPI_PROC_NULL && (side.ranks[i] < 0 || side.ranks[i] >= comm->size))
+            return vb_fail(MPI_ERR_RANK, "%s[%d] is %d, but the communicator has %d ranks", ranks, i,
+                           side.ranks[i], comm->size);
+    return check_weights(side.weights, side.count, weights);
+}
+
+vb_status vb_mpi_dist_graph_create_adjacent(struct vb_comm *comm_old, int indegree, const int *sources,
+                                            const int *sourceweights, int outdegree, const int *destinations,
+                                            const int *destweights, struct vb_info *info,
+                                            VB_UNUSED int reorder, struct vb_comm **comm_dist_graph)
+{
+    struct side in = {indegree, sources, sourceweights}, out = {outdegree, destinations, destweights};
+    struct vb_virtual_topology *graph = NULL;
+    bool weighted = sourceweights != MPI_UNWEIGHTED && destweights != MPI_UNWEIGHTED;
+    vb_status status = vb_comm_require_intra(comm_old);
+
+    if (status)
+        return status;
+    status = check_side(comm_old, in, "sources", "sourceweights");
+    if (!status)
+        status = check_side(comm_old, out, "destinations", "destweights");
+    if (!status && !(graph = new_graph(in, out, weighted)))
+        status = VB_ERR_NO_MEMORY;
+    return conclude(comm_old, graph, info, status, comm_dist_graph);
+}
+
+/* The edges as one rank gives them to MPI_Dist_graph_create. */
+struct edges {
+    int source_count;
+    const int *sources, *degrees, *destinations, *weights;
+};
+
+/* What one end of an edge is told. */
+struct half_edge {
+    int outgoing, neighbor, weight;
+};
+
+/* Half edges in blocks by rank. Counts and offsets are in bytes. */
+struct parcels {
+    MPI_Count *counts, *offsets;
+    struct half_edge *halves;
+    size_t total;
+};
+
+static vb_status check_edges(const struct vb_comm *comm, const struct edges *edges)
+{
+    int count = 0;
+
+    for (int i = 0; i < edges->source_count; count += edges->degrees[i++])
+        if (edges->degrees[i] < 0 || edges->degrees[i] > INT_MAX - count)
+            return vb_fail(MPI_ERR_ARG, "degrees[%d] is %d, which is negative or makes too many edges", i,
+                           edges->degrees[i]);
+    vb_status status = check_ranks(comm, edges->sources, edges->source_count, "sources");
+    if (!status)
+        status = check_ranks(comm, edges->destinations, count, "destinations");
+    return status ? status : check_weights(edges->weights, count, "weights");
+}
+
+static void address(struct parcels *parcels, int rank, struct half_edge half)
+{
+    if (parcels->halves)
+        parcels->halves[(parcels->offsets[rank] + parcels->counts[rank]) / sizeof half] = half;
+    parcels->counts[rank] += sizeof half;
+}
+
+/* Only counts, until the parcels have their memory. */
+static void sort_edges(const struct edges *edges, struct parcels *parcels, int ranks)
+{
+    for (int rank = 0; rank < ranks; rank++)
+        parcels->counts[rank] = 0;
+    for (int i = 0, edge = 0; i < edges->source_count; i++) {
+        for (int end = edge + edges->degrees[i]; edge < end; edge++) {
+            int weight = edges->weights == MPI_UNWEIGHTED ? 0 : edges->weights[edge];
+            address(parcels, edges->sources[i], (struct half_edge){true, edges->destinations[edge], weight});
+            address(parcels, edges->destinations[edge], (struct half_edge){false, edges->sources[i], weight});
+        }
+    }
+}
+
+static vb_status make_room(struct parcels *parcels, int ranks)
+{
+    MPI_Count bytes = 0;
+
+    for (int rank = 0; rank < ranks; bytes += parcels->counts[rank++])
+        parcels->offsets[rank] = bytes;
+    parcels->total = bytes / sizeof(struct half_edge);
+    parcels->halves = calloc(parcels->total + 1, sizeof(struct half_edge));
+    return parcels->halves ? VB_OK : vb_fail_no_memory("the edges of a graph");
+}
+
+static vb_status deliver(struct vb_comm *comm, const struct edges *edges, struct parcels *out,
+                         struct parcels *in)
+{
+    sort_edges(edges, out, comm->size);
+    vb_status status = vb_mpi_alltoall(VB_COLL_BLOCKING, out->counts, sizeof(MPI_Count), &vb_byte_type,
+                                       in->counts, sizeof(MPI_Count), &vb_byte_type, comm, NULL, NULL);
+    if (!status)
+        status = make_room(out, comm->size);
+    if (!status)
+        status = make_room(in, comm->size);
+    if (status)
+        return status;
+    sort_edges(edges, out, comm->size);
+    return vb_mpi_alltoallv(VB_COLL_BLOCKING, out->halves, vb_wide_integers(out->counts),
+                            vb_wide_integers(out->offsets), &vb_byte_type, in->halves,
+                            vb_wide_integers(in->counts), vb_wide_integers(in->offsets), &vb_byte_type, comm,
+                            NULL, NULL);
+}
+
+static struct vb_virtual_topology *assemble(const struct parcels *parcels, bool weighted)
+{
+    struct side in = {0}, out = {0};
+
+    for (size_t i = 0; i < parcels->total; i++)
+        (parcels->halves[i].outgoing ? &out : &in)->count++;
+    struct vb_virtual_topology *graph = new_graph(in, out, weighted);
+    for (size_t i = 0, sources = 0, destinations = 0; graph && i < parcels->total; i++) {
+        struct half_edge half = parcels->halves[i];
+        if (half.outgoing) {
+            graph->neighbors.destinations[destinations] = half.neighbor;
+            graph->distributed.destination_weights[destinations++] = half.weight;
+        } else {
+            graph->neighbors.sources[sources] = half.neighbor;
+            graph->distributed.source_weights[sources++] = half.weight;
+        }
+    }
+    return graph;
+}
+
+vb_status vb_mpi_dist_graph_create(struct vb_comm *comm_old, int n, const int *sources, const int *degrees,
+                                   const int *destinations, const int *weights, struct vb_info *info,
+                                   VB_UNUSED int reorder, struct vb_comm **comm_dist_graph)
+{
+    if (vb_comm_require_intra(comm_old))
+        return MPI_ERR_COMM;
+    size_t ranks = comm_old->size;
+    MPI_Count *tables = calloc(4 * ranks, sizeof *tables);
+    if (!tables)
+        return vb_fail_no_memory("the edges of a graph");
+
+    struct edges edges = {n, sources, degrees, destinations, weights};
+    struct parcels out = {tables, tables + ranks, NULL, 0},
+                   in = {tables + 2 * ranks, tables + 3 * ranks, NULL, 0};
+    struct vb_virtual_topology *graph = NULL;
+    vb_status mistake = check_edges(comm_old, &edges);
+    if (mistake) /* take part all the same, so that the others do not hang */
+        edges.source_count = 0;
+    vb_status status = deliver(comm_old, &edges, &out, &in);
+    if (!status && !(graph = assemble(&in, weights != MPI_UNWEIGHTED)))
+        status = VB_ERR_NO_MEMORY;
+    free(out.halves);
+    free(in.halves);
+    free(tables);
+    return conclude(comm_old, graph, info, status ? status : mistake, comm_dist_graph);
+}
+
+vb_status vb_mpi_dist_graph_neighbors_count(struct vb_comm *comm, int *indegree, int *outdegree,
+                                            int *weighted)
+{
+    const struct vb_virtual_topology *graph;
+    vb_status status = vb_comm_topology(comm, MPI_DIST_GRAPH, &graph);
+
+    if (status)
+        return status;
+    *indegree = graph->neighbors.source_count;
+    *outdegree = graph->neighbors.destination_count;
+    *weighted = graph->distributed.weighted;
+    return VB_OK;
+}
+
+static bool takes_weights(const struct vb_virtual_topology *graph, const int *weights)
+{
+    return graph->distributed.weighted && weights && weights != MPI_UNWEIGHTED &&
+           weights != MPI_WEIGHTS_EMPTY;
+}
+
+vb_status vb_mpi_dist_graph_neighbors(struct vb_comm *comm, int maxindegree, int *sources, int *sourceweights,
+                                      int maxoutdegree, int *destinations, int *destweights)
+{
+    const struct vb_virtual_topology *graph;
+    vb_status status = vb_comm_topology(comm, MPI_DIST_GRAPH, &graph);
+
+    if (status)
+        return status;
+    struct vb_neighbors neighbors = graph->neighbors;
+    vb_give_integers(sources, maxindegree, neighbors.sources, neighbors.source_count);
+    vb_give_integers(destinations, maxoutdegree, neighbors.destinations, neighbors.destination_count);
+    if (takes_weights(graph, sourceweights))
+        vb_give_integers(sourceweights, maxindegree, graph->distributed.source_weights,
+                         neighbors.source_count);
+    if (takes_weights(graph, destweights))
+        vb_give_integers(destweights, maxoutdegree, graph->distributed.destination_weights,
+                         neighbors.destination_count);
+    return VB_OK;
+}

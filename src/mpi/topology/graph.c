@@ -1,0 +1,111 @@
+/* Graph topologies, of which every rank holds the whole. */
+#include "mpi/bodies.h"
+#include "mpi/topology/topology.h"
+
+static vb_status check_graph(const struct vb_comm *comm, int nnodes, const int *index, const int *edges)
+{
+    int edge_count = 0;
+
+    if (nnodes > comm->size)
+        return vb_fail(MPI_ERR_ARG, "nnodes is %d, but the communicator has %d ranks", nnodes, comm->size);
+    for (int i = 0; i < nnodes; edge_count = index[i++])
+        if (index[i] < edge_count)
+            return vb_fail(MPI_ERR_ARG, "index[%d] is %d, but must be at least %d", i, index[i], edge_count);
+    if (vb_require_array(edges, edge_count, "edges"))
+        return MPI_ERR_ARG;
+    for (int i = 0; i < edge_count; i++)
+        if (edges[i] < 0 || edges[i] >= nnodes)
+            return vb_fail(MPI_ERR_TOPOLOGY, "edges[%d] is %d, but the graph has %d nodes", i, edges[i],
+                           nnodes);
+    return vb_comm_require_intra(comm);
+}
+
+static struct vb_neighbors neighbors_of(const struct vb_virtual_topology *graph, int rank)
+{
+    int start = rank ? graph->graph.ends[rank - 1] : 0, count = graph->graph.ends[rank] - start;
+
+    return (struct vb_neighbors){count, count, graph->graph.edges + start, graph->graph.edges + start};
+}
+
+vb_status vb_mpi_graph_create(struct vb_comm *comm_old, int nnodes, const int *index, const int *edges,
+                              VB_UNUSED int reorder, struct vb_comm **comm_graph)
+{
+    vb_status status = check_graph(comm_old, nnodes, index, edges);
+
+    if (status)
+        return status;
+    if (comm_old->rank >= nnodes)
+        return vb_comm_with_topology(comm_old, nnodes, NULL, VB_OK, comm_graph);
+    struct vb_virtual_topology *graph =
+        vb_virtual_topology_new(MPI_GRAPH, (size_t)nnodes + index[nnodes - 1]);
+    if (graph) {
+        int *storage = graph->storage;
+        graph->graph.ends = vb_virtual_topology_carve(&storage, index, nnodes);
+        graph->graph.edges = vb_virtual_topology_carve(&storage, edges, index[nnodes - 1]);
+        graph->neighbors = neighbors_of(graph, comm_old->rank);
+    }
+    return vb_comm_with_topology(comm_old, nnodes, graph, graph ? VB_OK : VB_ERR_NO_MEMORY, comm_graph);
+}
+
+vb_status vb_mpi_graph_map(struct vb_comm *comm, int nnodes, const int *index, const int *edges, int *newrank)
+{
+    *newrank = comm->rank < nnodes ? comm->rank : MPI_UNDEFINED;
+    return check_graph(comm, nnodes, index, edges);
+}
+
+vb_status vb_mpi_graphdims_get(struct vb_comm *comm, int *nnodes, int *nedges)
+{
+    const struct vb_virtual_topology *graph;
+    vb_status status = vb_comm_topology(comm, MPI_GRAPH, &graph);
+
+    if (status)
+        return status;
+    *nnodes = comm->size;
+    *nedges = graph->graph.ends[comm->size - 1];
+    return VB_OK;
+}
+
+vb_status vb_mpi_graph_get(struct vb_comm *comm, int maxindex, int maxedges, int *index, int *edges)
+{
+    const struct vb_virtual_topology *graph;
+    vb_status status = vb_comm_topology(comm, MPI_GRAPH, &graph);
+
+    if (status)
+        return status;
+    vb_give_integers(index, maxindex, graph->graph.ends, comm->size);
+    vb_give_integers(edges, maxedges, graph->graph.edges, graph->graph.ends[comm->size - 1]);
+    return VB_OK;
+}
+
+static vb_status find_neighbors(const struct vb_comm *comm, int rank, struct vb_neighbors *neighbors)
+{
+    const struct vb_virtual_topology *graph;
+    vb_status status = vb_comm_topology(comm, MPI_GRAPH, &graph);
+
+    if (status)
+        return status;
+    if (rank < 0 || rank >= comm->size)
+        return vb_fail(MPI_ERR_RANK, "rank is %d, but the graph has %d nodes", rank, comm->size);
+    *neighbors = neighbors_of(graph, rank);
+    return VB_OK;
+}
+
+vb_status vb_mpi_graph_neighbors_count(struct vb_comm *comm, int rank, int *nneighbors)
+{
+    struct vb_neighbors found;
+    vb_status status = find_neighbors(comm, rank, &found);
+
+    if (!status)
+        *nneighbors = found.source_count;
+    return status;
+}
+
+vb_status vb_mpi_graph_neighbors(struct vb_comm *comm, int rank, int maxneighbors, int *neighbors)
+{
+    struct vb_neighbors found;
+    vb_status status = find_neighbors(comm, rank, &found);
+
+    if (!status)
+        vb_give_integers(neighbors, maxneighbors, found.sources, found.source_count);
+    return status;
+}

@@ -1,0 +1,89 @@
+/* What all kinds of virtual topology share. Ranks keep their order, whatever `reorder` allows. */
+#include "mpi/topology/topology.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "mpi/bodies.h"
+
+struct vb_virtual_topology *vb_virtual_topology_new(int kind, size_t integers)
+{
+    struct vb_virtual_topology *topology = calloc(1, sizeof *topology + integers * sizeof(int));
+
+    if (!topology) {
+        vb_describe_failure(VB_ERR_NO_MEMORY, "out of memory for a topology");
+        return NULL;
+    }
+    topology->kind = kind;
+    topology->references = 1;
+    return topology;
+}
+
+void vb_virtual_topology_release(struct vb_virtual_topology *topology)
+{
+    if (--topology->references == 0)
+        free(topology);
+}
+
+int *vb_virtual_topology_carve(int **storage, const int *values, size_t count)
+{
+    int *piece = *storage;
+
+    if (values && count)
+        memcpy(piece, values, count * sizeof *piece);
+    *storage += count;
+    return piece;
+}
+
+vb_status vb_comm_with_topology(struct vb_comm *comm, int size, struct vb_virtual_topology *topology,
+                                vb_status so_far, struct vb_comm **made)
+{
+    struct vb_group *group = NULL;
+    uint64_t context;
+    vb_status status = vb_comm_agree_on_context(comm, &context);
+
+    *made = NULL;
+    status = status ? status : so_far;
+    if (!topology)
+        return status;
+    if (!status && size < comm->size)
+        status = vb_group_slice(comm->team.group, 0, 1, size, &group);
+    if (!status)
+        status = vb_comm_new(comm->errhandler, group ? group : comm->team.group, NULL, context, made);
+    if (status)
+        vb_virtual_topology_release(topology);
+    else
+        (*made)->topology = topology;
+    vb_group_release(group);
+    return status;
+}
+
+vb_status vb_comm_topology(const struct vb_comm *comm, int kind, const struct vb_virtual_topology **topology)
+{
+    *topology = comm->topology;
+    if (comm->topology && (kind == MPI_UNDEFINED || kind == comm->topology->kind))
+        return VB_OK;
+    return vb_fail(MPI_ERR_TOPOLOGY, "the communicator has no %stopology",
+                   kind == MPI_CART         ? "Cartesian "
+                   : kind == MPI_GRAPH      ? "graph "
+                   : kind == MPI_DIST_GRAPH ? "distributed graph "
+                                            : "");
+}
+
+vb_status vb_require_array(const void *array, int count, const char *name)
+{
+    return array || count == 0 ? VB_OK
+                               : vb_fail(MPI_ERR_ARG, "%s is NULL, but must hold %d values", name, count);
+}
+
+void vb_give_integers(int *to, int room, const int *values, int count)
+{
+    if (room > 0 && count > 0)
+        memcpy(to, values, vb_min(room, count) * sizeof *to);
+}
+
+vb_status vb_mpi_topo_test(struct vb_comm *comm, int *status)
+{
+    *status = comm->topology ? comm->topology->kind : MPI_UNDEFINED;
+    return VB_OK;
+}
