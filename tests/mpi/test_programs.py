@@ -7,6 +7,7 @@ import zlib
 import pytest
 
 from support import programs
+from support.calls import Calls
 from support.places import PLACES
 from support.tree import pretend_nodes
 
@@ -46,11 +47,18 @@ def run_cases(mpirun, tree, place, program, env, placement, slow_cases):
         assert not program.harnessed or re.search(r"^\d+ cases passed$", result.stdout, re.MULTILINE)
 
 
-def test_program(request, full, trees, place, program, ranks, env):
+@pytest.fixture(scope="module")
+def calls(tree, tmp_path_factory):
+    return Calls(tree, tmp_path_factory.mktemp("calls"))
+
+
+def test_program(request, full, trees, calls, place, program, ranks, env):
     tree = trees(place.build)
     mpirun = tree.mpirun
     nodes = 3 if ranks > 4 else 2
     placement = ["-n", ranks] if place.kind == "node" else pretend_nodes(*spread(ranks, nodes))
+    if place.name == "shm":
+        env = {**calls.watch(program), **env}
     if place.kind == "model":
         seed = os.environ.get("ADAPTER_MODEL_SEED", zlib.crc32(request.node.name.encode()) % 1000)
         env = {"ADAPTER_MODEL_SEED": seed, **env}
@@ -65,3 +73,18 @@ def test_program_in_lab(lab, place, program, ranks, env):
 def test_programs_opt_out_of_real_places():
     known = {"sanitizers"} | {place.name for place in PLACES} | {place.kind for place in PLACES}
     assert {program.name: program.not_in - known for program in PROGRAMS if program.not_in - known} == {}
+
+
+def test_every_exported_function_is_called(tree, calls):
+    """By a program on shared memory. Those that this run has left out are run now."""
+    for program in PROGRAMS:
+        if not program.full_only and program.name not in calls.programs:
+            for ranks, env in PLACES[0].runs(program, True):
+                watched = {**calls.watch(program), **env}
+                run_cases(tree.mpirun, tree, PLACES[0], program, watched, ["-n", ranks], False)
+    symbols = tree.run("nm", "--dynamic", "--defined-only", tree.lib / "libmpi_abi.so").stdout
+    exported = set(re.findall(r" [TW] (MPI_\w+)", symbols))
+    assert "MPI_Send" in exported
+    uncalled = sorted(exported - calls.functions())
+    if uncalled:
+        pytest.fail(f"{len(uncalled)} functions are never called: {' '.join(uncalled)}", pytrace=False)

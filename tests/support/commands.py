@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 SHARED_MEMORY = Path("/dev/shm")
+SECONDS_TO_TIDY = 5
 
 
 @dataclass
@@ -100,7 +101,7 @@ class Job:
         else:
             fault = self._wrong_status(status)
         result = Result(self.process.returncode, stdout, stderr, time.monotonic() - self._started)
-        if not fault and tidy and not wait_until(lambda: not self._leftovers(), 5):
+        if not fault and tidy and not wait_until(lambda: not self._leftovers(), SECONDS_TO_TIDY):
             fault = f"left behind {', '.join(self._leftovers())}"
         if fault:
             output = f"--- stdout\n{_shorten(stdout)}--- stderr\n{_shorten(stderr)}"

@@ -1,0 +1,163 @@
+"""Runs yardstick.c under each MPI in turn, several rounds, and prints the medians side by side.
+
+Every figure is microseconds, so lower is better. `lead` is the best peer's time over ours.
+A virtual machine's two CPUs are moved between near and far cores from one launch to the next,
+which changes every figure severalfold. Each sample therefore carries the cache-line `handover`
+time measured beside it, and a row compares only samples taken at the same distance; `runs` is the
+fewest samples behind any of its figures. A case's lead is the geometric mean over its rows.
+Peers come from conda-forge and are installed under $PEERS by micromamba on first use.
+"""
+import argparse
+import bisect
+import math
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).resolve().parent
+PEERS = Path(os.environ.get("PEERS", Path.home() / ".cache/verbena/peers"))
+# name: (conda package, peer whose header and library it is compiled against, launcher flags, environment)
+KNOWN: dict[str, tuple[str, str, list[str], dict[str, str]]] = {
+    "ompi5": ("openmpi", "ompi5", ["--allow-run-as-root", "--oversubscribe"],
+              {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,sm"}),
+    "mpich5": ("mpich", "mpich5", ["-bind-to", "core"], {}),
+    "mvapich": ("mvapich", "mvapich", [], {}),
+    "impi": ("impi_rt", "mpich5", [], {"I_MPI_FABRICS": "shm", "I_MPI_ROOT": str(PEERS / "impi")}),
+}
+DISTANCES = [0.045, 0.15, 0.35]  # handover times that part: one core, one cache, one socket, further
+CROWDED = ["coll.barrier", "coll.allreduce.8", "coll.alltoallw.256", "comm.dup"]
+
+
+class Mpi(NamedTuple):
+    launcher: list[str]
+    program: str
+    env: dict[str, str]
+
+
+class Sample(NamedTuple):
+    microseconds: float
+    handover: float
+
+
+SamplesByMpi = dict[str, list[Sample]]
+
+
+def install(peer: str) -> None:
+    if not shutil.which("micromamba"):
+        sys.exit(f"{PEERS / peer} is missing, and installing it from conda-forge needs micromamba")
+    subprocess.run(["micromamba", "create", "-qy", "-p", str(PEERS / peer), "-c", "conda-forge",
+                    KNOWN[peer][0]], check=True)
+
+
+def prepare(name: str, prefix: str, scratch: Path) -> Mpi:
+    """Compiles the yardstick for one MPI."""
+    program, sources = str(scratch / name), [str(HERE / "yardstick.c"), str(HERE / "cases.c")]
+    if name == "ours":
+        build = [f"{prefix}/bin/mpicc", "-O2", *sources, "-o", program]
+        if subprocess.run(build, capture_output=True).returncode:
+            subprocess.run([*build, "-DWITHOUT_RMA"], check=True)
+        return Mpi([f"{prefix}/bin/mpirun"], program, dict(os.environ))
+    _, abi, flags, extra = KNOWN[name]
+    for needed in {name, abi}:
+        if not (PEERS / needed).exists():
+            install(needed)
+    subprocess.run(["cc", "-O2", "-w", *sources, "-o", program, f"-I{PEERS / abi}/include",
+                    f"-L{PEERS / abi}/lib", f"-Wl,-rpath-link,{PEERS / abi}/lib", "-lmpi"], check=True)
+    env = {**os.environ, **extra, "LD_LIBRARY_PATH": f"{PEERS / name}/lib",
+           "PATH": f"{PEERS / name}/bin:{os.environ['PATH']}"}
+    return Mpi([f"{PEERS / name}/bin/mpiexec", *flags], program, env)
+
+
+def launch(mpi: Mpi, ranks: int, arguments: list[str]) -> dict[str, Sample]:
+    launcher, program, env = mpi
+    start = time.perf_counter()
+    done = subprocess.run(["timeout", "120", *launcher, "-n", str(ranks), program, *arguments],
+                          env={**env, "YARDSTICK_HANDOVER": "1"}, stdin=subprocess.DEVNULL,
+                          capture_output=True, text=True)
+    if done.returncode:
+        print(f"{launcher[0]} -n {ranks}: exit {done.returncode}: {done.stderr[-300:]}", file=sys.stderr)
+        if program.endswith("ours"):
+            sys.exit(1)
+        return {}
+    if arguments == ["nothing"]:
+        return {f"launch.{ranks}": Sample((time.perf_counter() - start) * 1e6, 0.0)}
+    rows = (line.split() for line in done.stdout.splitlines())
+    return {row[0]: Sample(float(row[1]), float(row[2])) for row in rows if len(row) == 3 and "." in row[0]}
+
+
+def by_distance(by_mpi: SamplesByMpi) -> list[SamplesByMpi]:
+    """Splits a case's samples by distance, keeping the distances at which every MPI was measured."""
+    split: dict[int, SamplesByMpi] = defaultdict(lambda: defaultdict(list))
+    for name, samples in by_mpi.items():
+        for sample in samples:
+            split[bisect.bisect(DISTANCES, sample.handover)][name].append(sample)
+    return [kept for _, kept in sorted(split.items()) if len(kept) == len(by_mpi)]
+
+
+def one_round(mpi: Mpi, groups: list[str]) -> dict[str, Sample]:
+    found: dict[str, Sample] = {}
+    if paired := [group for group in groups if group not in ("crowded", "launch")]:
+        found |= launch(mpi, 2, paired)
+    if "crowded" in groups:
+        found |= {f"crowded8.{name}": value for name, value in launch(mpi, 8, CROWDED).items()}
+    if "launch" in groups:
+        found |= launch(mpi, 2, ["nothing"]) | launch(mpi, 32, ["nothing"])
+    return found
+
+
+def print_case(case: str, by_mpi: SamplesByMpi, names: list[str]) -> list[float]:
+    """Prints a row for each distance, and returns their leads."""
+    leads = []
+    for kept in by_distance(by_mpi):
+        median = {name: statistics.median(value for value, _ in found) for name, found in kept.items()}
+        handover = statistics.median(value for found in kept.values() for _, value in found)
+        row = f"{case:28}{handover:9.3f}{min(map(len, kept.values())):5}"
+        row += "".join(f"{median.get(name, math.nan):13.3f}" for name in names)
+        if "ours" in median and len(median) > 1:
+            leads.append(min(value for name, value in median.items() if name != "ours") / median["ours"])
+            row += f"{leads[-1]:7.2f}"
+        print(row)
+    return leads
+
+
+def print_table(samples: dict[str, SamplesByMpi], names: list[str]) -> int:
+    """Returns how many cases have no lead."""
+    columns = "".join(f"{name:>13}" for name in names)
+    print(f"{'case':28}{'handover':>9}{'runs':>5}{columns}{'lead':>7}")
+    by_case = [print_case(case, by_mpi, names) for case, by_mpi in samples.items()]
+    leads = [statistics.geometric_mean(rows) for rows in by_case if rows] or [math.nan]
+    missing = by_case.count([])
+    print(f"lead: geomean {statistics.geometric_mean(leads):.2f} worst {min(leads):.2f} missing {missing}")
+    return missing
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="*", default=["p2p", "coll", "comm", "rma", "crowded", "launch"],
+                        help="case-name prefixes, 'crowded' (8 ranks) or 'launch'")
+    parser.add_argument("--prefix", required=True, help="where Verbena is installed")
+    parser.add_argument("--peers", default=",".join(KNOWN))
+    parser.add_argument("--rounds", type=int, default=9)
+    args = parser.parse_args()
+    names = [*args.peers.split(","), "ours"]
+    if not set(names[:-1]) <= set(KNOWN):
+        parser.error(f"the peers are {', '.join(KNOWN)}")
+    samples: dict[str, SamplesByMpi] = defaultdict(lambda: defaultdict(list))
+    with tempfile.TemporaryDirectory() as folder:
+        mpis = {name: prepare(name, args.prefix, Path(folder)) for name in names}
+        for _ in range(args.rounds):
+            for name, mpi in mpis.items():
+                for case, sample in one_round(mpi, args.groups).items():
+                    samples[case][name].append(sample)
+    return 1 if print_table(samples, names) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
