@@ -166,6 +166,6 @@ int ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **cq, void 
 
 void ibv_ack_cq_events(struct ibv_cq *cq, unsigned event_count)
 {
-    int left = completion_queue_of(cq)->unacknowledged -= (int)event_count;
-    REQUIRE(left >= 0, "more completion events were acknowledged than read");
+    int before = atomic_fetch_sub(&completion_queue_of(cq)->unacknowledged, (int)event_count);
+    REQUIRE(before >= (int)event_count, "more completion events were acknowledged than read");
 }

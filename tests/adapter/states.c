@@ -41,7 +41,7 @@ static void check_transition(const struct queue_pair *pair, enum ibv_qp_state to
 
 static void take_attributes(struct ibv_qp_attr *kept, const struct ibv_qp_attr *given, int mask)
 {
-#define TAKE(flag, field) kept->field = mask & (flag) ? given->field : kept->field
+#define TAKE(flag, field) (kept->field = mask & (flag) ? given->field : kept->field)
     TAKE(IBV_QP_PKEY_INDEX, pkey_index);
     TAKE(IBV_QP_PORT, port_num);
     TAKE(IBV_QP_ACCESS_FLAGS, qp_access_flags);

@@ -36,11 +36,20 @@
     X(event_at, "EVENT_AT", false, -1)                              \
     X(event, "EVENT", false, IBV_EVENT_DEVICE_FATAL)
 
-#define COUNTS(X)                                                                                 \
-    X(work_requests)                                                                              \
-    X(sends)                                                                                      \
-    X(writes) X(immediate_writes) X(reads) X(atomics) X(datagrams) X(bytes) X(receiver_not_ready) \
-        X(registrations) X(queue_pairs) X(pinned_bytes) X(queue_bytes)
+#define COUNTS(X)         \
+    X(work_requests)      \
+    X(sends)              \
+    X(writes)             \
+    X(immediate_writes)   \
+    X(reads)              \
+    X(atomics)            \
+    X(datagrams)          \
+    X(bytes)              \
+    X(receiver_not_ready) \
+    X(registrations)      \
+    X(queue_pairs)        \
+    X(pinned_bytes)       \
+    X(queue_bytes)
 
 extern struct traits {
 #define X(field, ...) int64_t field;

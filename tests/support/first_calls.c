@@ -7,8 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): link.h uses reserved names */
-
 unsigned la_version(unsigned version)
 {
     return version;
@@ -37,5 +35,3 @@ uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *from, uintp
     }
     return symbol->st_value;
 }
-
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
