@@ -12,7 +12,7 @@
 #include "pmi/pmi.h"
 #include "shm/shm.h"
 #include "tcp/tcp.h"
-#ifdef HAVE_VERBS_LINKED
+#ifdef HAVE_VERBS
 #include "verbs/verbs.h"
 #endif
 
@@ -20,7 +20,7 @@ static const char *const names[VB_ROUTES] = {"shm", "verbs", "tcp"};
 
 static const struct vb_transport *const transports[VB_ROUTES] = {
     [VB_ROUTE_SHM] = &vb_shm_transport,
-#ifdef HAVE_VERBS_LINKED
+#ifdef HAVE_VERBS
     [VB_ROUTE_VERBS] = &vb_verbs_transport,
 #endif
     [VB_ROUTE_TCP] = &vb_tcp_transport,

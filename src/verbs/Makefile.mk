@@ -1,0 +1,35 @@
+if HAVE_VERBS
+libverbena_la_SOURCES += \
+	src/verbs/adapter.c src/verbs/adapter.h \
+	src/verbs/address.c src/verbs/address.h \
+	src/verbs/budget.c src/verbs/budget.h \
+	src/verbs/cache.c src/verbs/cache.h \
+	src/verbs/chore.c src/verbs/chore.h \
+	src/verbs/completion.c src/verbs/completion.h \
+	src/verbs/connection.h \
+	src/verbs/datagram.c \
+	src/verbs/directory.c src/verbs/directory.h \
+	src/verbs/fault.c src/verbs/fault.h \
+	src/verbs/greeting.h \
+	src/verbs/handshake.c src/verbs/handshake.h \
+	src/verbs/listener.c src/verbs/listener.h \
+	src/verbs/liveness.c src/verbs/liveness.h \
+	src/verbs/marker.c src/verbs/marker.h \
+	src/verbs/post.h \
+	src/verbs/queue_pair.c src/verbs/queue_pair.h \
+	src/verbs/rdma.c src/verbs/rdma.h \
+	src/verbs/rdmacm.c \
+	src/verbs/receive.c src/verbs/receive.h \
+	src/verbs/region.c src/verbs/region.h \
+	src/verbs/ring.c src/verbs/ring.h \
+	src/verbs/selection.c src/verbs/selection.h \
+	src/verbs/send.c src/verbs/send.h \
+	src/verbs/service.c src/verbs/service.h \
+	src/verbs/state.h \
+	src/verbs/survey.c src/verbs/survey.h \
+	src/verbs/thread.h \
+	src/verbs/verbs.c src/verbs/verbs.h \
+	src/verbs/watch.c src/verbs/watch.h \
+	src/verbs/wire.h
+libverbena_la_LIBADD += $(VERBS_LIBS)
+endif

@@ -1,0 +1,92 @@
+/* Sizes the transport's buffers, and reads the limit on locked memory. */
+#include "verbs/budget.h"
+
+#include <linux/capability.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/settings.h"
+#include "verbs/wire.h"
+
+enum { FEWEST_BUFFERS = 2, USUAL_PAGE = 4096 };
+
+struct vb_budget vb_budget_wanted(void)
+{
+    return (struct vb_budget){
+        .receive_buffers = (unsigned)vb_settings.verbs_receive_buffers,
+        .send_buffers = (unsigned)vb_settings.verbs_send_buffers,
+        .rings = (unsigned)vb_settings.verbs_rings,
+        .ring_size = (size_t)1 << (63 - __builtin_clzll(vb_settings.verbs_ring_size)),
+    };
+}
+
+size_t vb_budget_ring_bytes(const struct vb_budget *budget)
+{
+    return vb_align_up(budget->ring_size + VB_RECORD_MAX - VB_LINE, USUAL_PAGE);
+}
+
+size_t vb_budget_bytes(const struct vb_budget *budget)
+{
+    size_t buffers = (size_t)budget->receive_buffers + budget->send_buffers;
+
+    return vb_align_up(buffers * VB_RECORD_MAX, USUAL_PAGE) + budget->rings * vb_budget_ring_bytes(budget);
+}
+
+bool vb_budget_halve(struct vb_budget *budget)
+{
+    size_t before = vb_budget_bytes(budget);
+
+    budget->receive_buffers = (unsigned)vb_max(FEWEST_BUFFERS, budget->receive_buffers / 2);
+    budget->send_buffers = (unsigned)vb_max(FEWEST_BUFFERS, budget->send_buffers / 2);
+    budget->rings /= 2;
+    return vb_budget_bytes(budget) < before;
+}
+
+bool vb_budget_shrink(struct vb_budget *budget, size_t lockable)
+{
+    bool cut = false;
+
+    while (vb_budget_bytes(budget) > lockable / 2 && vb_budget_halve(budget))
+        cut = true;
+    return cut;
+}
+
+static bool may_lock_anything(void)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+
+    return syscall(SYS_capget, &header, sets) == 0 &&
+           (sets[CAP_TO_INDEX(CAP_IPC_LOCK)].effective & CAP_TO_MASK(CAP_IPC_LOCK));
+}
+
+size_t vb_lockable_bytes(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_MEMLOCK, &limit) != 0)
+        return SIZE_MAX;
+    if (limit.rlim_cur < limit.rlim_max &&
+        setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){limit.rlim_max, limit.rlim_max}) == 0)
+        limit.rlim_cur = limit.rlim_max;
+    return limit.rlim_cur == RLIM_INFINITY || may_lock_anything() ? SIZE_MAX : (size_t)limit.rlim_cur;
+}
+
+const char *vb_lock_advice(char text[VB_LOCK_ADVICE_MAX])
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        snprintf(
+            text, VB_LOCK_ADVICE_MAX,
+            "locked memory is not limited, so the machine or the adapter has run out; use fewer ranks on "
+            "this node");
+    else
+        snprintf(text, VB_LOCK_ADVICE_MAX,
+                 "locked memory is limited to %llu KiB; raise it with \"ulimit -l unlimited\", memlock in "
+                 "/etc/security/limits.conf, or LimitMEMLOCK for the daemon that starts the ranks",
+                 (unsigned long long)limit.rlim_cur / VB_KIB);
+    return text;
+}

@@ -1,0 +1,33 @@
+/* How much memory the transport pins for itself, given the limit on locked memory. */
+#pragma once
+
+#include "base/compiler.h"
+
+struct vb_budget {
+    unsigned receive_buffers, send_buffers, rings;
+    size_t ring_size; /* a power of two */
+};
+
+/* What the settings ask for. */
+struct vb_budget vb_budget_wanted(void);
+
+/* What one ring pins. A record never wraps, so the longest one may hang over the end. */
+size_t vb_budget_ring_bytes(const struct vb_budget *budget);
+
+/* What the buffers and all the rings pin. */
+size_t vb_budget_bytes(const struct vb_budget *budget);
+
+/* False if it was as small as can work. */
+bool vb_budget_halve(struct vb_budget *budget);
+
+/* Leaves half of `lockable` to the queues and the program, as far as it can. Says whether anything was cut.
+ */
+bool vb_budget_shrink(struct vb_budget *budget, size_t lockable);
+
+/* Raises the soft limit to the hard one. SIZE_MAX if no limit binds this process. */
+size_t vb_lockable_bytes(void);
+
+enum { VB_LOCK_ADVICE_MAX = 240 };
+
+/* The limit and how to lift it, for a message. Returns `text`. */
+const char *vb_lock_advice(char text[VB_LOCK_ADVICE_MAX]);

@@ -1,0 +1,297 @@
+/* Cached regions may overlap, but none lies inside another. So one array is sorted by both their starts and
+ * their ends, and a search is binary. Overlaps are not merged: a message that is registered piece by piece
+ * would then be registered again with each piece. */
+#include "verbs/cache.h"
+
+#include <errno.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/counters.h"
+#include "base/message.h"
+#include "base/settings.h"
+#include "verbs/state.h"
+#include "verbs/watch.h"
+
+struct span {
+    char *start, *end;
+};
+
+static struct cache {
+    struct vb_region **sorted;
+    unsigned count, count_limit;
+    struct vb_list idle; /* the least recently used first */
+    struct vb_list in_use;
+    size_t idle_bytes, idle_limit, capacity;
+    void *adopted; /* a tree of spans */
+} cache;
+
+static struct vb_region *region_of(struct vb_link *link)
+{
+    return vb_container_of(link, struct vb_region, link);
+}
+
+static void destroy(struct vb_region *region)
+{
+    vb_counters.verbs_registered_bytes -= vb_region_size(region);
+    vb_region_unpin(region);
+    free(region);
+}
+
+static void stop_idling(struct vb_region *region)
+{
+    vb_list_remove(&cache.idle, &region->link);
+    cache.idle_bytes -= vb_region_size(region);
+}
+
+/* The position of the first region that starts after `address`. */
+static unsigned position_after(uintptr_t address)
+{
+    unsigned low = 0, high = cache.count;
+
+    while (low < high) {
+        unsigned middle = (low + high) / 2;
+
+        if ((uintptr_t)cache.sorted[middle]->start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* A region that is in use lives on until its last release, since a peer may hold its key. */
+static void remove_at(unsigned position)
+{
+    struct vb_region *region = cache.sorted[position];
+
+    memmove((void *)&cache.sorted[position], (void *)&cache.sorted[position + 1],
+            (--cache.count - position) * sizeof(void *));
+    region->cached = false;
+    if (region->users == 0) {
+        stop_idling(region);
+        destroy(region);
+    }
+}
+
+static void invalidate(uintptr_t start, uintptr_t end)
+{
+    for (unsigned i = position_after(end - 1); i > 0 && (uintptr_t)cache.sorted[i - 1]->end > start; i--) {
+        remove_at(i - 1);
+        vb_counters.verbs_cache_invalidations++;
+    }
+}
+
+static bool evict(void)
+{
+    if (vb_list_is_empty(&cache.idle))
+        return false;
+    remove_at(position_after((uintptr_t)region_of(cache.idle.first)->start) - 1);
+    vb_counters.verbs_cache_evictions++;
+    return true;
+}
+
+static struct vb_region *find(struct span span)
+{
+    unsigned position = position_after((uintptr_t)span.start);
+
+    return position && cache.sorted[position - 1]->end >= span.end ? cache.sorted[position - 1] : NULL;
+}
+
+/* No cached region holds the new one. Those that the new one holds make way. */
+static void insert(struct vb_region *region)
+{
+    if (cache.count == cache.count_limit && !evict())
+        return;
+    unsigned position = position_after((uintptr_t)region->start - 1);
+    while (position < cache.count && cache.sorted[position]->end <= region->end)
+        remove_at(position);
+    memmove((void *)&cache.sorted[position + 1], (void *)&cache.sorted[position],
+            (cache.count++ - position) * sizeof(void *));
+    cache.sorted[position] = region;
+    region->cached = true;
+}
+
+static bool make_room(size_t size)
+{
+    if (vb_counters.verbs_registered_bytes - cache.idle_bytes + size > cache.capacity)
+        return false;
+    while (vb_counters.verbs_registered_bytes + size > cache.capacity && evict()) {
+    }
+    return true;
+}
+
+/* Returns a region with one user, or NULL. */
+static struct vb_region *pin(struct span span, int access)
+{
+    size_t size = (size_t)(span.end - span.start);
+    struct vb_region *region = make_room(size) ? malloc(sizeof *region) : NULL;
+    int error;
+
+    if (!region)
+        return NULL;
+    *region = (struct vb_region){.start = span.start, .end = span.end, .users = 1};
+    while ((error = vb_region_pin(region, vb_verbs.adapter_count, access)) == ENOMEM && evict()) {
+    }
+    if (error) {
+        free(region);
+        return NULL;
+    }
+    vb_counters.verbs_registered_bytes += size;
+    vb_list_append(&cache.in_use, &region->link);
+    return region;
+}
+
+/* Spans that overlap compare as equal. */
+static int compare_spans(const void *left, const void *right)
+{
+    const struct span *a = left, *b = right;
+
+    return (a->start >= b->end) - (a->end <= b->start);
+}
+
+static const struct span *adopted_span_around(struct span span)
+{
+    struct span **found = (struct span **)tfind(&span, &cache.adopted, compare_spans);
+
+    return found && (*found)->start <= span.start && span.end <= (*found)->end ? *found : NULL;
+}
+
+static struct span whole_pages(struct span span)
+{
+    uintptr_t mask = (uintptr_t)getpagesize() - 1;
+
+    return (struct span){span.start - ((uintptr_t)span.start & mask),
+                         span.end + (-(uintptr_t)span.end & mask)};
+}
+
+/* A cached region allows everything, so that any later use finds it. Pages are watched before they are
+ * pinned: the other way round, a loss between the two would go unseen. */
+static struct vb_region *pin_and_cache(struct span span)
+{
+    const int everything = VB_PIN_REMOTE | IBV_ACCESS_REMOTE_ATOMIC;
+    const struct span *allocation = adopted_span_around(span);
+    struct span pages = whole_pages(span);
+    struct vb_region *region = NULL;
+
+    if (allocation) {
+        region = pin(*allocation, everything);
+        region = region ? region : pin(span, everything);
+    } else if ((size_t)(pages.end - pages.start) <= cache.capacity && vb_watch_add(pages.start, pages.end)) {
+        region = pin(pages, everything);
+    }
+    if (region) {
+        region->adopted = allocation != NULL;
+        insert(region);
+    }
+    return region;
+}
+
+static int verbs_access(unsigned access)
+{
+    const unsigned writes = VB_ACCESS_LOCAL_WRITE | VB_ACCESS_REMOTE_WRITE | VB_ACCESS_REMOTE_ATOMIC;
+
+    return (access & writes ? IBV_ACCESS_LOCAL_WRITE : 0) |
+           (access & VB_ACCESS_REMOTE_READ ? IBV_ACCESS_REMOTE_READ : 0) |
+           (access & VB_ACCESS_REMOTE_WRITE ? IBV_ACCESS_REMOTE_WRITE : 0) |
+           (access & VB_ACCESS_REMOTE_ATOMIC ? IBV_ACCESS_REMOTE_ATOMIC : 0);
+}
+
+struct vb_region *vb_cache_acquire(const void *address, size_t length, unsigned access)
+{
+    struct span span = {(char *)address, (char *)address + length};
+
+    if (length == 0)
+        return NULL;
+    struct vb_region *region = find(span);
+    bool current = cache.count_limit > 0;
+    if (current && !(region && region->adopted)) {
+        current = vb_watch_collect(invalidate);
+        region = current ? find(span) : NULL;
+    }
+    if (!region) {
+        vb_counters.verbs_cache_misses++;
+        region = current ? pin_and_cache(span) : NULL;
+        return region ? region : pin(span, verbs_access(access));
+    }
+    vb_counters.verbs_cache_hits++;
+    if (region->users++ == 0) {
+        stop_idling(region);
+        vb_list_append(&cache.in_use, &region->link);
+    }
+    return region;
+}
+
+void vb_cache_release(struct vb_region *region)
+{
+    if (--region->users > 0)
+        return;
+    vb_list_remove(&cache.in_use, &region->link);
+    if (!region->cached) {
+        destroy(region);
+        return;
+    }
+    vb_list_append(&cache.idle, &region->link);
+    cache.idle_bytes += vb_region_size(region);
+    while (cache.idle_bytes > cache.idle_limit && evict()) {
+    }
+}
+
+/* If there is no memory to note it in, the allocation is watched like any other. */
+void vb_cache_adopt(void *address, size_t length)
+{
+    struct span *span = length ? malloc(sizeof *span) : NULL;
+
+    if (!span)
+        return;
+    *span = (struct span){address, (char *)address + length};
+    struct span **entry = (struct span **)tsearch(span, &cache.adopted, compare_spans);
+    if (!entry || *entry != span)
+        free(span);
+}
+
+void vb_cache_disown(void *address, size_t length)
+{
+    struct span span = {address, (char *)address + length};
+    struct span *noted = length ? (struct span *)adopted_span_around(span) : NULL;
+
+    if (!noted)
+        return;
+    tdelete(noted, &cache.adopted, compare_spans);
+    invalidate((uintptr_t)noted->start, (uintptr_t)noted->end);
+    free(noted);
+}
+
+bool vb_cache_is_effective(void)
+{
+    return cache.count_limit > 0 && vb_watch_is_available();
+}
+
+void vb_cache_tidy(void)
+{
+    if (cache.count > 0)
+        vb_watch_collect(invalidate);
+}
+
+void vb_cache_open(size_t capacity)
+{
+    cache.capacity = capacity;
+    cache.idle_limit = vb_settings.verbs_cache_size;
+    cache.count_limit = cache.idle_limit ? (unsigned)vb_settings.verbs_cache_regions : 0;
+    cache.sorted =
+        (struct vb_region **)vb_allocate_or_die(cache.count_limit * sizeof(void *), "the registration cache");
+}
+
+void vb_cache_close(void)
+{
+    vb_watch_stop();
+    vb_list_for_each (link, &cache.idle)
+        destroy(region_of(link));
+    vb_list_for_each (link, &cache.in_use)
+        destroy(region_of(link));
+    tdestroy(cache.adopted, free);
+    free((void *)cache.sorted);
+    cache = (struct cache){0};
+}

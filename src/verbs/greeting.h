@@ -1,0 +1,27 @@
+/* The one message of the datagram handshake. Each end keeps one queue pair for the other whoever starts, so
+ * two calls that cross need no tie-break, and a greeting that comes twice or late changes nothing. */
+#pragma once
+
+#include "verbs/wire.h"
+
+/* How far its sender has come. Every greeting but the last is answered, and repeated until it is. */
+enum vb_greeting_kind {
+    VB_GREETING_HELLO,   /* here are my queue pairs */
+    VB_GREETING_WELCOME, /* and they are joined to yours */
+    VB_GREETING_CONFIRM, /* and I know that yours are joined too */
+};
+
+struct vb_greeting {
+    uint8_t proof[VB_SECRET_BYTES]; /* the receiver's secret */
+    uint8_t secret[VB_SECRET_BYTES];
+    uint64_t to_job;
+    uint32_t to_rank;
+    uint32_t kind;
+    struct vb_terms terms;
+    struct vb_verbs_address address;
+    uint32_t queue_pairs[VB_ADAPTERS_MAX];
+    uint32_t second_marker_key;
+    char host[VB_HOST_MAX / 4];
+};
+
+_Static_assert(sizeof(struct vb_greeting) <= 256, "a greeting must fit the smallest MTU");

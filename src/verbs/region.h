@@ -1,0 +1,35 @@
+/* Registered memory. */
+#pragma once
+
+#include "base/list.h"
+#include "verbs/wire.h"
+
+struct vb_region {
+    char *start, *end;
+    struct ibv_mr *handles[VB_ADAPTERS_MAX]; /* by adapter; NULL where it is not registered */
+
+    /* The rest is for the program's memory. */
+    struct vb_link link; /* among the idle regions, or those in use */
+    unsigned users;
+    bool cached;
+    bool adopted; /* the library allocated it, so it needs no watching */
+};
+
+enum {
+    VB_PIN_REMOTE = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE,
+};
+
+static inline size_t vb_region_size(const struct vb_region *region)
+{
+    return (size_t)(region->end - region->start);
+}
+
+/* Registers from `start` to `end` with the first `adapters` adapters, or with none. Returns an errno. */
+int vb_region_pin(struct vb_region *region, unsigned adapters, int access);
+void vb_region_unpin(struct vb_region *region);
+
+/* Zeroed, registered pages of the transport's own. Any thread may call these. Returns an errno. */
+int vb_region_allocate(struct vb_region *region, size_t bytes, unsigned adapters, int access);
+void vb_region_free(struct vb_region *region);
+
+struct vb_remote vb_region_locate(const struct vb_region *region, const void *address);
