@@ -32,4 +32,15 @@ libverbena_la_SOURCES += \
 	src/verbs/watch.c src/verbs/watch.h \
 	src/verbs/wire.h
 libverbena_la_LIBADD += $(VERBS_LIBS)
+
+# Programs that drive the bare transport, on the adapter model and in the lab.
+check_PROGRAMS += tests/verbs/operations tests/verbs/packets tests/verbs/registration tests/verbs/strays
+tests_verbs_operations_SOURCES = tests/verbs/operations.c tests/verbs/bare.h
+tests_verbs_operations_LDADD = libverbena.la
+tests_verbs_packets_SOURCES = tests/verbs/packets.c tests/verbs/bare.h
+tests_verbs_packets_LDADD = libverbena.la
+tests_verbs_registration_SOURCES = tests/verbs/registration.c tests/verbs/bare.h
+tests_verbs_registration_LDADD = libverbena.la
+tests_verbs_strays_SOURCES = tests/verbs/strays.c tests/verbs/bare.h
+tests_verbs_strays_LDADD = libverbena.la
 endif

@@ -1,0 +1,149 @@
+/* Writes, reads, atomics and flushes on the bare transport. Each rank works on the next one's memory. */
+#include "bare.h"
+
+enum { WINDOW = 1200 * KiB, GUARD = 0x5a };
+
+static const size_t lengths[] = {0, 1, 8, 220, 221, 8 * KiB, 8 * KiB + 1, 64 * KiB, 600 * KiB + 3};
+static char *window, *local;
+static struct vb_region *window_region, *local_region;
+static struct vb_endpoint *next;
+static struct vb_remote target;
+static int notices;
+
+static int previous_rank(void)
+{
+    return (rank + size - 1) % size;
+}
+
+static void begin(void)
+{
+    const unsigned all =
+        VB_ACCESS_LOCAL_WRITE | VB_ACCESS_REMOTE_READ | VB_ACCESS_REMOTE_WRITE | VB_ACCESS_REMOTE_ATOMIC;
+
+    window = window ? window : map_pages(WINDOW);
+    local = local ? local : map_pages(WINDOW);
+    memset(window, 0, WINDOW);
+    notices = 0;
+    open_transport();
+    window_region = verbs->register_memory(window, WINDOW, all);
+    local_region = verbs->register_memory(local, WINDOW, VB_ACCESS_LOCAL_WRITE);
+    CHECK(window_region && local_region);
+    meeting->ranks[rank].remote = verbs->locate(window_region, window);
+    meet();
+    next = endpoint_of((rank + 1) % size);
+    target = meeting->ranks[(rank + 1) % size].remote;
+}
+
+static struct vb_rdma operation_at(enum vb_rdma_action action, size_t offset, size_t length, bool registered)
+{
+    struct vb_rdma operation = {
+        .action = action, .local = local + offset, .remote = target, .length = length};
+
+    operation.remote.address += offset;
+    operation.region = registered || length > verbs->limits->unregistered_limit ? local_region : NULL;
+    return operation;
+}
+
+/* The notice holds the length, and the data is checked before anything else can land. */
+static void check_write(struct vb_endpoint *endpoint, uint32_t notice)
+{
+    CHECK_EQ(endpoint->process.rank, previous_rank());
+    check_filled(window + 1, notice - 1, (int)notice);
+    CHECK(window[0] == GUARD && window[notice] == GUARD);
+    notices++;
+}
+
+static void writes_are_whole_at_their_notice(void)
+{
+    sink.written = check_write;
+    begin();
+    FOR (i, 2 * LENGTH(lengths)) {
+        struct vb_rdma write = operation_at(VB_RDMA_WRITE, 1, lengths[i / 2], i % 2);
+
+        write.notice = (uint32_t)write.length + 1;
+        memset(window, GUARD, write.length + 2);
+        fill(write.local, write.length, (int)write.notice);
+        meet();
+        operate(next, write);
+        AWAIT(notices == i + 1);
+    }
+    CHECK_EQ(vb_counters.verbs_striped_bytes > 0,
+             test_setting("TEST_STRIPED", vb_counters.verbs_striped_bytes > 0));
+}
+
+static void reads(void)
+{
+    begin();
+    fill(window + 3, WINDOW - 3, rank);
+    meet();
+    FOR (i, 2 * LENGTH(lengths)) {
+        size_t length = lengths[i / 2];
+
+        memset(local, GUARD, length + 4);
+        operate(next, operation_at(VB_RDMA_READ, 3, length, i % 2));
+        check_filled(local + 3, length, (rank + 1) % size);
+        CHECK(local[2] == GUARD && local[3 + length] == GUARD);
+    }
+}
+
+/* More operations than a send queue holds, and the target never polls. */
+static void flush_shows_every_write(void)
+{
+    enum {
+        SHORT = 200,
+        SHORT_LENGTH = 500,
+        LONG_LENGTH = 300 * KiB,
+        TOTAL = SHORT * SHORT_LENGTH + LONG_LENGTH
+    };
+    static struct vb_rdma writes[SHORT + 1];
+
+    begin();
+    FOR (round, scaled(5)) {
+        fill(local, TOTAL, rank + round);
+        FOR (i, SHORT + 1) {
+            writes[i] = operation_at(VB_RDMA_WRITE, (size_t)i * SHORT_LENGTH,
+                                     i < SHORT ? SHORT_LENGTH : LONG_LENGTH, i % 2);
+            start_operation(next, &writes[i]);
+        }
+        operate(next, (struct vb_rdma){.action = VB_RDMA_FLUSH});
+        meet_with(idle);
+        check_filled(window, TOTAL, previous_rank() + round);
+        meet();
+    }
+}
+
+/* All ranks meet on rank 0's words, rank 0 itself by loopback. */
+static void atomics(void)
+{
+    int rounds = scaled(50);
+    uint64_t old, *words;
+
+    begin();
+    if (!verbs->limits->atomics)
+        return;
+    struct vb_endpoint *home = endpoint_of(0);
+    struct vb_rdma add = {.action = VB_RDMA_FETCH_ADD,
+                          .local = &old,
+                          .remote = meeting->ranks[0].remote,
+                          .length = 8,
+                          .operand = 3};
+    struct vb_rdma swap = add;
+    swap.action = VB_RDMA_COMPARE_SWAP;
+    swap.remote.address += 8;
+    FOR (round, rounds) {
+        operate(home, add);
+        CHECK(old % 3 == 0 && old >= 3 * (uint64_t)round);
+        old = 0;
+        do {
+            swap.compare = old;
+            swap.operand = old + 1;
+            operate(home, swap);
+        } while (old != swap.compare);
+    }
+    meet();
+    words = (uint64_t *)window;
+    CHECK(rank != 0 || (words[0] == 3 * words[1] && words[1] == (uint64_t)rounds * size));
+}
+
+BARE_MAIN(3, CASE(writes_are_whole_at_their_notice), CASE(reads), CASE(flush_shows_every_write),
+          CASE(atomics))

@@ -1,0 +1,252 @@
+/* The registration cache. A buffer is sent to this same process through the adapter, which would read the
+ * old pages if its registration were stale. */
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+
+#include "bare.h"
+
+enum { PAGE = 4096, LENGTH_SENT = 8 * PAGE, INBOX = 64 * PAGE };
+
+static char *inbox;
+static struct vb_remote inbox_remote;
+static struct vb_endpoint *self;
+
+static void begin(void)
+{
+    inbox = inbox ? inbox : map_pages(INBOX);
+    open_transport();
+    self = endpoint_of(rank);
+    struct vb_region *region = verbs->register_memory(inbox, INBOX, VB_ACCESS_REMOTE_WRITE);
+    CHECK(region);
+    inbox_remote = verbs->locate(region, inbox);
+}
+
+/* Says whether the registration came from the cache. */
+static bool send_as_it_is(const char *buffer, size_t length)
+{
+    uint64_t hits = vb_counters.verbs_cache_hits;
+    struct vb_region *region = verbs->register_memory(buffer, length, VB_ACCESS_SOURCE);
+
+    CHECK(region);
+    operate(self, (struct vb_rdma){
+                      .local = (char *)buffer, .region = region, .remote = inbox_remote, .length = length});
+    operate(self, (struct vb_rdma){.action = VB_RDMA_FLUSH});
+    verbs->release_memory(region);
+    CHECK(memcmp(inbox, buffer, length) == 0);
+    return vb_counters.verbs_cache_hits > hits;
+}
+
+static bool send_anew(char *buffer, size_t length)
+{
+    static int seed;
+
+    fill(buffer, length, ++seed);
+    return send_as_it_is(buffer, length);
+}
+
+static void make_cached(char *buffer)
+{
+    send_anew(buffer, LENGTH_SENT);
+    CHECK(send_anew(buffer, LENGTH_SENT));
+}
+
+static void map_at(char *address, size_t length)
+{
+    CHECK(mmap(address, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
+          address);
+}
+
+static void lost_pages_are_noticed(void)
+{
+    char *buffer = map_pages(LENGTH_SENT), *elsewhere = map_pages(LENGTH_SENT);
+
+    begin();
+    FOR (way, 4) {
+        make_cached(buffer);
+        CHECK(send_anew(buffer + 100, 1000));
+        if (way == 1)
+            CHECK(munmap(buffer + PAGE, PAGE) == 0);
+        if (way == 0)
+            CHECK(mremap(buffer, LENGTH_SENT, LENGTH_SENT, MREMAP_MAYMOVE | MREMAP_FIXED, elsewhere) ==
+                  elsewhere);
+        if (way == 2)
+            CHECK(madvise(buffer + LENGTH_SENT - PAGE, PAGE, MADV_DONTNEED) == 0);
+        else
+            map_at(buffer + (way == 0 ? 0 : PAGE), way == 0 ? LENGTH_SENT : PAGE);
+        CHECK_THAT(!send_anew(buffer, LENGTH_SENT), "way %d went unnoticed", way);
+    }
+}
+
+static void mapping_can_still_be_resized(void)
+{
+    char *buffer = map_pages(4UL * LENGTH_SENT);
+
+    begin();
+    make_cached(buffer + LENGTH_SENT);
+    /* Where libibverbs must keep pages from children, it splits the mapping itself. */
+    if (test_setting("ADAPTER_MODEL_FORK_SAFE", !getenv("ADAPTER_MODEL_FABRIC")))
+        CHECK(mremap(buffer, 4UL * LENGTH_SENT, 64UL * LENGTH_SENT, MREMAP_MAYMOVE) != MAP_FAILED);
+}
+
+static void malloc_gives_memory_back(void)
+{
+    begin();
+    FOR (round, 8) {
+        mallopt(M_MMAP_THRESHOLD, round % 2 ? PAGE : 32 * MiB);
+        char *buffer = allocate(INBOX, 1);
+        send_anew(buffer, INBOX);
+        buffer = realloc(buffer, 4UL * INBOX);
+        CHECK(buffer);
+        send_anew(buffer, INBOX);
+        free(buffer);
+        malloc_trim(0);
+    }
+}
+
+/* The child outlives the parent's watching, which must not leave the parent's munmap waiting. */
+static void fork_changes_nothing(void)
+{
+    char *buffer = map_pages(LENGTH_SENT), end;
+    int ends[2], status;
+
+    begin();
+    make_cached(buffer);
+    CHECK(pipe(ends) == 0);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(close(ends[1]) || read(ends[0], &end, 1));
+    CHECK(send_anew(buffer, LENGTH_SENT));
+    leave();
+    CHECK(munmap(buffer, LENGTH_SENT) == 0);
+    close(ends[1]);
+    close(ends[0]);
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+}
+
+static void other_memory_is_never_cached(void)
+{
+    static char data[LENGTH_SENT] = {1};
+    static const char constant[LENGTH_SENT] = {1, 2, 3};
+    int file = memfd_create("test", 0);
+
+    CHECK(ftruncate(file, LENGTH_SENT) == 0);
+    char *shared = mmap(NULL, LENGTH_SENT, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    begin();
+    FOR (round, 2) {
+        CHECK(!send_anew(data, LENGTH_SENT));
+        CHECK(!send_as_it_is(constant, LENGTH_SENT));
+        CHECK(!send_anew(shared, LENGTH_SENT));
+        CHECK(ftruncate(file, 0) == 0 && ftruncate(file, LENGTH_SENT) == 0);
+    }
+    CHECK_EQ(vb_counters.verbs_registered_bytes, INBOX);
+    close(file);
+}
+
+static void adopted_memory_is_registered_once(void)
+{
+    char *shared = mmap(NULL, INBOX, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+    begin();
+    verbs->adopt_memory(shared, INBOX);
+    CHECK(!send_anew(shared, PAGE));
+    CHECK(send_anew(shared + INBOX - PAGE, PAGE));
+    verbs->disown_memory(shared, INBOX);
+    CHECK_EQ(vb_counters.verbs_registered_bytes, INBOX);
+    map_at(shared, INBOX);
+    CHECK(!send_anew(shared, PAGE));
+}
+
+/* Overlapping buffers, losses and evictions in a random order, within small limits. */
+static void random_use_stays_within_limits(void)
+{
+    enum { PAGES = 96, LIMIT = 40 * PAGE };
+    struct vb_settings usual = vb_settings;
+    struct random random = random_stream(0);
+    char *arena = map_pages((size_t)PAGES * PAGE);
+
+    vb_settings.verbs_cache_regions = 8;
+    vb_settings.verbs_cache_size = LIMIT;
+    begin();
+    FOR (round, 100 + scaled(500)) {
+        int length = random_between(&random, 300, 12 * PAGE);
+        int offset = random_below(&random, PAGES * PAGE - length);
+
+        send_anew(arena + offset, (size_t)length);
+        if (random_below(&random, 4) == 0)
+            map_at(arena + (size_t)random_below(&random, PAGES) * PAGE, PAGE);
+        CHECK(vb_counters.verbs_registered_bytes <= INBOX + LIMIT);
+    }
+    CHECK(vb_counters.verbs_cache_hits && vb_counters.verbs_cache_evictions &&
+          vb_counters.verbs_cache_invalidations);
+    vb_settings = usual;
+}
+
+static void many_losses_between_two_uses(void)
+{
+    char *buffer = map_pages(LENGTH_SENT), *other = map_pages(LENGTH_SENT);
+
+    begin();
+    make_cached(buffer);
+    make_cached(other);
+    FOR (i, 1000) {
+        CHECK(madvise(other, PAGE, MADV_DONTNEED) == 0);
+        if (i == 500)
+            map_at(buffer, PAGE);
+    }
+    CHECK(!send_anew(buffer, LENGTH_SENT));
+}
+
+static void *replace_first_page(void *buffer)
+{
+    syscall(SYS_mmap, buffer, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    return NULL;
+}
+
+/* The new page is used as soon as it shows, when the thread that mapped it may still be in the kernel. */
+static void another_thread_replaces_a_page(void)
+{
+    char *buffer = map_pages(LENGTH_SENT);
+
+    begin();
+    FOR (round, scaled(100)) {
+        pthread_t thread;
+
+        make_cached(buffer);
+        buffer[0] = 1;
+        CHECK(pthread_create(&thread, NULL, replace_first_page, buffer) == 0);
+        while (__atomic_load_n(buffer, __ATOMIC_RELAXED))
+            sched_yield();
+        CHECK(!send_anew(buffer, LENGTH_SENT));
+        pthread_join(thread, NULL);
+    }
+}
+
+/* As in a container. It lasts for the rest of the process. */
+static void without_userfaultfd(void)
+{
+    struct sock_filter refuse[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_userfaultfd, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    char *buffer = map_pages(LENGTH_SENT);
+
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){LENGTH(refuse), refuse}) == 0);
+    begin();
+    FOR (round, 2)
+        CHECK(!send_anew(buffer, LENGTH_SENT));
+    CHECK(!verbs->prefers_rdma(self, LENGTH_SENT) && verbs->prefers_rdma(self, MiB));
+    verbs->adopt_memory(buffer, LENGTH_SENT);
+    make_cached(buffer);
+}
+
+BARE_MAIN(1, CASE(lost_pages_are_noticed), CASE(mapping_can_still_be_resized), CASE(malloc_gives_memory_back),
+          CASE(fork_changes_nothing), CASE(other_memory_is_never_cached),
+          CASE(adopted_memory_is_registered_once), CASE(random_use_stays_within_limits),
+          CASE(many_losses_between_two_uses), CASE(another_thread_replaces_a_page), CASE(without_userfaultfd))
