@@ -46,7 +46,7 @@ void hold_write(const struct queue_pair *pair, struct host *host, const struct r
                 const struct work *work, bool ordered)
 {
     uint64_t start = work->request.wr.rdma.remote_addr;
-    uint64_t cut = MAX(start, (start + random_below(work->length)) / 8 * 8);
+    uint64_t boundary = (start + random_below(work->length)) / 8 * 8, cut = MAX(start, boundary);
     struct piece piece = {.pair = pair,
                           .host = host,
                           .region = region,
