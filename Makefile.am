@@ -48,10 +48,20 @@ include utils/info/Makefile.mk
 include utils/bench/Makefile.mk
 include tests/adapter/Makefile.mk
 
-EXTRA_DIST += dev pytest.ini tools/install-packages tools/rdma-lab tools/with-slurm
+EXTRA_DIST += .clang-format .clang-tidy .flake8 dev pytest.ini $(notdir $(wildcard $(srcdir)/*.md))
+
+# A tarball carries these folders whole, and the generator's output for systems without Python.
+whole_folders = $(notdir $(wildcard $(addprefix $(srcdir)/,contrib docs examples tests tools)))
+not_source = __pycache__ .deps .dirstamp .libs '*.o' '*.l[ao]' '*.log' '*.trs' '*~' tests/unit/unit
+dist-hook:
+	chmod -R u+w $(distdir)
+	tar -c -C $(srcdir) $(addprefix --exclude=,$(not_source)) $(whole_folders) | tar -x -C $(distdir)
+	PYTHONPATH=$(srcdir)/src/bindings $(PYTHON) -B -m generator $(distdir)/pregenerated
 
 # For ./dev.
-.PHONY: print-cppflags test-programs
+.PHONY: print-cppflags print-version test-programs
+print-version:
+	@echo $(VERSION)
 print-cppflags:
 	@echo $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(LIBEVENT_CFLAGS) $(CRITERION_CFLAGS)
 test-programs: $(check_PROGRAMS) $(check_LTLIBRARIES)

@@ -9,13 +9,20 @@ AC_PROG_CC
 AC_PROG_CXX
 AM_PROG_AR
 LT_INIT([disable-static pic-only])
-AM_PATH_PYTHON([3.10], [], [:])
+AM_PATH_PYTHON([3.10], [], [PYTHON=:])
+AM_CONDITIONAL([HAVE_PYTHON], [test "$PYTHON" != :])
+AS_IF([test "$PYTHON" = : && test ! -d "$srcdir/pregenerated"],
+      [AC_MSG_ERROR([building from a checkout needs Python 3.10 or later; a release tarball does not])])
 
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 PKG_CHECK_MODULES([PMIX], [pmix >= 4.2])
 PKG_CHECK_MODULES([LIBEVENT], [libevent_core libevent_pthreads])
 
-PKG_CHECK_MODULES([VERBS], [libibverbs librdmacm], [have_verbs=yes], [have_verbs=no])
+AC_ARG_WITH([verbs], [AS_HELP_STRING([--with-verbs],
+            [insist on InfiniBand and RoCE support; by default it is built if rdma-core is found])])
+have_verbs=no
+AS_IF([test "$with_verbs" != no], [PKG_CHECK_MODULES([VERBS], [libibverbs librdmacm], [have_verbs=yes], [:])])
+AS_IF([test "$with_verbs,$have_verbs" = yes,no], [AC_MSG_ERROR([--with-verbs: $VERBS_PKG_ERRORS])])
 AM_CONDITIONAL([HAVE_VERBS], [test $have_verbs = yes])
 AS_IF([test $have_verbs = yes], [AC_DEFINE([HAVE_VERBS], [1], [rdma-core is available])])
 
@@ -28,5 +35,5 @@ AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
-AS_IF([test $have_verbs = no],
+AS_IF([test $have_verbs = no && test "$with_verbs" != no],
       [AC_MSG_WARN([rdma-core's headers were not found: this build has no InfiniBand or RoCE support])])

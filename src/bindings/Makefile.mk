@@ -44,7 +44,11 @@ generated = include/mpi.h src/mpi/bodies.h $(standard_entries)
 
 # The generator rewrites only what changes, so that little is compiled again.
 generated/stamp: $(api_description) $(generator)
+if HAVE_PYTHON
 	$(AM_V_GEN)PYTHONPATH=$(srcdir)/src/bindings $(PYTHON) -B -m generator . && touch $@
+else
+	$(AM_V_GEN)cp -Rf --no-preserve=mode $(srcdir)/pregenerated/. . && touch $@
+endif
 $(generated): generated/stamp
 	@:
 

@@ -1,0 +1,163 @@
+"""The release tarball, and each way to install: all must run with the checkout gone."""
+
+import os
+import re
+import shutil
+import tarfile
+
+import pytest
+
+from support import commands
+from support.tree import SOURCE
+
+LONG = dict(timeout=1800, tidy=False)
+JOBS = f"--jobs={len(os.sched_getaffinity(0))}"
+LATENCY = "mpirun -n 2 verbena-bench latency"
+
+
+def install_packages(purpose):
+    if commands.run(SOURCE / "tools/install-packages", purpose, status=None, **LONG).returncode != 0:
+        commands.cannot_run(f"the packages for {purpose} could not be installed")
+
+
+def in_private_mounts(script, *arguments, **options):
+    """Runs a script that may mount as it likes."""
+    unshare = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
+    if commands.run(*unshare, "true", status=None).returncode != 0:
+        commands.cannot_run("making a mount namespace is not permitted")
+    return commands.run(*unshare, "sh", "-ec", script, "sh", *arguments, cwd="/", **options)
+
+
+def check_runs_alone(tree, prefix):
+    result = in_private_mounts(f'mount -t tmpfs none "$1"; mount -t tmpfs none "$2"; {LATENCY}',
+                               tree.build, SOURCE, env={"PATH": f"{prefix}/bin:/usr/bin:/bin"})
+    assert re.search(r"^ *8 +\d", result.stdout, re.MULTILINE)
+
+
+def build_and_install(folder, prefix, *arguments, env=None):
+    configured = commands.run(folder / "configure", f"--prefix={prefix}", *arguments, cwd=folder, env=env, **LONG)
+    commands.run("make", "--silent", JOBS, "install", cwd=folder, env=env, **LONG)
+    shutil.rmtree(folder)
+    return configured
+
+
+@pytest.fixture(scope="module")
+def tarball(tree):
+    commands.run("make", "--silent", "-C", tree.build, "dist", **LONG)
+    version = commands.run("make", "--silent", "-C", tree.build, "print-version").stdout.strip()
+    return tree.build / f"verbena-{version}.tar.gz"
+
+
+@pytest.fixture
+def unpacked(tarball, tmp_path):
+    commands.run("tar", "-xf", tarball, "-C", tmp_path)
+    return tmp_path / tarball.name.removesuffix(".tar.gz")
+
+
+@pytest.fixture
+def checkout():
+    if not (SOURCE / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    return SOURCE
+
+
+def test_tarball_has_every_file(tarball, checkout):
+    with tarfile.open(tarball) as archive:
+        packed = {name.partition("/")[2] for name in archive.getnames()}
+    tracked = commands.run("git", "-C", checkout, "ls-files").stdout.splitlines()
+    assert [name for name in tracked if name not in packed and not name.startswith((".ci/", ".git"))] == []
+
+
+def test_recipes_name_this_version(tarball):
+    version = tarball.name.removeprefix("verbena-").removesuffix(".tar.gz")
+    assert re.search(f"^Version: +{version}$", (SOURCE / "contrib/rpm/verbena.spec").read_text(), re.MULTILINE)
+    assert f'version("{version}")' in (SOURCE / "contrib/spack/package.py").read_text()
+
+
+def test_tarball_on_a_laptop(tree, unpacked, tmp_path):
+    """With clang, and without Python, autotools or rdma-core; and the installed tree is then moved."""
+    absent = tmp_path / "absent"
+    absent.mkdir()
+    for tool in "aclocal", "autoconf", "autoheader", "automake", "libtoolize", "python", "python3":
+        (absent / tool).symlink_to("/bin/false")
+    (absent / "libibverbs.pc").write_text("Name: libibverbs\nDescription:\nVersion: 0\nRequires: absent\n")
+    env = {"PATH": f"{absent}:/usr/bin:/bin", "PKG_CONFIG_PATH": absent}
+    configured = build_and_install(unpacked, tmp_path / "first", "--enable-werror", "CC=clang", "CFLAGS=-O0",
+                                   "PYTHON=:", "--disable-dependency-tracking", env=env)
+    assert "no InfiniBand or RoCE support" in configured.stderr
+    moved = (tmp_path / "first").rename(tmp_path / "moved")
+    assert "ibverbs" not in commands.run("ldd", moved / "lib/libmpi_abi.so").stdout
+    check_runs_alone(tree, moved)
+
+
+@pytest.mark.full
+def test_distcheck(tree):
+    commands.run("make", "--silent", JOBS, "-C", tree.build, "distcheck", **LONG)
+
+
+@pytest.mark.full
+def test_clone(tree, checkout, tmp_path):
+    commands.run("git", "clone", "--quiet", f"file://{checkout}", tmp_path / "clone")
+    commands.run("autoreconf", "--install", tmp_path / "clone", **LONG)
+    build_and_install(tmp_path / "clone", tmp_path / "prefix")
+    check_runs_alone(tree, tmp_path / "prefix")
+
+
+@pytest.mark.full
+def test_debian_package(tree, tmp_path):
+    """dpkg installs it into overlays that only this test sees."""
+    if os.geteuid():
+        commands.cannot_run("installing a package needs root")
+    built = commands.run(SOURCE / "dev", "package", env={"BUILD_DIR": tree.build}, **LONG)
+    package, = [line for line in built.stdout.splitlines() if line.endswith(".deb")]
+    outside = [path for path in re.findall(r" \.(/\S*[^/\s])(?: ->|$)", commands.run("dpkg", "-c", package).stdout,
+                                           re.MULTILINE) if "verbena" not in path]
+    assert outside == []
+    result = in_private_mounts(f"""
+        mount -t tmpfs none "$1"
+        for folder in /usr /var/lib/dpkg; do
+            mkdir -p "$1/upper$folder" "$1/work$folder"
+            mount -t overlay -o "lowerdir=$folder,upperdir=$1/upper$folder,workdir=$1/work$folder" none $folder
+        done
+        dpkg --no-triggers --log=/dev/null --install "$2"
+        cp "$4/tools/yardstick/memory.c" "$1"
+        mount -t tmpfs none "$3"; mount -t tmpfs none "$4"
+        mpicc.verbena "$1/memory.c" -o "$1/memory"; mpirun.verbena -n 2 "$1/memory"
+        PATH=/usr/lib/verbena/bin:$PATH {LATENCY}""", tmp_path, package, tree.build, SOURCE, timeout=300)
+    assert re.search(r"^ *8 +\d", result.stdout, re.MULTILINE)
+
+
+@pytest.mark.full
+def test_rpm_package(tree, tarball, tmp_path):
+    install_packages("portability")
+    commands.run("rpmbuild", "-tb", "--nodeps", "--define", f"_topdir {tmp_path}", tarball, **LONG)
+    package, = tmp_path.glob("RPMS/*/verbena-[0-9]*.rpm")
+    assert "libmpi" not in commands.run("rpm", "-qp", "--provides", "--requires", package).stdout
+    commands.run("sh", "-c", 'rpm2archive - <"$0" | tar -xz', package, cwd=tmp_path)
+    prefix, = tmp_path.glob("usr/lib*/verbena")
+    check_runs_alone(tree, prefix)
+
+
+@pytest.mark.full
+def test_aarch64(tree, unpacked):
+    """Criterion starts each test anew, so qemu is made the interpreter, in a namespace (Linux 6.7)."""
+    install_packages("portability")
+    root = tree.build / "aarch64-root"
+    if not root.exists():
+        libraries = "libcriterion-dev,libevent-dev,libhwloc-dev,libibverbs-dev,libpmix-dev,librdmacm-dev"
+        release = commands.run("sh", "-c", ". /etc/os-release; echo $VERSION_CODENAME").stdout.strip()
+        commands.run("mmdebstrap", "--variant=extract", "--architectures=arm64", "--skip=check/qemu",
+                     f"--include={libraries},libc6-dev", release, root.with_suffix(".new"), **LONG)
+        root.with_suffix(".new").rename(root)
+    libraries = [f"{root}/{folder}/aarch64-linux-gnu" for folder in ("lib", "usr/lib")]
+    env = {"PKG_CONFIG_SYSROOT_DIR": root, "PKG_CONFIG_LIBDIR": f"{libraries[1]}/pkgconfig"}
+    commands.run("./configure", "--host=aarch64-linux-gnu", "--enable-werror", "--with-verbs",
+                 f"CPPFLAGS=-idirafter {root}/usr/include -idirafter {root}/usr/include/aarch64-linux-gnu",
+                 f"LDFLAGS=-Wl,-rpath-link,{':'.join(libraries)}", cwd=unpacked, env=env, **LONG)
+    for target in "all", "test-programs":
+        commands.run("make", "--silent", JOBS, target, cwd=unpacked, env=env, **LONG)
+    result = commands.run("unshare", "--mount", "--map-root-user", "sh", "-ec", """
+        mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
+        cat /usr/lib/binfmt.d/qemu-aarch64.conf >/proc/sys/fs/binfmt_misc/register
+        tests/unit/unit --verbose""", cwd=unpacked, env={"QEMU_LD_PREFIX": root}, **LONG)
+    assert re.search(r"Passing: [1-9]", result.stderr)
