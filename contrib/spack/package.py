@@ -46,6 +46,9 @@ class Verbena(AutotoolsPackage):
     def setup_dependent_build_environment(self, env: EnvironmentModifications, dependent_spec: Spec) -> None:
         for variable, wrapper in ("MPICC", "mpicc"), ("MPICXX", "mpicxx"), ("MPIF90", "mpifort"):
             env.set(variable, self.prefix.bin.join(wrapper))
+        for compiler in "cc", "cxx", "fc":
+            if wrapper := getattr(dependent_spec.package.module, f"spack_{compiler}", ""):
+                env.set(f"VERBENA_{compiler.upper()}", wrapper)
 
     def setup_dependent_package(self, module: PackageBase, dependent_spec: Spec) -> None:
         self.spec.mpicc = self.prefix.bin.mpicc

@@ -65,7 +65,8 @@ def test_tarball_has_every_file(tarball, checkout):
     with tarfile.open(tarball) as archive:
         packed = {name.partition("/")[2] for name in archive.getnames()}
     tracked = commands.run("git", "-C", checkout, "ls-files").stdout.splitlines()
-    assert [name for name in tracked if name not in packed and not name.startswith((".ci/", ".git"))] == []
+    missing = [name for name in tracked if name not in packed and not name.startswith((".ci/", ".git"))]
+    assert not missing, f"no Makefile.mk lists {' '.join(missing)}"
 
 
 def test_recipes_name_this_version(tarball):
