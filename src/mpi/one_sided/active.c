@@ -1,0 +1,122 @@
+/* Active-target synchronisation: fence, and post, start, complete and wait. */
+#include "mpi/bodies.h"
+#include "mpi/one_sided/epoch.h"
+#include "mpi/one_sided/packets.h"
+
+static void close_all(struct vb_win *win)
+{
+    vb_epoch_complete(win, true);
+    vb_list_for_each (link, &win->opened)
+        vb_target_close(win, vb_container_of(link, struct vb_target, link));
+}
+
+/* No assertion saves the barrier: it either completes this epoch or keeps the next from starting early. */
+vb_status vb_mpi_win_fence(int assert, struct vb_win *win)
+{
+    vb_status status = vb_epoch_check_assertion(assert);
+
+    if (status != VB_OK || (win->epoch != VB_EPOCH_FENCE && (status = vb_epoch_require_none(win)) != VB_OK))
+        return status;
+    close_all(win);
+    win->epoch = assert &MPI_MODE_NOSUCCEED ? VB_EPOCH_NONE : VB_EPOCH_FENCE;
+    return vb_team_barrier(&win->comm->team);
+}
+
+static struct vb_target *member(struct vb_win *win, const struct vb_group *group, int rank)
+{
+    return &win->targets[vb_group_rank_of(win->comm->team.group, vb_group_member(group, rank))];
+}
+
+static vb_status check_group(struct vb_win *win, const struct vb_group *group, int assertion)
+{
+    int stranger = vb_group_find(group, win->comm->team.group, false);
+
+    if (stranger != MPI_UNDEFINED)
+        return vb_fail(MPI_ERR_GROUP, "rank %d of the group is not in the window's group", stranger);
+    return vb_epoch_check_assertion(assertion);
+}
+
+vb_status vb_mpi_win_post(struct vb_group *group, int assert, struct vb_win *win)
+{
+    vb_status status = check_group(win, group, assert);
+
+    if (status != VB_OK)
+        return status;
+    if (win->posted)
+        return vb_fail(MPI_ERR_RMA_SYNC, "the last MPI_Win_post has not been ended by MPI_Win_wait");
+    win->posted = true;
+    win->completions_due += group->size;
+    atomic_thread_fence(memory_order_seq_cst);
+    for (int i = 0; !(assert &MPI_MODE_NOCHECK) && i < group->size; i++)
+        vb_rma_send(win, member(win, group, i), VB_RMA_POST, NULL, 0);
+    return VB_OK;
+}
+
+/* Waiting for a target's post is left to the first access, unless that may be a load or a store. */
+vb_status vb_mpi_win_start(struct vb_group *group, int assert, struct vb_win *win)
+{
+    vb_status status = check_group(win, group, assert);
+
+    if (status != VB_OK || (status = vb_epoch_require_none(win)) != VB_OK)
+        return status;
+    win->epoch = VB_EPOCH_START;
+    win->unchecked = assert &MPI_MODE_NOCHECK;
+    win->access_group = vb_group_share(group);
+    for (int i = 0; i < group->size; i++) {
+        struct vb_target *target = member(win, group, i);
+        target->started = true;
+        if (win->flavor == MPI_WIN_FLAVOR_SHARED && target != &win->targets[win->rank])
+            vb_target_open(win, target);
+    }
+    return VB_OK;
+}
+
+/* Even an unused target must have posted, or it could count this call for its earlier epoch. */
+vb_status vb_mpi_win_complete(struct vb_win *win)
+{
+    struct vb_group *group = win->access_group;
+
+    if (win->epoch != VB_EPOCH_START)
+        return vb_fail(MPI_ERR_RMA_SYNC, "MPI_Win_start has not been called");
+    vb_epoch_complete(win, true);
+    for (int i = 0; i < group->size; i++) {
+        struct vb_target *target = member(win, group, i);
+        vb_target_open(win, target);
+        vb_target_close(win, target);
+        target->started = false;
+        target->posts -= !win->unchecked;
+        vb_rma_send(win, target, VB_RMA_COMPLETE, NULL, 0);
+    }
+    win->epoch = VB_EPOCH_NONE;
+    win->access_group = NULL;
+    vb_group_release(group);
+    return VB_OK;
+}
+
+static vb_status require_posted(const struct vb_win *win)
+{
+    return win->posted ? VB_OK : vb_fail(MPI_ERR_RMA_SYNC, "MPI_Win_post has not been called");
+}
+
+vb_status vb_mpi_win_wait(struct vb_win *win)
+{
+    vb_status status = require_posted(win);
+
+    for (struct vb_waiter waiter = {0}; status == VB_OK && win->completions_due > 0;)
+        vb_wait_step(&waiter);
+    win->posted = false;
+    return status;
+}
+
+vb_status vb_mpi_win_test(struct vb_win *win, int *flag)
+{
+    vb_status status = require_posted(win);
+
+    if (status != VB_OK)
+        return status;
+    if (win->completions_due > 0)
+        vb_progress_politely();
+    *flag = win->completions_due <= 0;
+    win->posted = !*flag;
+    return VB_OK;
+}

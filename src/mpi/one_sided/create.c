@@ -1,0 +1,123 @@
+/* Making and freeing windows. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "mpi/bodies.h"
+#include "mpi/environment/attributes.h"
+#include "mpi/environment/info.h"
+#include "mpi/one_sided/dynamic.h"
+#include "mpi/one_sided/epoch.h"
+#include "mpi/one_sided/packets.h"
+
+static void destroy(struct vb_object *object)
+{
+    struct vb_win *win = (struct vb_win *)object;
+
+    vb_object_release(&win->errhandler->object);
+    if (win->hints)
+        vb_object_release(&win->hints->object);
+    free(win->name);
+}
+
+static const struct vb_class win_class = {VB_KIND_WIN, "window", sizeof(struct vb_win), destroy};
+
+/* All but what a request, which may outlive the window's handle, needs of it. */
+static void dismantle(struct vb_win *win)
+{
+    vb_rma_unlist(win);
+    if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC && win->targets)
+        vb_dynamic_release(win);
+    if (win->exposed)
+        vb_memory_conceal(&win->exposure);
+    if (win->allocation)
+        vb_memory_free(win->allocation);
+    vb_segment_detach(&win->segment);
+    vb_pieces_free(win);
+    free(win->private_locks);
+    free(win->targets);
+    if (win->comm)
+        vb_object_release(&win->comm->object);
+}
+
+static void set_predefined(struct vb_win *win)
+{
+    const struct vb_target *self = &win->targets[win->rank];
+
+#define AT(key) win->predefined[(key)-MPI_WIN_BASE] = (struct vb_attribute_value)
+    AT(MPI_WIN_BASE){VB_ATTRIBUTE_POINTER, .pointer = self->memory};
+    AT(MPI_WIN_SIZE){VB_ATTRIBUTE_AINT, .address = (MPI_Aint)self->key.length};
+    AT(MPI_WIN_DISP_UNIT){VB_ATTRIBUTE_INT,
+                          .integer = self->unit > INT_MAX ? MPI_UNDEFINED : (int)self->unit};
+    AT(MPI_WIN_CREATE_FLAVOR){VB_ATTRIBUTE_INT, .integer = win->flavor};
+    AT(MPI_WIN_MODEL){VB_ATTRIBUTE_INT, .integer = MPI_WIN_UNIFIED};
+#undef AT
+}
+
+/* `baseptr` is NULL for the flavors that allocate nothing. */
+static vb_status make(int flavor, void *base, MPI_Aint size, MPI_Count unit, const struct vb_info *info,
+                      struct vb_comm *comm, void *baseptr, struct vb_win **made)
+{
+    vb_status status = vb_comm_require_intra(comm);
+
+    if (status != VB_OK)
+        return status;
+    struct vb_win *win = vb_object_new(&win_class);
+    if (!win)
+        return VB_ERR_NO_MEMORY;
+    win->errhandler = vb_errhandler_share(&vb_errors_are_fatal);
+    win->flavor = flavor;
+    win->rank = comm->rank;
+    win->size = comm->size;
+    if ((status = vb_comm_clone(comm, &win->comm)) == VB_OK)
+        status = vb_win_wire(win, base, size, unit, info);
+    if (status == VB_OK)
+        status = vb_win_take_hints(win, info);
+    if (status != VB_OK) {
+        dismantle(win);
+        vb_object_release(&win->object);
+        return status;
+    }
+    set_predefined(win);
+    if (baseptr)
+        memcpy(baseptr, &win->targets[win->rank].memory, sizeof(void *));
+    *made = win;
+    return VB_OK;
+}
+
+vb_status vb_mpi_win_create(void *base, MPI_Aint size, MPI_Count disp_unit, struct vb_info *info,
+                            struct vb_comm *comm, struct vb_win **win)
+{
+    return make(MPI_WIN_FLAVOR_CREATE, base, size, disp_unit, info, comm, NULL, win);
+}
+
+vb_status vb_mpi_win_allocate(MPI_Aint size, MPI_Count disp_unit, struct vb_info *info, struct vb_comm *comm,
+                              void *baseptr, struct vb_win **win)
+{
+    return make(MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit, info, comm, baseptr, win);
+}
+
+vb_status vb_mpi_win_allocate_shared(MPI_Aint size, MPI_Count disp_unit, struct vb_info *info,
+                                     struct vb_comm *comm, void *baseptr, struct vb_win **win)
+{
+    return make(MPI_WIN_FLAVOR_SHARED, NULL, size, disp_unit, info, comm, baseptr, win);
+}
+
+vb_status vb_mpi_win_create_dynamic(struct vb_info *info, struct vb_comm *comm, struct vb_win **win)
+{
+    return make(MPI_WIN_FLAVOR_DYNAMIC, NULL, 0, 1, info, comm, NULL, win);
+}
+
+/* After the barrier no rank can still be accessing this one. */
+vb_status vb_mpi_win_free(struct vb_win *win)
+{
+    vb_status status = vb_epoch_require_none(win);
+
+    if (status == VB_OK && win->posted)
+        return vb_fail(MPI_ERR_RMA_SYNC, "the last MPI_Win_post has not been ended by MPI_Win_wait");
+    if (status != VB_OK || (status = vb_attributes_clear(&win->object, &win->attributes)) != VB_OK ||
+        (status = vb_team_barrier(&win->comm->team)) != VB_OK)
+        return status;
+    dismantle(win);
+    return VB_OK;
+}

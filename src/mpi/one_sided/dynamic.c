@@ -1,0 +1,172 @@
+/* Attaching and detaching memory, and knowing what the other ranks have attached. */
+#include "mpi/one_sided/dynamic.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+#include "base/message.h"
+#include "mpi/bodies.h"
+#include "mpi/one_sided/packets.h"
+
+/* This rank's own tree holds these, and the other trees bare regions. */
+struct attachment {
+    struct vb_attached region;
+    struct vb_exposure exposure;
+    struct vb_list users;
+};
+
+struct user {
+    struct vb_link link;
+    struct vb_target *origin;
+};
+
+/* Regions that overlap are equal, so a search for one byte finds the region that holds it. */
+static int compare(const void *left, const void *right)
+{
+    const struct vb_attached *a = left, *b = right;
+
+    return a->start + a->key.length <= b->start ? -1 : b->start + b->key.length <= a->start;
+}
+
+static void *search(const struct vb_target *target, uint64_t address, size_t length)
+{
+    void **found = tfind(&(struct vb_attached){address, {.length = length}}, &target->regions, compare);
+
+    return found ? *found : NULL;
+}
+
+bool vb_dynamic_find(struct vb_win *win, struct vb_target *target, uint64_t address,
+                     struct vb_attached *found)
+{
+    const struct vb_attached *region = search(target, address, 1);
+
+    if (!region && !target->local) {
+        vb_rma_ask(vb_piece_new(win, target, NULL), VB_RMA_LOOK_UP, &address, sizeof address);
+        vb_target_await(target, win->pieces_issued);
+        region = search(target, address, 1);
+    }
+    if (region)
+        *found = *region;
+    return region;
+}
+
+bool vb_dynamic_covers(struct vb_win *win, struct vb_target *target, uint64_t address, size_t length)
+{
+    struct vb_attached region;
+
+    for (uint64_t next = address; next - address < length; next = region.start + region.key.length)
+        if (!vb_dynamic_find(win, target, next, &region))
+            return false;
+    return true;
+}
+
+void vb_dynamic_on_look_up(struct vb_win *win, struct vb_target *origin, uint64_t address)
+{
+    struct attachment *attachment = search(&win->targets[win->rank], address, 1);
+
+    if (!attachment)
+        return;
+    struct user *user = vb_allocate_or_die(sizeof *user, "a dynamic window");
+    user->origin = origin;
+    vb_list_append(&attachment->users, &user->link);
+    vb_rma_send(win, origin, VB_RMA_REGION, &attachment->region, sizeof attachment->region);
+}
+
+/* Two threads may have asked for the same region. */
+void vb_dynamic_on_region(struct vb_target *target, const struct vb_attached *region)
+{
+    if (search(target, region->start, 1))
+        return;
+    struct vb_attached *copy = vb_allocate_or_die(sizeof *copy, "a dynamic window");
+    *copy = *region;
+    if (!tsearch(copy, &target->regions, compare))
+        vb_fatal("out of memory for a dynamic window");
+}
+
+void vb_dynamic_on_forget(struct vb_target *target, uint64_t address)
+{
+    struct vb_attached *region = search(target, address, 1);
+
+    if (region)
+        tdelete(region, &target->regions, compare);
+    free(region);
+}
+
+static void free_attachment(void *item)
+{
+    struct attachment *attachment = item;
+
+    for (struct vb_link *user; (user = vb_list_pop(&attachment->users));)
+        free(user);
+    vb_memory_conceal(&attachment->exposure);
+    free(attachment);
+}
+
+void vb_dynamic_release(struct vb_win *win)
+{
+    for (int rank = 0; rank < win->size; rank++)
+        tdestroy(win->targets[rank].regions, rank == win->rank ? free_attachment : free);
+}
+
+static vb_status require_dynamic(const struct vb_win *win)
+{
+    return win->flavor == MPI_WIN_FLAVOR_DYNAMIC
+               ? VB_OK
+               : vb_fail(MPI_ERR_RMA_FLAVOR, "the window was not made by MPI_Win_create_dynamic");
+}
+
+vb_status vb_mpi_win_attach(struct vb_win *win, void *base, MPI_Aint size)
+{
+    struct vb_target *self = &win->targets[win->rank];
+    vb_status status = require_dynamic(win);
+
+    if (status != VB_OK)
+        return status;
+    if (size < 0)
+        return vb_fail(MPI_ERR_SIZE, "size is negative (%td)", (ptrdiff_t)size);
+    if (size == 0) {
+        win->empty_attachments++;
+        return VB_OK;
+    }
+    if (!base)
+        return vb_fail(MPI_ERR_BASE, "base is NULL, but size is %td", (ptrdiff_t)size);
+    if (search(self, (uintptr_t)base, (size_t)size))
+        return vb_fail(MPI_ERR_RMA_ATTACH, "the %td bytes at %p overlap memory that is attached already",
+                       (ptrdiff_t)size, base);
+
+    struct attachment *attachment = calloc(1, sizeof *attachment);
+    if (!attachment)
+        return vb_fail_no_memory("a dynamic window");
+    vb_memory_expose(&attachment->exposure, base, (size_t)size, VB_WIN_ACCESS);
+    attachment->region = (struct vb_attached){(uintptr_t)base, attachment->exposure.key};
+    if (tsearch(attachment, &self->regions, compare))
+        return VB_OK;
+    free_attachment(attachment);
+    return vb_fail_no_memory("a dynamic window");
+}
+
+vb_status vb_mpi_win_detach(struct vb_win *win, const void *base)
+{
+    struct vb_target *self = &win->targets[win->rank];
+    uint64_t address = (uintptr_t)base;
+    vb_status status = require_dynamic(win);
+
+    if (status != VB_OK)
+        return status;
+    struct attachment *attachment = search(self, address, 1);
+    if (!attachment || attachment->region.start != address) {
+        if (win->empty_attachments == 0)
+            return vb_fail(MPI_ERR_BASE, "no memory was attached at %p", base);
+        win->empty_attachments--;
+        return VB_OK;
+    }
+    tdelete(attachment, &self->regions, compare);
+    vb_list_for_each (link, &attachment->users)
+        vb_rma_ask(vb_piece_new(win, ((struct user *)link)->origin, NULL), VB_RMA_FORGET, &address,
+                   sizeof address);
+    uint64_t last = win->pieces_issued;
+    vb_list_for_each (link, &attachment->users)
+        vb_target_await(((struct user *)link)->origin, last);
+    free_attachment(attachment);
+    return VB_OK;
+}

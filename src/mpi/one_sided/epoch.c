@@ -1,0 +1,81 @@
+/* What the ways of synchronising share. */
+#include "mpi/one_sided/epoch.h"
+
+#include "mpi/one_sided/piece.h"
+
+vb_status vb_target_open(struct vb_win *win, struct vb_target *target)
+{
+    int rank = vb_target_rank(win, target);
+
+    if (win->epoch == VB_EPOCH_NONE)
+        return vb_fail(MPI_ERR_RMA_SYNC, "no epoch is open on the window: first call MPI_Win_fence, "
+                                         "MPI_Win_start, MPI_Win_lock or MPI_Win_lock_all");
+    if (win->epoch == VB_EPOCH_START && !target->started)
+        return vb_fail(MPI_ERR_RMA_SYNC, "rank %d is not in the group that MPI_Win_start was given", rank);
+    if (win->epoch == VB_EPOCH_LOCK && target->lock == VB_LOCK_NONE)
+        return vb_fail(MPI_ERR_RMA_SYNC, "rank %d is not locked", rank);
+
+    if (win->epoch == VB_EPOCH_LOCK_ALL && target->lock == VB_LOCK_NONE)
+        vb_lock_acquire(win, target, win->unchecked ? VB_LOCK_UNCHECKED : VB_LOCK_SHARED);
+    /* Another thread may be the one that has asked for the lock. */
+    for (struct vb_waiter waiter = {0}; target->lock != VB_LOCK_NONE && !target->granted;)
+        vb_wait_step(&waiter);
+    for (struct vb_waiter waiter = {0}; win->epoch == VB_EPOCH_START && !win->unchecked && !target->posts;)
+        vb_wait_step(&waiter);
+
+    if (!target->open)
+        vb_list_append(&win->opened, &target->link);
+    target->open = true;
+    target->limit = target->local ? target->key.length : 0;
+    return VB_OK;
+}
+
+void vb_target_close(struct vb_win *win, struct vb_target *target)
+{
+    if (target->open)
+        vb_list_remove(&win->opened, &target->link);
+    target->open = false;
+    target->limit = 0;
+}
+
+vb_status vb_epoch_require_none(const struct vb_win *win)
+{
+    static const char *const openers[] = {[VB_EPOCH_FENCE] = "MPI_Win_fence",
+                                          [VB_EPOCH_START] = "MPI_Win_start",
+                                          [VB_EPOCH_LOCK] = "MPI_Win_lock",
+                                          [VB_EPOCH_LOCK_ALL] = "MPI_Win_lock_all"};
+
+    if (win->epoch == VB_EPOCH_NONE || (win->epoch == VB_EPOCH_FENCE && vb_list_is_empty(&win->opened)))
+        return VB_OK;
+    return vb_fail(MPI_ERR_RMA_SYNC, "the epoch that %s began on the window has not ended",
+                   openers[win->epoch]);
+}
+
+vb_status vb_epoch_check_assertion(int assertion)
+{
+    if (assertion &
+        ~(MPI_MODE_NOCHECK | MPI_MODE_NOSTORE | MPI_MODE_NOPUT | MPI_MODE_NOPRECEDE | MPI_MODE_NOSUCCEED))
+        return vb_fail(MPI_ERR_ASSERT, "assert is %d, which is not 0 or a sum of MPI_MODE_NO* constants",
+                       assertion);
+    return VB_OK;
+}
+
+/* Other threads may open and close targets during a wait, so the list is walked afresh after each. */
+void vb_epoch_complete(struct vb_win *win, bool remotely)
+{
+    vb_list_for_each (link, &win->opened)
+        if (remotely)
+            vb_target_start_flush(win, vb_container_of(link, struct vb_target, link));
+
+    uint64_t last = win->pieces_issued;
+    for (struct vb_link *link = win->opened.first; link;) {
+        struct vb_target *target = vb_container_of(link, struct vb_target, link);
+        if (vb_target_has_reached(target, last)) {
+            link = link->next;
+            continue;
+        }
+        vb_target_await(target, last);
+        link = vb_engine.threaded && win->epoch == VB_EPOCH_LOCK ? win->opened.first : link->next;
+    }
+    atomic_thread_fence(memory_order_seq_cst);
+}

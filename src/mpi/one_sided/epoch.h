@@ -1,0 +1,26 @@
+/* Access epochs. An epoch opens for a target at the first access to it, so one that names many ranks costs
+ * only for those that it uses. */
+#pragma once
+
+#include "mpi/one_sided/window.h"
+
+/* Waits for the target's lock or its MPI_Win_post, as the epoch demands. Fails outside an epoch. */
+vb_status vb_target_open(struct vb_win *win, struct vb_target *target);
+void vb_target_close(struct vb_win *win, struct vb_target *target);
+
+/* MPI_ERR_RMA_SYNC if an access epoch is under way. A fence that no access has followed began none. */
+vb_status vb_epoch_require_none(const struct vb_win *win);
+
+/* MPI_ERR_ASSERT if `assertion` has a bit that is no assertion. */
+vb_status vb_epoch_check_assertion(int assertion);
+
+/* Waits until all that was issued to the opened targets is complete here, or with `remotely` there too. */
+void vb_epoch_complete(struct vb_win *win, bool remotely);
+
+/* These wait for the lock, and release it. */
+void vb_lock_acquire(struct vb_win *win, struct vb_target *target, enum vb_lock lock);
+void vb_lock_release(struct vb_win *win, struct vb_target *target);
+
+/* The target's side of a served window's lock. */
+void vb_lock_on_request(struct vb_win *win, struct vb_target *origin, bool exclusive);
+void vb_lock_on_release(struct vb_win *win);

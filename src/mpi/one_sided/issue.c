@@ -1,0 +1,114 @@
+/* The long path of every communication call. */
+#include "mpi/one_sided/issue.h"
+
+#include "mpi/one_sided/dynamic.h"
+#include "mpi/one_sided/epoch.h"
+#include "mpi/one_sided/piece.h"
+
+/* Past a few runs, those shorter than this cost less in packets than as a work request or system call each.
+ */
+enum { RUNS_SAMPLED = 8, SHORT_RUN = 1024 };
+
+static const struct vb_request_type request_type = {.name = "one-sided operation"};
+
+vb_status vb_win_bad_rank(const struct vb_win *win, const char *name, int rank)
+{
+    return vb_fail(MPI_ERR_RANK, "%s is %d, but the window has %d ranks", name, rank, win->size);
+}
+
+/* A datatype of addresses may reach into several regions and skip what lies between. */
+static vb_status check_attached(struct vb_win *win, struct vb_target *target,
+                                const struct vb_operation *operation)
+{
+    struct vb_span span = vb_datatype_span(operation->target.type, operation->target.count);
+    struct vb_cursor cursor = vb_cursor_at(&operation->target, 0, operation->length);
+
+    if (vb_dynamic_covers(win, target, (uintptr_t)operation->target.base + (uintptr_t)span.start,
+                          span.length))
+        return VB_OK;
+    for (struct vb_run run; vb_cursor_next(&cursor, SIZE_MAX, &run);)
+        if (!vb_dynamic_covers(win, target, run.address, run.length))
+            return vb_fail(MPI_ERR_RMA_RANGE, "rank %d has not attached all of the %zu bytes at %p",
+                           vb_target_rank(win, target), run.length, (void *)run.address);
+    return VB_OK;
+}
+
+static vb_status place(struct vb_win *win, struct vb_target *target, MPI_Aint displacement,
+                       struct vb_operation *operation)
+{
+    struct vb_span span = vb_datatype_span(operation->target.type, operation->target.count);
+    ptrdiff_t offset = 0, start;
+
+    if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC) {
+        operation->target.base = (void *)displacement;
+        return check_attached(win, target, operation);
+    }
+    if (displacement < 0)
+        return vb_fail(MPI_ERR_DISP, "target_disp is negative (%td)", (ptrdiff_t)displacement);
+    if (__builtin_mul_overflow(displacement, target->unit, &offset) ||
+        __builtin_add_overflow(offset, span.start, &start) || (size_t)start > target->key.length ||
+        span.length > target->key.length - (size_t)start)
+        return vb_fail(
+            MPI_ERR_RMA_RANGE,
+            "the access spans %zu bytes from byte %td of displacement %td (in units of %zu), but rank "
+            "%d's window has %zu bytes",
+            span.length, span.start, (ptrdiff_t)displacement, target->unit, vb_target_rank(win, target),
+            (size_t)target->key.length);
+    operation->target.base = (void *)offset;
+    return VB_OK;
+}
+
+static bool is_finely_strided(const struct vb_operation *operation)
+{
+    struct vb_run run;
+
+    if (vb_buffer_is_dense(&operation->target))
+        return false;
+    struct vb_cursor cursor =
+        vb_cursor_at(&operation->target, 0, vb_min(operation->length, (size_t)RUNS_SAMPLED * SHORT_RUN));
+    for (int runs = 0; runs < RUNS_SAMPLED; runs++)
+        if (!vb_cursor_next(&cursor, SIZE_MAX, &run))
+            return false;
+    return true;
+}
+
+/* Nobody serves a copied window's packets until the target comes to end an active epoch. */
+static bool goes_in_packets(const struct vb_win *win, const struct vb_operation *operation)
+{
+    if (operation->atomic)
+        return win->mode == VB_WIN_SERVED;
+    return (win->mode == VB_WIN_SERVED || (win->epoch == VB_EPOCH_FENCE && !operation->request)) &&
+           is_finely_strided(operation);
+}
+
+static vb_status admit(struct vb_win *win, int rank, MPI_Aint displacement, struct vb_operation *operation)
+{
+    if (!vb_win_has_rank(win, rank))
+        return vb_win_bad_rank(win, "target_rank", rank);
+    struct vb_target *target = &win->targets[rank];
+    vb_status status = target->open ? VB_OK : vb_target_open(win, target);
+    return status == VB_OK && operation->length ? place(win, target, displacement, operation) : status;
+}
+
+vb_status vb_operation_issue(struct vb_win *win, int rank, MPI_Aint displacement,
+                             struct vb_operation *operation, struct vb_request **request)
+{
+    vb_status status = rank == MPI_PROC_NULL ? VB_OK : admit(win, rank, displacement, operation);
+
+    if (status != VB_OK)
+        return status;
+    if (request && !(*request = operation->request = vb_request_new(&request_type, &win->object)))
+        return VB_ERR_NO_MEMORY;
+    vb_request_count_up(operation->request);
+    if (rank != MPI_PROC_NULL && operation->length) {
+        struct vb_target *target = &win->targets[rank];
+        if (target->local)
+            vb_operation_apply(target, operation);
+        else if (goes_in_packets(win, operation))
+            vb_operation_send(win, target, operation);
+        else
+            vb_operation_copy(win, target, operation);
+    }
+    vb_request_count_down(operation->request);
+    return VB_OK;
+}

@@ -1,0 +1,32 @@
+/* Checking an operation against its window, and choosing how to carry it out. */
+#pragma once
+
+#include "mpi/one_sided/operation.h"
+
+/* The caller has filled in all but `request` and the target's base. `request` may be NULL. */
+vb_status vb_operation_issue(struct vb_win *win, int rank, MPI_Aint displacement,
+                             struct vb_operation *operation, struct vb_request **request);
+
+/* Whether both sides are the same run of bytes, from their bases on. */
+VB_INLINE bool vb_is_plain(MPI_Count count, const struct vb_datatype *type, MPI_Count target_count,
+                           const struct vb_datatype *target_type)
+{
+    return vb_likely(type == target_type && count == target_count && type->dense && !type->true_lower_bound);
+}
+
+/* The short path: the target, if loads and stores may go to `length` bytes at `displacement` now; and then
+ * their address. Otherwise NULL, and the caller takes the long path, which also finds the errors. */
+VB_INLINE struct vb_target *vb_target_at_hand(struct vb_win *win, int rank, MPI_Aint displacement,
+                                              size_t length, char **place)
+{
+    size_t offset;
+
+    if (vb_unlikely(!vb_win_has_rank(win, rank)))
+        return NULL;
+    struct vb_target *target = &win->targets[rank];
+    if (vb_unlikely(__builtin_mul_overflow((size_t)displacement, target->unit, &offset) ||
+                    offset >= target->limit || length > target->limit - offset))
+        return NULL;
+    *place = target->memory + offset;
+    return target;
+}

@@ -1,0 +1,85 @@
+/* The lock of MPI_Win_lock, which is granted in the order of asking.
+ *
+ * In shared memory it is Mellor-Crummey and Scott's fair reader-writer lock: two words count the requests and
+ * the releases, the exclusive ones in their low halves. A shared holder waits for the exclusive requests
+ * ahead of it, and an exclusive one for all. In a served window the target keeps a queue. */
+#include <stdlib.h>
+
+#include "base/message.h"
+#include "mpi/one_sided/epoch.h"
+#include "mpi/one_sided/packets.h"
+
+#define ONE_SHARED (UINT64_C(1) << 32)
+
+struct waiting {
+    struct vb_link link;
+    struct vb_target *origin;
+    bool exclusive;
+};
+
+static uint64_t weight_of(enum vb_lock lock)
+{
+    return lock == VB_LOCK_EXCLUSIVE ? 1 : ONE_SHARED;
+}
+
+static void acquire_in_shared_memory(struct vb_locks *locks, enum vb_lock lock)
+{
+    uint64_t ahead = atomic_fetch_add(&locks->requests, weight_of(lock));
+    uint64_t relevant = lock == VB_LOCK_EXCLUSIVE ? UINT64_MAX : ONE_SHARED - 1;
+
+    for (struct vb_waiter waiter = {0}; (atomic_load(&locks->releases) ^ ahead) & relevant;)
+        vb_wait_step(&waiter);
+}
+
+void vb_lock_acquire(struct vb_win *win, struct vb_target *target, enum vb_lock lock)
+{
+    target->lock = lock;
+    if (lock != VB_LOCK_UNCHECKED && win->mode == VB_WIN_SERVED) {
+        vb_rma_send(win, target, lock == VB_LOCK_EXCLUSIVE ? VB_RMA_LOCK_EXCLUSIVE : VB_RMA_LOCK_SHARED, NULL,
+                    0);
+        for (struct vb_waiter waiter = {0}; !target->granted;)
+            vb_wait_step(&waiter);
+    } else if (lock != VB_LOCK_UNCHECKED) {
+        acquire_in_shared_memory(target->locks, lock);
+    }
+    target->granted = true;
+}
+
+void vb_lock_release(struct vb_win *win, struct vb_target *target)
+{
+    if (target->lock != VB_LOCK_UNCHECKED && win->mode == VB_WIN_SERVED)
+        vb_rma_send(win, target, VB_RMA_UNLOCK, NULL, 0);
+    else if (target->lock != VB_LOCK_UNCHECKED)
+        atomic_fetch_add(&target->locks->releases, weight_of(target->lock));
+    target->lock = VB_LOCK_NONE;
+    target->granted = false;
+}
+
+static void grant_waiting(struct vb_win *win)
+{
+    vb_list_for_each (link, &win->lock_queue) {
+        struct waiting *waiting = (struct waiting *)link;
+        if (win->holders < 0 || (win->holders > 0 && waiting->exclusive))
+            return;
+        win->holders = waiting->exclusive ? -1 : win->holders + 1;
+        vb_list_remove(&win->lock_queue, link);
+        vb_rma_send(win, waiting->origin, VB_RMA_GRANT, NULL, 0);
+        free(waiting);
+    }
+}
+
+void vb_lock_on_request(struct vb_win *win, struct vb_target *origin, bool exclusive)
+{
+    struct waiting *waiting = vb_allocate_or_die(sizeof *waiting, "a window's lock");
+
+    waiting->origin = origin;
+    waiting->exclusive = exclusive;
+    vb_list_append(&win->lock_queue, &waiting->link);
+    grant_waiting(win);
+}
+
+void vb_lock_on_release(struct vb_win *win)
+{
+    win->holders = win->holders < 0 ? 0 : win->holders - 1;
+    grant_waiting(win);
+}

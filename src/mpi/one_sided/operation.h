@@ -1,0 +1,76 @@
+/* One description of every communication call, and the three ways to carry it out. */
+#pragma once
+
+#include <string.h>
+
+#include "core/operator/operator.h"
+#include "mpi/one_sided/window.h"
+
+/* What becomes of the target's values. A put is a REPLACE and a get is a KEEP, neither atomic. */
+enum vb_effect {
+    VB_EFFECT_KEEP,
+    VB_EFFECT_REPLACE,
+    VB_EFFECT_REDUCE,
+    VB_EFFECT_SWAP, /* if equal; the operand is the new value, then the one to compare with */
+};
+
+struct vb_operation {
+    enum vb_effect effect;
+    bool atomic;
+    struct vb_op *op;        /* for REDUCE */
+    struct vb_buffer origin; /* the operand, unless the effect is KEEP */
+    struct vb_buffer result; /* takes the former values, if it has a type */
+    struct vb_buffer target; /* its base is an offset into the window, or in a dynamic window an address */
+    size_t length;           /* of the packed form; not 0 */
+    struct vb_request *request;
+};
+
+/* The most that is done under one hold of the guard, or travels in one packet. */
+enum { VB_CHUNK_MAX = 16 * VB_KIB };
+
+/* The longest piece up to `limit` bytes that cuts no element. */
+static inline size_t vb_operation_whole(const struct vb_operation *operation, size_t limit)
+{
+    const struct vb_datatype *basic = operation->target.type->basic;
+
+    return operation->atomic && basic ? limit - limit % basic->size : limit;
+}
+
+static inline size_t vb_operand_length(enum vb_effect effect, size_t length)
+{
+    return effect == VB_EFFECT_KEEP ? 0 : effect == VB_EFFECT_SWAP ? 2 * length : length;
+}
+
+/* On packed values. */
+static inline void vb_effect_apply(enum vb_effect effect, vb_kernel *kernel, void *values,
+                                   const char *operand, size_t length)
+{
+    if (effect == VB_EFFECT_REDUCE)
+        kernel(values, operand, values, length);
+    else if (effect == VB_EFFECT_REPLACE ||
+             (effect == VB_EFFECT_SWAP && memcmp(values, operand + length, length) == 0))
+        memcpy(values, operand, length);
+}
+
+void vb_guard_wait(struct vb_locks *locks);
+
+VB_INLINE void vb_guard_take(struct vb_locks *locks)
+{
+    if (vb_unlikely(atomic_exchange_explicit(&locks->guard, true, memory_order_acquire)))
+        vb_guard_wait(locks);
+}
+
+VB_INLINE void vb_guard_drop(struct vb_locks *locks)
+{
+    atomic_store_explicit(&locks->guard, false, memory_order_release);
+}
+
+/* With loads and stores, on a local target. */
+void vb_operation_apply(const struct vb_target *target, const struct vb_operation *operation);
+
+/* With RDMA or single copy. An atomic one takes the target's guard, so the window must be a copied one. */
+void vb_operation_copy(struct vb_win *win, struct vb_target *target, const struct vb_operation *operation);
+
+/* As packets, and the target's half of that. `asker` is NULL unless it wants the former values. */
+void vb_operation_send(struct vb_win *win, struct vb_target *target, const struct vb_operation *operation);
+void vb_operation_serve(struct vb_win *win, struct vb_target *asker, const void *payload);

@@ -1,0 +1,158 @@
+/* Passive-target synchronisation: locks, flushes and MPI_Win_sync. */
+#include "mpi/bodies.h"
+#include "mpi/one_sided/epoch.h"
+#include "mpi/one_sided/piece.h"
+
+enum { PATIENCE = 256, CROWDED_PATIENCE = 8 };
+
+/* A program may spin on a flush or a sync until another rank writes. That rank may first need this one's
+ * progress, or its CPU. */
+static VB_NOINLINE vb_status lose_patience(struct vb_win *win)
+{
+    win->patience = vb_engine.job.crowded ? CROWDED_PATIENCE : PATIENCE;
+    vb_progress_politely();
+    return VB_OK;
+}
+
+VB_INLINE vb_status keep_moving(struct vb_win *win)
+{
+    return vb_likely(win->patience-- > 0) ? VB_OK : lose_patience(win);
+}
+
+static void complete(struct vb_win *win, struct vb_target *target, bool remotely)
+{
+    if (remotely)
+        vb_target_start_flush(win, target);
+    vb_target_await(target, win->pieces_issued);
+    atomic_thread_fence(memory_order_seq_cst);
+}
+
+vb_status vb_mpi_win_lock(int lock_type, int rank, int assert, struct vb_win *win)
+{
+    vb_status status = vb_epoch_check_assertion(assert);
+
+    if (lock_type != MPI_LOCK_SHARED && lock_type != MPI_LOCK_EXCLUSIVE)
+        return vb_fail(MPI_ERR_LOCKTYPE, "lock_type is %d, not MPI_LOCK_SHARED or MPI_LOCK_EXCLUSIVE",
+                       lock_type);
+    if (status != VB_OK || rank == MPI_PROC_NULL)
+        return status;
+    if (!vb_win_has_rank(win, rank))
+        return vb_win_bad_rank(win, "rank", rank);
+    if (win->epoch != VB_EPOCH_LOCK && (status = vb_epoch_require_none(win)) != VB_OK)
+        return status;
+    struct vb_target *target = &win->targets[rank];
+    if (target->lock != VB_LOCK_NONE)
+        return vb_fail(MPI_ERR_RMA_SYNC, "this process has locked rank %d already", rank);
+
+    win->epoch = VB_EPOCH_LOCK;
+    win->lock_count++;
+    vb_lock_acquire(win, target,
+                    assert &MPI_MODE_NOCHECK          ? VB_LOCK_UNCHECKED
+                    : lock_type == MPI_LOCK_EXCLUSIVE ? VB_LOCK_EXCLUSIVE
+                                                      : VB_LOCK_SHARED);
+    return vb_target_open(win, target);
+}
+
+vb_status vb_mpi_win_unlock(int rank, struct vb_win *win)
+{
+    if (rank == MPI_PROC_NULL)
+        return VB_OK;
+    if (!vb_win_has_rank(win, rank))
+        return vb_win_bad_rank(win, "rank", rank);
+    struct vb_target *target = &win->targets[rank];
+    if (win->epoch != VB_EPOCH_LOCK || !target->open)
+        return vb_fail(MPI_ERR_RMA_SYNC, "rank %d was not locked by MPI_Win_lock", rank);
+
+    complete(win, target, true);
+    vb_target_close(win, target);
+    vb_lock_release(win, target);
+    if (--win->lock_count == 0)
+        win->epoch = VB_EPOCH_NONE;
+    return keep_moving(win);
+}
+
+/* Memory that the program can load from must be locked on return. The other ranks can wait until used. */
+vb_status vb_mpi_win_lock_all(int assert, struct vb_win *win)
+{
+    vb_status status = vb_epoch_check_assertion(assert);
+
+    if (status != VB_OK || (status = vb_epoch_require_none(win)) != VB_OK)
+        return status;
+    win->epoch = VB_EPOCH_LOCK_ALL;
+    win->unchecked = assert &MPI_MODE_NOCHECK;
+    for (int rank = 0; win->mode == VB_WIN_MAPPED && rank < win->size; rank++)
+        vb_target_open(win, &win->targets[rank]);
+    return vb_target_open(win, &win->targets[win->rank]);
+}
+
+vb_status vb_mpi_win_unlock_all(struct vb_win *win)
+{
+    if (win->epoch != VB_EPOCH_LOCK_ALL)
+        return vb_fail(MPI_ERR_RMA_SYNC, "the window was not locked by MPI_Win_lock_all");
+    vb_epoch_complete(win, true);
+    vb_list_for_each (link, &win->opened) {
+        struct vb_target *target = vb_container_of(link, struct vb_target, link);
+        vb_target_close(win, target);
+        vb_lock_release(win, target);
+    }
+    win->epoch = VB_EPOCH_NONE;
+    return keep_moving(win);
+}
+
+static VB_NOINLINE vb_status flush_slowly(int rank, struct vb_win *win, bool remotely)
+{
+    if (rank == MPI_PROC_NULL)
+        return VB_OK;
+    if (!vb_win_has_rank(win, rank))
+        return vb_win_bad_rank(win, "rank", rank);
+    if (win->epoch != VB_EPOCH_LOCK_ALL && win->targets[rank].lock == VB_LOCK_NONE)
+        return vb_fail(MPI_ERR_RMA_SYNC, "rank %d is not locked", rank);
+    complete(win, &win->targets[rank], remotely);
+    return keep_moving(win);
+}
+
+/* Loads and stores were done when their call returned. */
+VB_INLINE bool is_locked_here(int rank, const struct vb_win *win)
+{
+    return vb_likely(vb_win_has_rank(win, rank) && win->targets[rank].limit && win->targets[rank].granted);
+}
+
+vb_status vb_mpi_win_flush(int rank, struct vb_win *win)
+{
+    if (!is_locked_here(rank, win))
+        return flush_slowly(rank, win, true);
+    atomic_thread_fence(memory_order_seq_cst);
+    return keep_moving(win);
+}
+
+vb_status vb_mpi_win_flush_local(int rank, struct vb_win *win)
+{
+    return is_locked_here(rank, win) ? keep_moving(win) : flush_slowly(rank, win, false);
+}
+
+static vb_status flush_all(struct vb_win *win, bool remotely)
+{
+    if (win->epoch != VB_EPOCH_LOCK && win->epoch != VB_EPOCH_LOCK_ALL)
+        return vb_fail(MPI_ERR_RMA_SYNC, "no rank of the window is locked");
+    if (win->mode == VB_WIN_MAPPED)
+        atomic_thread_fence(memory_order_seq_cst);
+    else
+        vb_epoch_complete(win, remotely);
+    return keep_moving(win);
+}
+
+vb_status vb_mpi_win_flush_all(struct vb_win *win)
+{
+    return flush_all(win, true);
+}
+
+vb_status vb_mpi_win_flush_local_all(struct vb_win *win)
+{
+    return flush_all(win, false);
+}
+
+vb_status vb_mpi_win_sync(struct vb_win *win)
+{
+    atomic_thread_fence(memory_order_seq_cst);
+    return keep_moving(win);
+}

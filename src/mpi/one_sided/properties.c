@@ -1,0 +1,152 @@
+/* What can be asked of a window and set on it: hints, name, attributes, error handler, shared memory. */
+#include <string.h>
+
+#include "mpi/bodies.h"
+#include "mpi/environment/attributes.h"
+#include "mpi/environment/info.h"
+#include "mpi/environment/strings.h"
+#include "mpi/one_sided/window.h"
+
+static const struct hint {
+    const char *key, *fallback;
+    bool fixed; /* when the window is made */
+} known_hints[] = {
+    {"no_locks", "false", false},
+    {"accumulate_ordering", "rar,raw,war,waw", false},
+    {"accumulate_ops", "same_op_no_op", false},
+    {"mpi_accumulate_granularity", "0", false},
+    {"same_size", "false", false},
+    {"same_disp_unit", "false", false},
+    {"alloc_shared_noncontig", "false", true},
+};
+
+static vb_status take_hint(struct vb_win *win, const struct hint *hint, const struct vb_info *info)
+{
+    const char *present = vb_info_find(win->hints, hint->key), *value = vb_info_find(info, hint->key);
+
+    if (present && (hint->fixed || !value))
+        return VB_OK;
+    if (strcmp(hint->fallback, "false") == 0)
+        value = vb_info_flag(info, hint->key, vb_info_flag(win->hints, hint->key, false)) ? "true" : "false";
+    return vb_info_set(win->hints, hint->key, value ? value : hint->fallback);
+}
+
+/* With no locks the target comes to end each epoch, and serves packets then. Detaching asks the origins. */
+static bool needs_progress_thread(const struct vb_win *win)
+{
+    return win->mode == VB_WIN_SERVED && win->size > 1 &&
+           (win->flavor == MPI_WIN_FLAVOR_DYNAMIC || !vb_info_flag(win->hints, "no_locks", false));
+}
+
+vb_status vb_win_take_hints(struct vb_win *win, const struct vb_info *info)
+{
+    static const char *const modes[] = {"mapped", "copied", "served"};
+    vb_status status = win->hints ? VB_OK : vb_info_create(&win->hints);
+
+    for (size_t i = 0; status == VB_OK && i < vb_length_of(known_hints); i++)
+        status = take_hint(win, &known_hints[i], info);
+    if (status == VB_OK)
+        status = vb_info_set(win->hints, "mpi_memory_alloc_kinds", "mpi,system");
+    if (status == VB_OK)
+        status = vb_info_set(win->hints, "verbena_win_mode", modes[win->mode]);
+    return status == VB_OK && needs_progress_thread(win) ? vb_engine_start_progress_thread() : status;
+}
+
+vb_status vb_mpi_win_set_info(struct vb_win *win, struct vb_info *info)
+{
+    return vb_win_take_hints(win, info);
+}
+
+vb_status vb_mpi_win_get_info(struct vb_win *win, struct vb_info **info_used)
+{
+    return vb_info_duplicate(win->hints, info_used);
+}
+
+vb_status vb_mpi_win_shared_query(struct vb_win *win, int rank, MPI_Aint *size, MPI_Count *disp_unit,
+                                  void *baseptr)
+{
+    if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC)
+        return vb_fail(MPI_ERR_RMA_FLAVOR, "a dynamic window has no memory to share");
+    if (rank != MPI_PROC_NULL && !vb_win_has_rank(win, rank))
+        return vb_win_bad_rank(win, "rank", rank);
+    for (int i = 0; rank == MPI_PROC_NULL; i++)
+        if (i == win->size || (win->targets[i].local && win->targets[i].key.length))
+            rank = i % win->size;
+
+    const struct vb_target *target = &win->targets[rank];
+    *size = target->local ? (MPI_Aint)target->key.length : 0;
+    *disp_unit = (MPI_Count)target->unit;
+    memcpy(baseptr, &target->memory, sizeof(void *));
+    return VB_OK;
+}
+
+vb_status vb_mpi_win_get_group(struct vb_win *win, struct vb_group **group)
+{
+    return vb_comm_group(win->comm, group);
+}
+
+vb_status vb_mpi_win_get_name(struct vb_win *win, char *win_name, int *resultlen)
+{
+    *resultlen = vb_string_copy(win_name, MPI_MAX_OBJECT_NAME,
+                                !win        ? "MPI_WIN_NULL"
+                                : win->name ? win->name
+                                            : "");
+    return VB_OK;
+}
+
+vb_status vb_mpi_win_set_name(struct vb_win *win, const char *win_name)
+{
+    return vb_name_set(&win->name, win_name);
+}
+
+vb_status vb_mpi_win_create_keyval(struct vb_callback win_copy_attr_fn, struct vb_callback win_delete_attr_fn,
+                                   int *win_keyval, void *extra_state)
+{
+    return vb_keyval_create(VB_KIND_WIN, win_copy_attr_fn, win_delete_attr_fn, win_keyval, extra_state);
+}
+
+vb_status vb_mpi_win_free_keyval(int *win_keyval)
+{
+    return vb_keyval_free(VB_KIND_WIN, win_keyval);
+}
+
+vb_status vb_mpi_win_set_attr(struct vb_win *win, int win_keyval, struct vb_attribute_value attribute_val)
+{
+    return vb_attribute_set(&win->object, &win->attributes, win_keyval, attribute_val);
+}
+
+vb_status vb_mpi_win_get_attr(struct vb_win *win, int win_keyval,
+                              const struct vb_attribute_value **attribute_val, int *flag)
+{
+    if (win_keyval < MPI_WIN_BASE || win_keyval > MPI_WIN_MODEL)
+        return vb_attribute_get(&win->object, win->attributes, win_keyval, attribute_val, flag);
+    *attribute_val = &win->predefined[win_keyval - MPI_WIN_BASE];
+    *flag = true;
+    return VB_OK;
+}
+
+vb_status vb_mpi_win_delete_attr(struct vb_win *win, int win_keyval)
+{
+    return vb_attribute_delete(&win->object, &win->attributes, win_keyval);
+}
+
+vb_status vb_mpi_win_create_errhandler(struct vb_callback win_errhandler_fn,
+                                       struct vb_errhandler **errhandler)
+{
+    return vb_errhandler_create(VB_KIND_WIN, win_errhandler_fn, errhandler);
+}
+
+vb_status vb_mpi_win_set_errhandler(struct vb_win *win, struct vb_errhandler *errhandler)
+{
+    return vb_errhandler_set(&win->object, errhandler);
+}
+
+vb_status vb_mpi_win_get_errhandler(struct vb_win *win, struct vb_errhandler **errhandler)
+{
+    return vb_errhandler_get(&win->object, errhandler);
+}
+
+vb_status vb_mpi_win_call_errhandler(struct vb_win *win, int errorcode)
+{
+    return vb_errhandler_call(&win->object, errorcode);
+}

@@ -1,0 +1,70 @@
+/* Put and get. On a mapped window, contiguous data is copied right here. */
+#include "base/copy.h"
+#include "mpi/bodies.h"
+#include "mpi/one_sided/issue.h"
+
+static vb_status issue(enum vb_effect effect, struct vb_buffer local, int rank, MPI_Aint displacement,
+                       struct vb_buffer target, struct vb_win *win, struct vb_request **request)
+{
+    bool putting = effect == VB_EFFECT_REPLACE;
+    struct vb_operation operation = {
+        .effect = effect, .target = target, .length = vb_buffer_size(putting ? &local : &target)};
+
+    if (target.count >= target.type->count_limit)
+        return vb_fail(MPI_ERR_COUNT, "target_count, %zu, makes more bytes than an address can hold",
+                       target.count);
+    size_t room = vb_buffer_size(putting ? &target : &local);
+    if (operation.length > room && rank != MPI_PROC_NULL)
+        return vb_fail(MPI_ERR_TRUNCATE, "the %s's count and datatype make %zu bytes, but the %s's only %zu",
+                       putting ? "origin" : "target", operation.length, putting ? "target" : "origin", room);
+    *(putting ? &operation.origin : &operation.result) = local;
+    return vb_operation_issue(win, rank, displacement, &operation, request);
+}
+
+vb_status vb_mpi_rput(const void *origin_addr, MPI_Count origin_count, struct vb_datatype *origin_datatype,
+                      int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+                      struct vb_datatype *target_datatype, struct vb_win *win, struct vb_request **request)
+{
+    return issue(VB_EFFECT_REPLACE,
+                 (struct vb_buffer){(void *)origin_addr, (size_t)origin_count, origin_datatype}, target_rank,
+                 target_disp, (struct vb_buffer){NULL, (size_t)target_count, target_datatype}, win, request);
+}
+
+vb_status vb_mpi_rget(void *origin_addr, MPI_Count origin_count, struct vb_datatype *origin_datatype,
+                      int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+                      struct vb_datatype *target_datatype, struct vb_win *win, struct vb_request **request)
+{
+    return issue(VB_EFFECT_KEEP, (struct vb_buffer){origin_addr, (size_t)origin_count, origin_datatype},
+                 target_rank, target_disp, (struct vb_buffer){NULL, (size_t)target_count, target_datatype},
+                 win, request);
+}
+
+vb_status vb_mpi_put(const void *origin_addr, MPI_Count origin_count, struct vb_datatype *origin_datatype,
+                     int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+                     struct vb_datatype *target_datatype, struct vb_win *win)
+{
+    size_t length = (size_t)origin_count * origin_datatype->size;
+    char *place;
+
+    if (!vb_is_plain(origin_count, origin_datatype, target_count, target_datatype) ||
+        !vb_target_at_hand(win, target_rank, target_disp, length, &place))
+        return vb_mpi_rput(origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count,
+                           target_datatype, win, NULL);
+    vb_copy(place, origin_addr, length);
+    return VB_OK;
+}
+
+vb_status vb_mpi_get(void *origin_addr, MPI_Count origin_count, struct vb_datatype *origin_datatype,
+                     int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+                     struct vb_datatype *target_datatype, struct vb_win *win)
+{
+    size_t length = (size_t)origin_count * origin_datatype->size;
+    char *place;
+
+    if (!vb_is_plain(origin_count, origin_datatype, target_count, target_datatype) ||
+        !vb_target_at_hand(win, target_rank, target_disp, length, &place))
+        return vb_mpi_rget(origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count,
+                           target_datatype, win, NULL);
+    vb_copy(origin_addr, place, length);
+    return VB_OK;
+}

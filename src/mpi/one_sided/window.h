@@ -1,0 +1,117 @@
+/* Windows, and what a rank knows about each of its targets. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "core/memory.h"
+#include "mpi/communicator/comm.h"
+#include "shm/segment.h"
+
+/* How a window's ranks reach each other. It is the same at all of them, so that locks and atomics have one
+ * mechanism and any two ranks can meet on one word. */
+enum vb_win_mode {
+    VB_WIN_MAPPED, /* one node, with all of the window in shared memory */
+    VB_WIN_COPIED, /* one node, with the locks in shared memory and the data moved by single copy */
+    VB_WIN_SERVED, /* data by RDMA where there is any; the target's progress serves locks and atomics */
+};
+
+enum vb_epoch { VB_EPOCH_NONE, VB_EPOCH_FENCE, VB_EPOCH_START, VB_EPOCH_LOCK, VB_EPOCH_LOCK_ALL };
+enum vb_lock { VB_LOCK_NONE, VB_LOCK_UNCHECKED, VB_LOCK_SHARED, VB_LOCK_EXCLUSIVE };
+
+/* One rank's locks: in shared memory, or in a served window private to that rank. */
+struct vb_locks {
+    /* Held for the moment of an accumulate. One lock for all types, operators and counts keeps them atomic
+     * with each other, and costs one locked instruction, as a bare atomic would. */
+    _Alignas(VB_CACHE_LINE) atomic_bool guard;
+    _Alignas(VB_CACHE_LINE) _Atomic uint64_t requests, releases; /* MPI_Win_lock; see lock.c */
+};
+
+struct vb_target {
+    /* The size while loads and stores may go to `memory`, and otherwise 0: one test guards the short path. */
+    size_t limit;
+    char *memory;
+    size_t unit;
+    struct vb_locks *locks; /* NULL for another rank of a served window */
+    uint8_t lock;           /* the vb_lock that this rank holds or has asked for */
+    bool granted;
+    bool local;                       /* `memory` is in this process's address space */
+    bool open;                        /* the epoch has begun for this target, which is then in `opened` */
+    bool started;                     /* it is in the group of MPI_Win_start */
+    bool written;                     /* an RDMA write to it has not been flushed */
+    bool unconfirmed;                 /* no question has followed the last packet that changes its memory */
+    unsigned posts;                   /* its calls of MPI_Win_post that no MPI_Win_complete has answered */
+    struct vb_list pieces, questions; /* under way, oldest first; and those of them that await an answer */
+    struct vb_link link;
+    struct vb_key key; /* `length` is the window's size there, in every mode */
+    void *regions;     /* in a dynamic window: a search tree of the attached memory that is known here */
+};
+
+enum { VB_WIN_ATTRIBUTES = MPI_WIN_MODEL - MPI_WIN_BASE + 1 };
+enum { VB_WIN_ACCESS = VB_ACCESS_LOCAL_WRITE | VB_ACCESS_REMOTE_READ | VB_ACCESS_REMOTE_WRITE };
+
+struct vb_win {
+    struct vb_object object;
+    struct vb_errhandler *errhandler;
+    struct vb_target *targets;
+    int rank, size;
+    enum vb_win_mode mode;
+    int flavor;
+    unsigned patience; /* calls left until one makes progress, for programs that spin on the window */
+
+    enum vb_epoch epoch;
+    bool unchecked; /* it began with MPI_MODE_NOCHECK */
+    int lock_count;
+    struct vb_list opened;
+    struct vb_group *access_group;
+    bool posted;
+    int completions_due;
+
+    /* The lock of a served window: how many hold it, -1 for an exclusive one, and who waits. */
+    int holders;
+    struct vb_list lock_queue;
+
+    uint64_t pieces_issued;
+    unsigned piece_count, backlogged;
+    size_t staged_bytes;
+    struct vb_list spare_pieces;
+
+    struct vb_comm *comm;  /* a private one */
+    struct vb_entry entry; /* by which packets find the window */
+    struct vb_segment segment;
+    struct vb_exposure exposure;
+    bool exposed, listed;
+    void *allocation;
+    struct vb_locks *private_locks;
+    unsigned empty_attachments;
+
+    struct vb_attribute_value predefined[VB_WIN_ATTRIBUTES];
+    struct vb_attribute *attributes;
+    struct vb_info *hints;
+    char *name;
+};
+
+VB_ASSERT_FALLIBLE(struct vb_win);
+
+static inline int vb_target_rank(const struct vb_win *win, const struct vb_target *target)
+{
+    return (int)(target - win->targets);
+}
+
+static inline struct vb_peer *vb_target_peer(const struct vb_win *win, const struct vb_target *target)
+{
+    return vb_group_peer(win->comm->team.group, vb_target_rank(win, target));
+}
+
+VB_INLINE bool vb_win_has_rank(const struct vb_win *win, int rank)
+{
+    return (unsigned)rank < (unsigned)win->size;
+}
+
+VB_COLD vb_status vb_win_bad_rank(const struct vb_win *win, const char *name, int rank);
+
+/* Collective: fills in the mode and the targets of a window that has its flavor and communicator. */
+vb_status vb_win_wire(struct vb_win *win, void *base, MPI_Aint size, MPI_Count unit,
+                      const struct vb_info *info);
+
+/* Takes the hints that a window knows from `info`, and starts the progress thread if it is now needed. */
+vb_status vb_win_take_hints(struct vb_win *win, const struct vb_info *info);
