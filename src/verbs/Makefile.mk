@@ -33,6 +33,8 @@ libverbena_la_SOURCES += \
 	src/verbs/wire.h
 libverbena_la_LIBADD += $(VERBS_LIBS)
 
+unit_sources += tests/unit/verbs/address.c tests/unit/verbs/budget.c tests/unit/verbs/selection.c
+
 # Programs that drive the bare transport, on the adapter model and in the lab.
 check_PROGRAMS += tests/verbs/operations tests/verbs/packets tests/verbs/registration tests/verbs/strays
 tests_verbs_operations_SOURCES = tests/verbs/operations.c tests/verbs/bare.h

@@ -114,10 +114,8 @@ void vb_take_leave(void)
     vb_list_for_each (link, &vb_verbs.connections) {
         struct vb_connection *connection = connection_at(link);
 
-        /* The peer may be ready even if its word of that was lost. */
-        connection->open = true;
         connection->chores = 0;
-        if (!vb_notice_departure(connection))
+        if (!vb_notice_departure(connection) && connection->open)
             vb_owe(connection, VB_CHORE_FAREWELL);
     }
     await_all(knows_of_leaving, FAREWELL_MILLISECONDS);

@@ -7,6 +7,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "verbs/directory.h"
 #include "verbs/handshake.h"
 #include "verbs/marker.h"
@@ -63,7 +64,8 @@ static void take_requests(void)
 
     eventfd_read(service.wake_up, &unused);
     for (struct vb_connection *connection; (connection = vb_directory_next_request());) {
-        if (connection->stage != VB_STAGE_NEW || !vb_handshake_prepare(connection))
+        if (atomic_load(&service.stopping) || connection->stage != VB_STAGE_NEW ||
+            !vb_handshake_prepare(connection))
             continue;
         if (vb_process_equal(connection->endpoint.process, vb_verbs.job->self))
             join_to_self(connection);
@@ -72,9 +74,20 @@ static void take_requests(void)
     }
 }
 
+/* A handshake that was left half done would look like a fault to its other end. */
+static bool may_stop(int until_next_call, uint64_t *deadline)
+{
+    if (!atomic_load(&service.stopping))
+        return false;
+    if (!*deadline)
+        *deadline = vb_nanoseconds() + VB_SECOND;
+    return until_next_call < 0 || vb_nanoseconds() + (uint64_t)until_next_call * VB_MILLISECOND > *deadline;
+}
+
 static void *serve(void *unused VB_UNUSED)
 {
     enum { WAKE_UP, CONNECTOR, FIRST_ADAPTER };
+    uint64_t deadline = 0;
     struct pollfd sources[FIRST_ADAPTER + VB_ADAPTERS_MAX] = {
         [WAKE_UP] = {.fd = service.wake_up, .events = POLLIN},
         [CONNECTOR] = {.fd = service.descriptor, .events = POLLIN},
@@ -83,9 +96,8 @@ static void *serve(void *unused VB_UNUSED)
     for (unsigned i = 0; i < vb_verbs.adapter_count; i++)
         sources[FIRST_ADAPTER + i] =
             (struct pollfd){.fd = vb_verbs.adapters[i].context->async_fd, .events = POLLIN};
-    while (!atomic_load(&service.stopping)) {
-        if (poll(sources, FIRST_ADAPTER + vb_verbs.adapter_count,
-                 vb_handshake_make_calls(service.connector)) <= 0)
+    for (int pause = -1; !may_stop(pause, &deadline); pause = vb_handshake_make_calls(service.connector)) {
+        if (poll(sources, FIRST_ADAPTER + vb_verbs.adapter_count, pause) <= 0)
             continue;
         if (sources[CONNECTOR].revents)
             service.connector->serve();

@@ -10,7 +10,7 @@ vb_status vb_service_start(void);
 /* Tells it that the directory has a request. */
 void vb_service_wake(void);
 
-/* Ends the thread. Then, once the connections are no longer needed, `close` destroys them. Both are safe
- * after a failed start. */
+/* Ends the thread, which first has a moment to finish its handshakes. Then, once the connections are no
+ * longer needed, `close` destroys them. Both are safe after a failed start. */
 void vb_service_stop(void);
 void vb_service_close(void);
