@@ -128,3 +128,18 @@ vb_status vb_recipe_build(struct vb_recipe *recipe, struct vb_datatype **type)
     *type = made;
     return VB_OK;
 }
+
+vb_status vb_datatype_duplicate(struct vb_datatype *old, struct vb_datatype **copy)
+{
+    struct vb_recipe *recipe = vb_recipe_new(MPI_COMBINER_DUP, false, 0, 1);
+
+    if (!recipe)
+        return VB_ERR_NO_MEMORY;
+    vb_recipe_add_type(recipe, old);
+    vb_status status = vb_recipe_build(recipe, copy);
+    if (!status && old->committed && (status = vb_datatype_commit(*copy))) {
+        vb_object_release(&(*copy)->object);
+        *copy = NULL;
+    }
+    return status;
+}

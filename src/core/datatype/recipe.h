@@ -33,3 +33,6 @@ vb_status vb_recipe_build(struct vb_recipe *recipe, struct vb_datatype **type);
 /* The subarray and darray cases of that. They store what they have made even if they fail. */
 vb_status vb_build_subarray(const struct vb_recipe *recipe, struct vb_datatype **type);
 vb_status vb_build_darray(const struct vb_recipe *recipe, struct vb_datatype **type);
+
+/* A new type with the same type map, committed if `old` is. */
+vb_status vb_datatype_duplicate(struct vb_datatype *old, struct vb_datatype **copy);

@@ -1,0 +1,8 @@
+libverbena_la_SOURCES += \
+	src/mpi/datatype/caching.c \
+	src/mpi/datatype/constructors.c \
+	src/mpi/datatype/contents.c \
+	src/mpi/datatype/kinds.c \
+	src/mpi/datatype/operators.c \
+	src/mpi/datatype/packing.c \
+	src/mpi/datatype/queries.c

@@ -1,0 +1,45 @@
+/* What the user keeps on a datatype: its name and its attributes. */
+#include "core/datatype/datatype.h"
+#include "mpi/bodies.h"
+#include "mpi/environment/attributes.h"
+#include "mpi/environment/strings.h"
+
+vb_status vb_mpi_type_get_name(struct vb_datatype *datatype, char *type_name, int *resultlen)
+{
+    *resultlen = vb_string_copy(type_name, MPI_MAX_OBJECT_NAME,
+                                datatype ? vb_datatype_name(datatype) : "MPI_DATATYPE_NULL");
+    return VB_OK;
+}
+
+vb_status vb_mpi_type_set_name(struct vb_datatype *datatype, const char *type_name)
+{
+    return vb_name_set(&datatype->name, type_name);
+}
+
+vb_status vb_mpi_type_create_keyval(struct vb_callback copy, struct vb_callback delete, int *type_keyval,
+                                    void *extra_state)
+{
+    return vb_keyval_create(VB_KIND_DATATYPE, copy, delete, type_keyval, extra_state);
+}
+
+vb_status vb_mpi_type_free_keyval(int *type_keyval)
+{
+    return vb_keyval_free(VB_KIND_DATATYPE, type_keyval);
+}
+
+vb_status vb_mpi_type_set_attr(struct vb_datatype *datatype, int type_keyval,
+                               struct vb_attribute_value attribute_val)
+{
+    return vb_attribute_set(&datatype->object, &datatype->attributes, type_keyval, attribute_val);
+}
+
+vb_status vb_mpi_type_get_attr(struct vb_datatype *datatype, int type_keyval,
+                               const struct vb_attribute_value **attribute_val, int *flag)
+{
+    return vb_attribute_get(&datatype->object, datatype->attributes, type_keyval, attribute_val, flag);
+}
+
+vb_status vb_mpi_type_delete_attr(struct vb_datatype *datatype, int type_keyval)
+{
+    return vb_attribute_delete(&datatype->object, &datatype->attributes, type_keyval);
+}

@@ -1,0 +1,117 @@
+/* Gives the user back the call that made a datatype. The standard sorts the arguments into three arrays by
+ * their C type, keeping their order. */
+#include <inttypes.h>
+#include <limits.h>
+
+#include "core/datatype/recipe.h"
+#include "mpi/bodies.h"
+
+enum sort { INTEGER, ADDRESS, LARGE_COUNT, DATATYPE, SORTS };
+
+/* The values from `first` up to `end` are of `sort`, and all others are integers. */
+struct section {
+    size_t first, end;
+    enum sort sort;
+};
+
+static struct section wide_section(const struct vb_recipe *recipe)
+{
+    size_t all = recipe->value_count;
+
+    if (recipe->large && recipe->combiner == MPI_COMBINER_SUBARRAY)
+        return (struct section){1, all - 1, LARGE_COUNT};
+    if (recipe->large && recipe->combiner == MPI_COMBINER_DARRAY)
+        return (struct section){3, 3 + (size_t)recipe->values[2], LARGE_COUNT};
+    if (recipe->large)
+        return (struct section){0, all, LARGE_COUNT};
+    switch (recipe->combiner) {
+    case MPI_COMBINER_RESIZED:
+        return (struct section){0, all, ADDRESS};
+    case MPI_COMBINER_HVECTOR:
+    case MPI_COMBINER_HINDEXED_BLOCK:
+        return (struct section){2, all, ADDRESS};
+    case MPI_COMBINER_HINDEXED:
+    case MPI_COMBINER_STRUCT:
+        return (struct section){1 + (size_t)recipe->values[0], all, ADDRESS};
+    default:
+        return (struct section){0, 0, ADDRESS};
+    }
+}
+
+static vb_status count_arguments(const struct vb_recipe *recipe, bool large, MPI_Count counts[SORTS])
+{
+    struct section wide = wide_section(recipe);
+    bool from_fortran_kind = recipe->combiner == MPI_COMBINER_F90_INTEGER ||
+                             recipe->combiner == MPI_COMBINER_F90_REAL ||
+                             recipe->combiner == MPI_COMBINER_F90_COMPLEX;
+
+    if (!large && (recipe->large || recipe->value_count > INT_MAX))
+        return vb_fail(MPI_ERR_TYPE,
+                       "the datatype was made with large counts, which only this function's _c form "
+                       "can give back");
+    counts[wide.sort] = (MPI_Count)(wide.end - wide.first);
+    counts[INTEGER] = (MPI_Count)recipe->value_count - counts[wide.sort];
+    counts[DATATYPE] = from_fortran_kind ? 0 : (MPI_Count)recipe->type_count;
+    return VB_OK;
+}
+
+vb_status vb_mpi_type_get_envelope(bool large, struct vb_datatype *datatype, MPI_Count *num_integers,
+                                   MPI_Count *num_addresses, MPI_Count *num_large_counts,
+                                   MPI_Count *num_datatypes, int *combiner)
+{
+    MPI_Count counts[SORTS] = {0};
+    vb_status status = datatype->recipe ? count_arguments(datatype->recipe, large, counts) : VB_OK;
+
+    if (status)
+        return status;
+    *num_integers = counts[INTEGER];
+    *num_addresses = counts[ADDRESS];
+    if (large)
+        *num_large_counts = counts[LARGE_COUNT];
+    *num_datatypes = counts[DATATYPE];
+    *combiner = datatype->recipe ? datatype->recipe->combiner : MPI_COMBINER_NAMED;
+    return VB_OK;
+}
+
+static vb_status check_room(const MPI_Count needed[SORTS], const MPI_Count room[SORTS])
+{
+    static const char *const names[SORTS] = {"max_integers", "max_addresses", "max_large_counts",
+                                             "max_datatypes"};
+
+    for (int sort = 0; sort < SORTS; sort++)
+        if (room[sort] < needed[sort])
+            return vb_fail(MPI_ERR_ARG, "%s is %" PRId64 ", but the datatype's envelope asks for %" PRId64,
+                           names[sort], room[sort], needed[sort]);
+    return VB_OK;
+}
+
+vb_status vb_mpi_type_get_contents(bool large, struct vb_datatype *datatype, MPI_Count max_integers,
+                                   MPI_Count max_addresses, MPI_Count max_large_counts,
+                                   MPI_Count max_datatypes, int *integers, MPI_Aint *addresses,
+                                   MPI_Count *large_counts, struct vb_datatype **datatypes)
+{
+    const struct vb_recipe *recipe = datatype->recipe;
+    MPI_Count counts[SORTS] = {0},
+              room[SORTS] = {max_integers, max_addresses, max_large_counts, max_datatypes};
+
+    if (!recipe)
+        return vb_fail(MPI_ERR_TYPE, "%s is predefined, and has no contents", vb_datatype_label(datatype));
+    vb_status status = count_arguments(recipe, large, counts);
+    if (status || (status = check_room(counts, room)))
+        return status;
+
+    struct section wide = wide_section(recipe);
+    for (size_t i = 0; i < recipe->value_count; i++) {
+        if (i < wide.first || i >= wide.end)
+            *integers++ = (int)recipe->values[i];
+        else if (wide.sort == ADDRESS)
+            *addresses++ = recipe->values[i];
+        else
+            *large_counts++ = recipe->values[i];
+    }
+    for (MPI_Count i = 0; i < counts[DATATYPE]; i++) {
+        datatypes[i] = recipe->types[i];
+        vb_object_retain(&datatypes[i]->object);
+    }
+    return VB_OK;
+}

@@ -1,0 +1,61 @@
+/* The user's own reduction operators. */
+#include "core/engine.h"
+#include "core/operator/operator.h"
+#include "mpi/bodies.h"
+
+struct user_op {
+    struct vb_op op;
+    struct vb_callback callback;
+};
+
+static const struct vb_class op_class = {VB_KIND_OP, "operator", sizeof(struct user_op), NULL};
+
+static vb_kernel *const no_kernels[VB_NUMBER_COUNT];
+
+static void call_user(struct vb_op *op, const void *in, void *inout, size_t count, struct vb_datatype *type)
+{
+    struct vb_callback callback = vb_container_of(op, struct user_op, op)->callback;
+    size_t longest = (size_t)callback.language->longest_reduction;
+    /* The function is given the datatype's handle, which the user may have freed since the operation began.
+     */
+    bool lent = type->object.handle & VB_HANDLE_WITHDRAWN;
+
+    if (lent)
+        vb_object_publish(&type->object);
+    const char *call = vb_step_out();
+    for (size_t done = 0; done < count; done += longest) {
+        uintptr_t shift = done * (uintptr_t)type->extent;
+        callback.language->reduce(callback.function, (const void *)((uintptr_t)in + shift),
+                                  (void *)((uintptr_t)inout + shift),
+                                  (MPI_Count)vb_min(count - done, longest), &type->object);
+    }
+    vb_enter(call);
+    if (lent)
+        vb_object_withdraw(&type->object);
+}
+
+vb_status vb_mpi_op_create(struct vb_callback user_fn, int commute, struct vb_op **op)
+{
+    struct user_op *made = vb_object_new(&op_class);
+
+    if (!made)
+        return VB_ERR_NO_MEMORY;
+    made->op.commutative = commute != 0;
+    made->op.kernels = no_kernels;
+    made->op.name = "the user's operator";
+    made->op.call = call_user;
+    made->callback = user_fn;
+    *op = &made->op;
+    return VB_OK;
+}
+
+vb_status vb_mpi_op_free(struct vb_op *op)
+{
+    return op->call ? VB_OK : vb_fail(MPI_ERR_OP, "%s is predefined, and cannot be freed", op->name);
+}
+
+vb_status vb_mpi_op_commutative(struct vb_op *op, int *commute)
+{
+    *commute = op->commutative;
+    return VB_OK;
+}
