@@ -26,17 +26,6 @@ vb_status vb_mpi_type_get_true_extent(struct vb_datatype *datatype, MPI_Count *t
     return VB_OK;
 }
 
-vb_status vb_mpi_get_count(const MPI_Status *status, struct vb_datatype *datatype, MPI_Count *count)
-{
-    size_t bytes = vb_status_bytes(status);
-
-    if (!datatype->size)
-        *count = bytes ? MPI_UNDEFINED : 0;
-    else
-        *count = bytes % datatype->size ? MPI_UNDEFINED : (MPI_Count)(bytes / datatype->size);
-    return VB_OK;
-}
-
 vb_status vb_mpi_get_elements(const MPI_Status *status, struct vb_datatype *datatype, MPI_Count *count)
 {
     bool exact = false;
