@@ -224,3 +224,18 @@ WORKS(everything_can_be_given_back, "")
     open_device();
     connect_and_transfer();
 }
+
+WORKS(unaligned_writes_arrive, "LATE=60")
+{
+    connect_ends();
+    FOR (i, 500) {
+        char *target = far.buffer + i % 8;
+        list[0].length = 1 + i % 23;
+        fill(near.buffer, 23, i);
+        post_receive(0);
+        request.opcode = IBV_WR_RDMA_WRITE_WITH_IMM;
+        request.wr.rdma.remote_addr = (uintptr_t)target;
+        transfer();
+        CHECK(await(&far).byte_len == list[0].length && memcmp(target, near.buffer, list[0].length) == 0);
+    }
+}
