@@ -17,6 +17,8 @@ class Place:
     def admits(self, program):
         if program.not_in & {self.name, self.kind, "sanitizers" if self.build else None}:
             return False
+        if self.build and program.path.suffix not in (".c", ".cpp"):
+            return False  # Sanitized builds have no Fortran.
         return program.threaded if self.build == "tsan" else True
 
     def runs(self, program, whole):
