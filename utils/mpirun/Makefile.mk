@@ -1,0 +1,49 @@
+AM_CPPFLAGS += -I$(srcdir)/utils $(LIBEVENT_CFLAGS)
+
+# The parts that do no I/O of their own, which the unit tests link too.
+noinst_LTLIBRARIES += libplan.la
+libplan_la_LIBADD = $(LIBEVENT_LIBS)
+libplan_la_SOURCES = \
+	utils/mpirun/plan/allocation.c \
+	utils/mpirun/plan/binding.c \
+	utils/mpirun/plan/hosts.c utils/mpirun/plan/hosts.h \
+	utils/mpirun/plan/job.c utils/mpirun/plan/job.h \
+	utils/mpirun/plan/options.c utils/mpirun/plan/options.h \
+	utils/mpirun/plan/placement.c utils/mpirun/plan/placement.h \
+	utils/mpirun/plan/policy.c \
+	utils/mpirun/plan/ranges.c \
+	utils/mpirun/plan/usage.c \
+	utils/mpirun/support.c utils/mpirun/support.h \
+	utils/mpirun/tree/protocol.c utils/mpirun/tree/protocol.h
+
+bin_PROGRAMS += utils/mpirun/mpirun
+utils_mpirun_mpirun_LDADD = libplan.la libwire.la libbase.la $(PMIX_LIBS) -lutil
+utils_mpirun_mpirun_SOURCES = \
+	utils/mpirun/daemon/callback.c \
+	utils/mpirun/daemon/command.c \
+	utils/mpirun/daemon/crews.c \
+	utils/mpirun/daemon/daemon.c utils/mpirun/daemon/daemon.h \
+	utils/mpirun/daemon/feed.c \
+	utils/mpirun/daemon/keeper.c \
+	utils/mpirun/daemon/linkage.c \
+	utils/mpirun/daemon/process.c \
+	utils/mpirun/daemon/server.c \
+	utils/mpirun/daemon/streams.c \
+	utils/mpirun/daemon/upcalls.c \
+	utils/mpirun/head/explain.c \
+	utils/mpirun/head/head.c utils/mpirun/head/head.h \
+	utils/mpirun/head/input.c \
+	utils/mpirun/head/launch.c \
+	utils/mpirun/head/nodes.c \
+	utils/mpirun/head/output.c \
+	utils/mpirun/head/requests.c \
+	utils/mpirun/head/runs.c \
+	utils/mpirun/head/signals.c \
+	utils/mpirun/head/slurm.c \
+	utils/mpirun/head/stalls.c \
+	utils/mpirun/main.c \
+	utils/mpirun/tree/callback.h \
+	utils/mpirun/tree/helper.c utils/mpirun/tree/helper.h \
+	utils/mpirun/tree/link.c utils/mpirun/tree/link.h \
+	utils/mpirun/tree/loop.c utils/mpirun/tree/loop.h \
+	utils/mpirun/tree/tree.c utils/mpirun/tree/tree.h

@@ -1,0 +1,109 @@
+/* Works out, once for all of a program's ranks on this node, the directory, the environment and the executable. */
+#include "mpirun/daemon/daemon.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char *path_from(const char *directory, const char *path)
+{
+    return *path == '/' ? copy_string(path) : format_string("%s/%s", directory, path);
+}
+
+/* Variables that tie a process to another launch, as when mpirun itself runs under srun. */
+static bool is_stale(const char *variable)
+{
+    return starts_with(variable, "PMI_") || (starts_with(variable, "PMIX_") && !starts_with(variable, "PMIX_MCA_") &&
+                                             !starts_with(variable, "PMIX_INSTALL_PREFIX=") &&
+                                             !starts_with(variable, "PMIX_PREFIX="));
+}
+
+static void overlay(struct strings *environment, const struct strings *variables, bool drop_stale)
+{
+    for (size_t i = 0; i < variables->count; i++)
+        if (!drop_stale || !is_stale(variables->items[i]))
+            variable_put(environment, variables->items[i]);
+}
+
+/* 0, or the reason why not. */
+static int check_executable(const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) != 0 || access(path, X_OK) != 0)
+        return errno;
+    return S_ISREG(status.st_mode) ? 0 : EISDIR;
+}
+
+/* Keeps the candidate if it can be run. A file that is there but cannot be run is the better reason to give. */
+static void consider(struct command *command, char *candidate, int *reason)
+{
+    int error = command->executable ? ENOENT : check_executable(candidate);
+
+    if (error == 0) {
+        command->executable = candidate;
+        return;
+    }
+    if (error != ENOENT && error != ENOTDIR)
+        *reason = error;
+    free(candidate);
+}
+
+static void search(struct command *command, const char *folders, const char *name, int *reason)
+{
+    for (size_t length; folders && *(folders += strspn(folders, ":")); folders += length) {
+        length = strcspn(folders, ":");
+        char *path = format_string("%.*s/%s", (int)length, folders, name);
+
+        consider(command, path_from(command->directory, path), reason);
+        free(path);
+    }
+}
+
+/* As a shell would, and then, as other launchers do, in the ranks' directory and in mpirun's. */
+static vb_status find_executable(struct command *command, const struct job *job, const struct program *program)
+{
+    const char *name = program->arguments.items[0];
+    int reason = ENOENT;
+
+    if (!strchr(name, '/')) {
+        search(command, program->path, name, &reason);
+        search(command, variable_get(&command->environment, "PATH"), name, &reason);
+    }
+    consider(command, path_from(command->directory, name), &reason);
+    consider(command, path_from(job->directory, name), &reason);
+    if (command->executable)
+        return VB_OK;
+    if (reason != ENOENT)
+        return vb_fail(EXIT_NOT_RUNNABLE, "cannot run %s on %s: %s", name, tree.host, strerror(reason));
+    return vb_fail(EXIT_NOT_FOUND, "cannot find the program %s on %s%s%s", name, tree.host,
+                   *name == '/' ? "" : strchr(name, '/') ? ", from " : ", in PATH or in ",
+                   *name == '/' ? "" : command->directory);
+}
+
+vb_status command_prepare(struct command *command, const struct job *job, const struct program *program)
+{
+    command->directory = program->directory ? path_from(job->directory, program->directory) : copy_string(job->directory);
+    char *inside = format_string("%s/.", command->directory);
+    int error = access(inside, X_OK) == 0 ? 0 : errno;
+
+    free(inside);
+    if (error)
+        return vb_fail(EXIT_FAILURE, "cannot enter the directory %s on %s: %s. Choose another with -wdir",
+                       command->directory, tree.host, strerror(error));
+    overlay(&command->environment, &node_environment, true);
+    overlay(&command->environment, &job->environment, true);
+    overlay(&command->environment, &program->variables, false);
+    variable_format(&command->environment, "PWD=%s", command->directory);
+    vb_status status = find_executable(command, job, program);
+    return status == VB_OK ? linkage_prepare(command, job->abi) : status;
+}
+
+void command_free(struct command *command)
+{
+    free(command->executable);
+    free(command->directory);
+    strings_free(&command->environment);
+}

@@ -1,0 +1,201 @@
+/* Starts each job's ranks on this node, and tells mpirun how they end. */
+#include "mpirun/daemon/daemon.h"
+
+#include "base/message.h"
+#include "base/topology.h"
+#include "mpirun/plan/placement.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+static struct vb_list crews;
+static uint32_t running; /* ranks whose end mpirun has not been told of */
+
+struct crew *crew_with_id(uint32_t id)
+{
+    vb_list_for_each (link, &crews)
+        if (vb_container_of(link, struct crew, link)->job.id == id)
+            return vb_container_of(link, struct crew, link);
+    return NULL;
+}
+
+struct crew *crew_named(const char *name)
+{
+    vb_list_for_each (link, &crews)
+        if (strcmp(vb_container_of(link, struct crew, link)->job.name, name) == 0)
+            return vb_container_of(link, struct crew, link);
+    return NULL;
+}
+
+uint32_t crews_running(void)
+{
+    return running;
+}
+
+void crews_signal(const struct crew *only, int number)
+{
+    vb_list_for_each (link, &crews) {
+        const struct crew *crew = vb_container_of(link, struct crew, link);
+
+        for (uint32_t i = 0; (!only || only == crew) && i < crew->size; i++)
+            if (crew->members[i].pid && kill(-crew->members[i].pid, number) != 0)
+                kill(crew->members[i].pid, number); /* it has moved to another group */
+    }
+}
+
+static void report_cannot_start(const struct crew *crew, int exit_status, char *words)
+{
+    struct vb_writer body = {0};
+
+    vb_write_number(&body, crew->job.id);
+    vb_write_number(&body, (uint32_t)exit_status);
+    vb_write_string(&body, words);
+    tree_send(MESSAGE_CANNOT_START, HEAD, &body);
+    free(words);
+}
+
+struct ending {
+    struct member *member;
+    pid_t pid;
+    int status;
+};
+
+static void on_ended(EVENT_PARAMETERS)
+{
+    struct ending *ending = argument;
+    struct member *member = ending->member;
+    const struct job *job = &member->crew->job;
+
+    streams_drain(member);
+    if (*member->start_error)
+        report_cannot_start(member->crew, EXIT_NOT_RUNNABLE, process_explain_error(member));
+    TREE_SEND(MESSAGE_EXITED, HEAD, job->id, member->rank, (uint32_t)ending->pid, (uint32_t)ending->status);
+    free(ending);
+    running--;
+    daemon_check_done();
+}
+
+/* The report is posted, to come after whatever PMIx's thread has already posted about the rank. */
+void crews_reaped(pid_t pid, int status)
+{
+    vb_list_for_each (link, &crews) {
+        const struct crew *crew = vb_container_of(link, struct crew, link);
+
+        for (struct member *member = crew->members; member < crew->members + crew->size; member++)
+            if (member->pid == pid) {
+                struct ending *ending = allocate(1, sizeof *ending);
+
+                *ending = (struct ending){member, pid, status};
+                member->pid = 0;
+                loop_post(on_ended, ending);
+                return;
+            }
+    }
+}
+
+static void report_binding(const struct member *member, hwloc_const_cpuset_t cpus)
+{
+    char *where = describe_binding(node_topology, cpus ? cpus : hwloc_get_root_obj(node_topology)->cpuset);
+
+    tree_tell(MESSAGE_NOTE, format_string("rank %u on %s %s %s", member->rank, tree.host,
+                                          cpus ? "is bound to" : "may run on all of", where));
+    free(where);
+}
+
+/* Pretend nodes are one machine, whose CPUs all the job's ranks share. */
+static uint32_t ranks_on_machine(const struct crew *crew)
+{
+    return tree.pretend ? crew->job.size : crew->size;
+}
+
+static vb_status start_members(struct crew *crew, const struct command *commands, uint32_t *started)
+{
+    const struct job *job = &crew->job;
+    uint32_t seats = ranks_on_machine(crew);
+    hwloc_cpuset_t *sets = allocate(seats, sizeof(hwloc_cpuset_t));
+    vb_status status = VB_OK;
+
+    bind_ranks(node_topology, &job->policy, sets, seats);
+    while (status == VB_OK && *started < crew->size) {
+        struct member *member = &crew->members[*started];
+        hwloc_const_cpuset_t cpus = sets[tree.pretend ? member->rank : *started];
+
+        if (job->policy.report)
+            report_binding(member, cpus);
+        status = process_start(member, &commands[job_program_of(job, member->rank) - job->programs], cpus);
+        *started += status == VB_OK;
+    }
+    for (uint32_t i = 0; i < seats; i++)
+        hwloc_bitmap_free(sets[i]);
+    free(sets);
+    return status;
+}
+
+static bool is_crowded(const struct crew *crew)
+{
+    size_t cpus = vb_min(shape_of(node_topology).count[LEVEL_HWTHREAD], vb_cpu_quota());
+
+    return (tree.pretend ? crew->job.ranks_in_all : running + crew->size) > cpus;
+}
+
+static void start_crew(struct crew *crew)
+{
+    const struct job *job = &crew->job;
+    struct command *commands = allocate(job->program_count, sizeof *commands);
+    vb_status status = VB_OK;
+    uint32_t started = 0;
+
+    for (uint32_t i = 0; status == VB_OK && i < crew->size; i++) {
+        const struct program *program = job_program_of(job, crew->members[i].rank);
+        if (!commands[program - job->programs].executable)
+            status = command_prepare(&commands[program - job->programs], job, program);
+    }
+    if (status == VB_OK && (status = server_register(crew, is_crowded(crew))) == VB_OK)
+        status = start_members(crew, commands, &started);
+    running += started;
+    if (status != VB_OK)
+        report_cannot_start(crew, status, copy_string(vb_failure_text()));
+    for (uint32_t i = started; i < crew->size; i++)
+        TREE_SEND(MESSAGE_EXITED, HEAD, job->id, crew->members[i].rank, 0, 0);
+    for (size_t i = 0; i < job->program_count; i++)
+        command_free(&commands[i]);
+    free(commands);
+}
+
+static bool enlist(struct crew *crew)
+{
+    const struct job *job = &crew->job;
+
+    for (uint32_t rank = 0; rank < job->size; rank++)
+        crew->size += job->nodes[rank] == tree.self;
+    if (crew->size == 0)
+        return false;
+    int *errors = mmap(NULL, crew->size * sizeof *errors, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (errors == MAP_FAILED)
+        vb_fatal("out of memory");
+    crew->members = allocate(crew->size, sizeof *crew->members);
+    for (uint32_t rank = 0, i = 0; rank < job->size; rank++)
+        if (job->nodes[rank] == tree.self) {
+            crew->members[i] = (struct member){.crew = crew, .rank = rank, .start_error = &errors[i]};
+            i++;
+        }
+    return true;
+}
+
+bool crews_take_job(struct vb_reader *body)
+{
+    struct crew *crew = allocate(1, sizeof *crew);
+    bool sound = job_read(body, &crew->job);
+
+    if (sound && enlist(crew)) {
+        vb_list_append(&crews, &crew->link);
+        tree_flush(); /* the job is on its way to our children before we get busy */
+        start_crew(crew);
+    } else {
+        job_free(&crew->job);
+        free(crew);
+    }
+    return sound;
+}

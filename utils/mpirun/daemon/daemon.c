@@ -1,0 +1,189 @@
+/* The life of a daemon: it greets its parent, does what mpirun says, and leaves nothing behind. */
+#include "mpirun/daemon/daemon.h"
+
+#include "base/message.h"
+#include "base/settings.h"
+#include "base/topology.h"
+#include "mpirun/plan/placement.h"
+#include "mpirun/tree/helper.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* How long ranks get between SIGTERM and SIGKILL, and how long their own children may keep their pipes. */
+enum { KILL_MILLISECONDS = 800, LINGER_MILLISECONDS = 300 };
+
+hwloc_topology_t node_topology;
+struct strings node_environment;
+
+static bool finishing, lingering, lingered, under_slurm;
+
+static _Noreturn void abandon(void)
+{
+    kill_descendants();
+    _exit(EXIT_FAILURE);
+}
+
+static void on_lingered(EVENT_PARAMETERS)
+{
+    lingered = true;
+    daemon_check_done();
+}
+
+/* The PMIx server has made no file, so there is nothing for PMIx_server_finalize to do but take time. */
+void daemon_check_done(void)
+{
+    if (!finishing || crews_running() > 0)
+        return;
+    if (streams_are_open() && !lingered) {
+        if (!lingering)
+            loop_after(LINGER_MILLISECONDS, on_lingered, NULL);
+        lingering = true;
+        return;
+    }
+    if (tree_has_children())
+        return;
+    streams_drain_all();
+    tree_flush();
+    _exit(EXIT_SUCCESS);
+}
+
+static void on_grace_over(EVENT_PARAMETERS)
+{
+    crews_signal(NULL, SIGKILL);
+}
+
+static void finish(void)
+{
+    finishing = true;
+    tree_close();
+    crews_signal(NULL, SIGTERM);
+    crews_signal(NULL, SIGCONT);
+    loop_after(KILL_MILLISECONDS, on_grace_over, NULL);
+    daemon_check_done();
+}
+
+static void load_topology(void)
+{
+    hwloc_cpuset_t inherited = hwloc_bitmap_alloc();
+
+    if (!vb_topology() || hwloc_topology_dup(&node_topology, vb_topology()) != 0)
+        vb_fatal("hwloc cannot describe this machine: %s", strerror(errno));
+    if (hwloc_topology_is_thissystem(node_topology) &&
+        hwloc_get_cpubind(node_topology, inherited, HWLOC_CPUBIND_THREAD) == 0)
+        hwloc_topology_restrict(node_topology, inherited, HWLOC_RESTRICT_FLAG_REMOVE_CPULESS);
+    hwloc_bitmap_free(inherited);
+}
+
+static void take_setup(void)
+{
+    load_topology();
+    struct shape shape = shape_of(node_topology);
+
+    tree_send_numbers(MESSAGE_HELLO, HEAD, shape.count, LEVELS);
+}
+
+static bool start_daemon(struct vb_reader *body)
+{
+    uint32_t node = vb_read_below(body, HOSTS_MAX + 1);
+    const char *host = vb_read_string(body), *login = vb_read_string(body);
+
+    if (body->failed || node == HEAD || tree_parent_of(node) != tree.self || tree.agent.count == 0)
+        return false;
+    if (!finishing)
+        tree_start_child(node, host, login);
+    return true;
+}
+
+static bool take_order(struct message *message)
+{
+    const struct crew *crew;
+
+    switch (message->type) {
+    case MESSAGE_SETUP:
+        take_setup();
+        break;
+    case MESSAGE_SIGNAL:
+        crews_signal(NULL, (int)vb_read_below(&message->body, NSIG));
+        break;
+    case MESSAGE_KILL_JOB:
+        if ((crew = crew_with_id(vb_read_number(&message->body))))
+            crews_signal(crew, SIGKILL);
+        break;
+    case MESSAGE_ASK_REPORTS:
+        server_ask_reports();
+        break;
+    case MESSAGE_FINISH:
+        finish();
+        break;
+    default:
+        return upcalls_take(message);
+    }
+    return !message->body.failed;
+}
+
+static bool deliver(struct message *message)
+{
+    switch (message->type) {
+    case MESSAGE_START_DAEMON:
+        return start_daemon(&message->body);
+    case MESSAGE_JOB:
+        return crews_take_job(&message->body);
+    case MESSAGE_INPUT:
+        return feed_take(&message->body);
+    case MESSAGE_OUTPUT_CREDIT:
+        return streams_take_credit(&message->body);
+    default:
+        return take_order(message);
+    }
+}
+
+/* Slurm sends its signals to the ranks as well, and they may want time to act on them. */
+static void on_signal(int number)
+{
+    if (number == SIGNAL_DISMISS || (!under_slurm && number != SIGUSR1 && number != SIGUSR2)) {
+        vb_say("the daemon was told to stop (%s)", number == SIGNAL_DISMISS ? "its keeper has gone" : strsignal(number));
+        abandon();
+    }
+}
+
+static void on_child(pid_t pid, int status)
+{
+    if (!tree_reaped(pid, status))
+        crews_reaped(pid, status);
+}
+
+/* Nothing that is printed by accident may end up among the messages. */
+static int move_aside(int standard_file)
+{
+    int file = fcntl(standard_file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), null = open("/dev/null", O_RDWR);
+
+    if (file < 0 || null < 0 || dup2(null, standard_file) < 0)
+        vb_fatal("cannot set up its files: %s", strerror(errno));
+    close(null);
+    return file;
+}
+
+int run_daemon(void)
+{
+    static const int signals[] = {SIGNAL_DISMISS, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, 0};
+
+    vb_settings_load(); /* a bad one is for mpirun and the ranks to report */
+    under_slurm = vb_settings.callback && *vb_settings.callback;
+    for (char **variable = environ; *variable; variable++)
+        if (!starts_with(*variable, "VERBENA_CALLBACK="))
+            strings_add(&node_environment, *variable);
+    keeper_fork(under_slurm);
+    process_raise_limits();
+    int input = under_slurm ? call_mpirun(vb_settings.callback) : move_aside(STDIN_FILENO);
+    int output = under_slurm ? input : move_aside(STDOUT_FILENO);
+
+    loop_open(signals, on_signal, on_child);
+    tree = (struct tree){.deliver = deliver, .on_parent_lost = abandon, .on_child_gone = daemon_check_done};
+    tree_open(input, output);
+    event_base_dispatch(loop);
+    abandon();
+}

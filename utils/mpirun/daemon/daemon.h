@@ -1,0 +1,111 @@
+/* The daemon on each node: it starts the node's ranks, serves them PMIx, and carries their streams. */
+#pragma once
+
+#include "base/list.h"
+#include "mpirun/plan/job.h"
+#include "mpirun/tree/tree.h"
+
+#include <hwloc.h>
+#include <pmix_server.h>
+
+/* A job, and its ranks on this node. */
+struct crew {
+    struct vb_link link;
+    struct job job;
+    struct member *members;
+    uint32_t size;
+    uint32_t fence_ticket; /* 0 unless a fence is under way */
+};
+
+/* One rank. */
+struct member {
+    struct crew *crew;
+    uint32_t rank;
+    pid_t pid; /* 0 unless it runs; also its process group */
+    struct stream *streams[2];
+    int *start_error; /* shared with the child until it executes its program */
+};
+
+/* What all the ranks of one program on this node have in common. */
+struct command {
+    char *executable, *directory;
+    struct strings environment;
+};
+
+/* daemon.c */
+int run_daemon(void);
+
+/* Exits if all is over; called when something may have been the last to end. */
+void daemon_check_done(void);
+
+/* The CPUs that this daemon inherited, as a topology. */
+extern hwloc_topology_t node_topology;
+
+/* The environment that this daemon inherited. */
+extern struct strings node_environment;
+
+/* keeper.c */
+
+/* Forks. The parent stays behind, never to return, and cleans up after the child however that ends. */
+void keeper_fork(bool under_slurm);
+
+/* Kills every descendant, and waits until all are dead. */
+void kill_descendants(void);
+
+/* callback.c */
+
+/* Connects to mpirun as VERBENA_CALLBACK says, and returns the socket. */
+int call_mpirun(const char *callback);
+
+/* crews.c */
+bool crews_take_job(struct vb_reader *body);
+struct crew *crew_with_id(uint32_t id);
+struct crew *crew_named(const char *name);
+void crews_reaped(pid_t pid, int status);
+
+/* Signals the ranks of one crew, or with NULL of all. */
+void crews_signal(const struct crew *only, int number);
+uint32_t crews_running(void);
+
+/* command.c. A failure's status is the job's exit status. */
+enum { EXIT_NOT_RUNNABLE = 126, EXIT_NOT_FOUND = 127 };
+vb_status command_prepare(struct command *command, const struct job *job, const struct program *program);
+void command_free(struct command *command);
+
+/* linkage.c */
+
+/* Checks which MPI the executable is linked to, and adds to the environment what its ABI needs. */
+vb_status linkage_prepare(struct command *command, enum abi abi);
+
+/* process.c */
+void process_raise_limits(void);
+vb_status process_start(struct member *member, const struct command *command, hwloc_const_cpuset_t cpus);
+
+/* Words for a member's `start_error`, which the caller frees. */
+char *process_explain_error(const struct member *member);
+
+/* streams.c */
+
+/* Makes a rank's standard files. The caller closes its own copies of `files`; unused ones are -1. */
+vb_status streams_open(struct member *member, int files[3]);
+
+/* Forwards what a rank that has exited left in its pipes, whatever the credit. */
+void streams_drain(struct member *member);
+void streams_drain_all(void);
+bool streams_are_open(void);
+bool streams_take_credit(struct vb_reader *body);
+
+/* feed.c */
+
+/* Returns the end that the rank reads, or -1. */
+int feed_open(void);
+bool feed_take(struct vb_reader *body);
+
+/* server.c */
+vb_status server_register(struct crew *crew, bool crowded);
+vb_status server_add_variables(const struct member *member, struct strings *environment);
+void server_ask_reports(void);
+
+/* upcalls.c */
+extern pmix_server_module_t upcalls;
+bool upcalls_take(struct message *message);

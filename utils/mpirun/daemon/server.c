@@ -1,0 +1,149 @@
+/* Sets up the PMIx server and tells it about jobs. It says as little as the ranks need: PMIx copies all of it to
+ * every client, and its usual tables of nodes and processes would cost each rank memory and time in proportion
+ * to the whole job. */
+#include "mpirun/daemon/daemon.h"
+
+#include "base/topology.h"
+#include "pmi/requests.h"
+
+#include <pmix.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool started;
+
+/* The plain store makes no files. Of the ways to authenticate, munge would cost a round trip to its daemon. */
+static const char *const tuning[][2] = {{"PMIX_MCA_gds", "hash"}, {"PMIX_MCA_psec", "native"}};
+
+static vb_status check(pmix_status_t status, const char *action)
+{
+    if (status == PMIX_SUCCESS || status == PMIX_OPERATION_SUCCEEDED)
+        return VB_OK;
+    return vb_fail(EXIT_FAILURE, "PMIx could not %s on %s: %s", action, tree.host, PMIx_Error_string(status));
+}
+
+static vb_status start(void)
+{
+    pmix_topology_t topology = {"hwloc", vb_topology()};
+    char name[NAMESPACE_MAX];
+
+    snprintf(name, sizeof name, "verbena-daemon.%d", getpid());
+    pmix_info_t info[] = {
+        {.key = PMIX_SERVER_NSPACE, .value = {PMIX_STRING, .data.string = name}},
+        {.key = PMIX_SERVER_RANK, .value = {PMIX_PROC_RANK, .data.rank = tree.self}},
+        {.key = PMIX_HOSTNAME, .value = {PMIX_STRING, .data.string = tree.host}},
+        {.key = PMIX_TOPOLOGY2, .value = {PMIX_TOPO, .data.topo = &topology}},
+        {.key = PMIX_SERVER_TOOL_SUPPORT, .value = {PMIX_BOOL, .data.flag = false}},
+        {.key = PMIX_SERVER_REMOTE_CONNECTIONS, .value = {PMIX_BOOL, .data.flag = false}},
+    };
+
+    for (size_t i = 0; i < vb_length_of(tuning); i++)
+        setenv(tuning[i][0], tuning[i][1], 1);
+    vb_status status = check(PMIx_server_init(&upcalls, info, vb_length_of(info)), "start its server");
+    started = status == VB_OK;
+    return status;
+}
+
+/* The job's placement as runs of (first node, nodes, ranks on each). */
+static char *describe_mapping(const struct job *job)
+{
+    struct vb_writer text = {0};
+    uint32_t first = 0, nodes = 0, each = 0;
+
+    text_append(&text, "(vector");
+    for (uint32_t rank = 0, length; rank < job->size; rank += length) {
+        for (length = 1; rank + length < job->size && job->nodes[rank + length] == job->nodes[rank];)
+            length++;
+        if (length == each && job->nodes[rank] - 1 == first + nodes) {
+            nodes++;
+            continue;
+        }
+        if (nodes > 0)
+            text_append(&text, ",(%u,%u,%u)", first, nodes, each);
+        first = job->nodes[rank] - 1, nodes = 1, each = length;
+    }
+    text_append(&text, ",(%u,%u,%u))", first, nodes, each);
+    return (char *)text.bytes;
+}
+
+static struct vb_writer describe_job(const struct job *job, bool crowded)
+{
+    struct vb_writer data = {0};
+    uint32_t first_rank = 0;
+
+    vb_write_number(&data, crowded);
+    vb_write_bytes(&data, job->secret, sizeof job->secret);
+    vb_write_string(&data, tree.host);
+    vb_write_string(&data, job->parent_port);
+    vb_write_number(&data, (uint32_t)job->program_count - 1);
+    for (size_t i = 0; i + 1 < job->program_count; i++)
+        vb_write_number(&data, first_rank += job->programs[i].count);
+    return data;
+}
+
+static pmix_proc_t process_of(const struct member *member)
+{
+    pmix_proc_t process = {.rank = member->rank};
+
+    memcpy(process.nspace, member->crew->job.name, sizeof member->crew->job.name);
+    return process;
+}
+
+vb_status server_register(struct crew *crew, bool crowded)
+{
+    const struct job *job = &crew->job;
+    vb_status status = started ? VB_OK : start();
+
+    if (status != VB_OK)
+        return status;
+    struct vb_writer data = describe_job(job, crowded);
+    char *mapping = describe_mapping(job);
+    pmix_proc_t process = process_of(crew->members);
+    pmix_info_t info[] = {
+        {.key = PMIX_JOB_SIZE, .value = {PMIX_UINT32, .data.uint32 = job->size}},
+        {.key = PMIX_UNIV_SIZE, .value = {PMIX_UINT32, .data.uint32 = job->universe_size}},
+        {.key = PMIX_ANL_MAP, .value = {PMIX_STRING, .data.string = mapping}},
+        {.key = VB_KEY_JOB, .value = {PMIX_BYTE_OBJECT, .data.bo = {(char *)data.bytes, data.length}}},
+    };
+
+    status = check(PMIx_server_register_nspace(process.nspace, (int)crew->size, info, vb_length_of(info), NULL, NULL),
+                   "register the job");
+    for (uint32_t i = 0; status == VB_OK && i < crew->size; i++) {
+        process = process_of(&crew->members[i]);
+        status = check(PMIx_server_register_client(&process, geteuid(), getegid(), NULL, NULL, NULL),
+                       "register a rank");
+    }
+    free(mapping);
+    free(data.bytes);
+    return status;
+}
+
+vb_status server_add_variables(const struct member *member, struct strings *environment)
+{
+    pmix_proc_t process = process_of(member);
+    char **variables = NULL;
+    vb_status status = check(PMIx_server_setup_fork(&process, &variables), "prepare a rank");
+
+    for (char **variable = variables; variable && *variable; variable++) {
+        variable_put(environment, *variable);
+        free(*variable);
+    }
+    free(variables);
+    for (size_t i = 0; i < vb_length_of(tuning); i++)
+        variable_format(environment, "%s=%s", tuning[i][0], tuning[i][1]);
+    return status;
+}
+
+static void on_notified(VB_UNUSED pmix_status_t status, VB_UNUSED void *context)
+{
+}
+
+void server_ask_reports(void)
+{
+    static pmix_info_t only_now = {.key = PMIX_EVENT_DO_NOT_CACHE, .value = {PMIX_BOOL, .data.flag = true}};
+
+    if (started)
+        PMIx_Notify_event(VB_EVENT_REPORT, NULL, PMIX_RANGE_LOCAL, &only_now, 1, on_notified, NULL);
+}

@@ -1,0 +1,225 @@
+/* Carries the ranks' output to mpirun by whole lines. Out of credit, it stops reading, and the ranks block. */
+#include "mpirun/daemon/daemon.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pty.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A longer line is cut. An unfinished one, such as a prompt, is shown after a pause where somebody may be
+ * watching or no other rank can break into it. */
+enum { LINE_MAX_BYTES = 1 * VB_MIB, PROMPT_MICROSECONDS = 50 * 1000, DRAIN_MAX = 1 * VB_MIB };
+
+struct stream {
+    struct vb_link link;
+    struct member *member;
+    int number; /* 1 or 2 */
+    struct event *reading, *pause;
+    struct vb_writer held;
+};
+
+static struct vb_list streams;
+static int64_t credit = STREAM_WINDOW;
+
+static void set_reading(bool wanted)
+{
+    vb_list_for_each (link, &streams) {
+        struct event *reading = vb_container_of(link, struct stream, link)->reading;
+
+        if (wanted)
+            event_add(reading, NULL);
+        else
+            event_del(reading);
+    }
+}
+
+static void forward(struct stream *stream, size_t length)
+{
+    struct vb_writer body = {0};
+    bool had_credit = credit > 0;
+
+    if (length == 0)
+        return;
+    vb_write_number(&body, stream->member->crew->job.id);
+    vb_write_number(&body, stream->member->rank);
+    vb_write_number(&body, (uint32_t)stream->number);
+    vb_write_bytes(&body, stream->held.bytes, length);
+    tree_send(MESSAGE_OUTPUT, HEAD, &body);
+    memmove(stream->held.bytes, stream->held.bytes + length, stream->held.length -= length);
+    credit -= (int64_t)length + OUTPUT_OVERHEAD;
+    if (had_credit && credit <= 0)
+        set_reading(false);
+}
+
+static void close_stream(struct stream *stream)
+{
+    int file = event_get_fd(stream->reading);
+
+    forward(stream, stream->held.length);
+    vb_list_remove(&streams, &stream->link);
+    stream->member->streams[stream->number - 1] = NULL;
+    event_free(stream->reading);
+    if (stream->pause)
+        event_free(stream->pause);
+    close(file);
+    free(stream->held.bytes);
+    free(stream);
+}
+
+/* Returns the bytes read. At the end of the stream it is closed and freed. */
+static size_t pull(struct stream *stream)
+{
+    static char block[STREAM_CHUNK];
+    ssize_t length = read(event_get_fd(stream->reading), block, sizeof block);
+
+    if (length <= 0) {
+        if (length == 0 || (errno != EAGAIN && errno != EINTR)) /* a terminal ends with EIO */
+            close_stream(stream);
+        return 0;
+    }
+    const char *newline = memrchr(block, '\n', (size_t)length);
+    vb_write_raw(&stream->held, block, (size_t)length);
+    if (newline)
+        forward(stream, stream->held.length - (size_t)(block + length - newline - 1));
+    else if (stream->held.length >= LINE_MAX_BYTES)
+        forward(stream, stream->held.length);
+    if (stream->pause && stream->held.length > 0 && !event_pending(stream->pause, EV_TIMEOUT, NULL))
+        event_add(stream->pause, &(struct timeval){.tv_usec = PROMPT_MICROSECONDS});
+    else if (stream->pause && stream->held.length == 0)
+        event_del(stream->pause);
+    return (size_t)length;
+}
+
+static void on_output(EVENT_PARAMETERS)
+{
+    if (pull(argument) == 0)
+        daemon_check_done();
+}
+
+/* It is a prompt only if the rank has nothing more to say. */
+static void on_pause(EVENT_PARAMETERS)
+{
+    struct stream *stream = argument;
+    int waiting = 0;
+
+    ioctl(event_get_fd(stream->reading), FIONREAD, &waiting);
+    if (waiting == 0)
+        forward(stream, stream->held.length);
+    event_del(stream->pause);
+}
+
+/* Bounded, since a child that the rank has left behind may still be writing. */
+static void drain(struct stream *stream)
+{
+    struct stream **slot = &stream->member->streams[stream->number - 1];
+    size_t total = 0;
+
+    for (size_t length = 1; length > 0 && total < DRAIN_MAX; total += length)
+        length = pull(stream);
+    if (*slot)
+        forward(*slot, (*slot)->held.length);
+}
+
+void streams_drain(struct member *member)
+{
+    for (int i = 0; i < 2; i++)
+        if (member->streams[i])
+            drain(member->streams[i]);
+}
+
+void streams_drain_all(void)
+{
+    vb_list_for_each (link, &streams)
+        drain(vb_container_of(link, struct stream, link));
+}
+
+bool streams_are_open(void)
+{
+    return !vb_list_is_empty(&streams);
+}
+
+bool streams_take_credit(struct vb_reader *body)
+{
+    bool had_credit = credit > 0;
+
+    credit += vb_read_number(body);
+    if (!had_credit && credit > 0)
+        set_reading(true);
+    return !body->failed;
+}
+
+/* On a terminal a program's C library writes each line at once, as it would without mpirun. */
+static bool open_terminal(int ends[2])
+{
+    struct termios modes;
+
+    if (openpty(&ends[0], &ends[1], NULL, NULL, NULL) != 0)
+        return false;
+    tcgetattr(ends[1], &modes);
+    cfmakeraw(&modes);
+    tcsetattr(ends[1], TCSANOW, &modes);
+    evutil_make_socket_closeonexec(ends[0]);
+    evutil_make_socket_closeonexec(ends[1]);
+    return true;
+}
+
+static int open_stream(struct member *member, int number)
+{
+    const struct job *job = &member->crew->job;
+    int ends[2];
+
+    if (!(number == STDOUT_FILENO && job->terminal && open_terminal(ends)) && pipe2(ends, O_CLOEXEC) != 0)
+        return -1;
+    struct stream *stream = member->streams[number - 1] = allocate(1, sizeof *stream);
+    *stream = (struct stream){.member = member, .number = number};
+    evutil_make_socket_nonblocking(ends[0]);
+    stream->reading = loop_watch(ends[0], EV_READ, on_output, stream);
+    if (job->terminal || job->ranks_in_all == 1)
+        stream->pause = loop_watch(-1, 0, on_pause, stream);
+    if (credit > 0)
+        event_add(stream->reading, NULL);
+    vb_list_append(&streams, &stream->link);
+    return ends[1];
+}
+
+/* The layout is Open MPI 4's, with ranks padded to one width. */
+static vb_status open_file(const struct member *member, const char *name, int *file)
+{
+    const struct job *job = &member->crew->job;
+    bool absolute = *job->output_folder == '/';
+    int width = 1;
+
+    for (uint32_t rest = job->size; rest >= 10; rest /= 10)
+        width++;
+    char *path = format_string("%s%s%s/%u/rank.%0*u/%s", absolute ? "" : job->directory, absolute ? "" : "/",
+                               job->output_folder, job->id + 1, width, member->rank, name);
+    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(path, 0777 & ~job->umask);
+    }
+    *file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666 & ~job->umask);
+    vb_status status =
+        *file >= 0 ? VB_OK : vb_fail(EXIT_FAILURE, "cannot write %s on %s: %s", path, tree.host, strerror(errno));
+    free(path);
+    return status;
+}
+
+vb_status streams_open(struct member *member, int files[3])
+{
+    const struct job *job = &member->crew->job;
+
+    files[0] = member->rank == job->input_rank ? feed_open() : open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (files[0] >= 0 && job->output_folder) {
+        vb_status status = open_file(member, "stdout", &files[1]);
+        return status == VB_OK ? open_file(member, "stderr", &files[2]) : status;
+    }
+    if (files[0] < 0 || (files[1] = open_stream(member, STDOUT_FILENO)) < 0 ||
+        (files[2] = open_stream(member, STDERR_FILENO)) < 0)
+        return vb_fail(EXIT_FAILURE, "cannot make pipes for rank %u on %s: %s. See ulimit -Hn", member->rank,
+                       tree.host, strerror(errno));
+    return VB_OK;
+}

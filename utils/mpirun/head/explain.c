@@ -1,0 +1,229 @@
+/* Turns the ranks' reports into a few lines: like reports merged, the ranks that are outside MPI, and cycles. */
+#include "mpirun/head/head.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXACT_GROUPS_MAX = 8, GROUPS_MAX = 32, RUNS_SHOWN = 12, CYCLES_SHOWN = 3, CYCLE_STEPS_SHOWN = 8 };
+
+/* "rank 3", or "ranks 0-2,5", from a rising list. */
+static void append_ranks(struct vb_writer *text, const uint32_t *ranks, size_t count)
+{
+    text_append(text, count == 1 ? "rank " : "ranks ");
+    for (size_t first = 0, last, runs = 0; first < count; first = last + 1) {
+        if (++runs > RUNS_SHOWN) {
+            text_append(text, " and %zu more", count - first);
+            return;
+        }
+        for (last = first; last + 1 < count && ranks[last + 1] == ranks[last] + 1;)
+            last++;
+        text_append(text, "%s%u", first ? "," : "", ranks[first]);
+        if (last > first)
+            text_append(text, "-%u", ranks[last]);
+    }
+}
+
+static void append_lines(struct vb_writer *text, const char *label, const char *lines)
+{
+    for (int length; *(lines += strspn(lines, "\n")); lines += length) {
+        length = (int)strcspn(lines, "\n");
+        text_append(text, "\n      %s%.*s", label, length, lines);
+    }
+}
+
+static bool same_text(const char *a, const char *b, bool but_for_numbers)
+{
+    while (*a && *b) {
+        if (but_for_numbers && isdigit((unsigned char)*a) && isdigit((unsigned char)*b))
+            a += strspn(a, "0123456789"), b += strspn(b, "0123456789");
+        else if (*a++ != *b++)
+            return false;
+    }
+    return *a == *b;
+}
+
+static bool alike(const struct stall *a, const struct stall *b, bool but_for_numbers)
+{
+    return strcmp(a->call, b->call) == 0 && same_text(a->awaited, b->awaited, but_for_numbers) &&
+           same_text(a->unmatched, b->unmatched, but_for_numbers);
+}
+
+static void append_group(const struct run *run, struct vb_writer *text, const uint32_t *ranks, size_t count)
+{
+    const struct stall *first = run->ranks[ranks[0]].stall;
+    uint32_t longest = 0;
+    bool exact = true;
+
+    for (size_t i = 0; i < count; i++) {
+        longest = (uint32_t)vb_max(longest, run->ranks[ranks[i]].stall->seconds);
+        exact = exact && alike(first, run->ranks[ranks[i]].stall, false);
+    }
+    text_append(text, "\n  ");
+    append_ranks(text, ranks, count);
+    text_append(text, ": in %s for %u s", first->call, longest);
+    if (!exact)
+        text_append(text, ", alike but for the numbers; rank %u is", ranks[0]);
+    append_lines(text, "waiting for ", first->awaited);
+    append_lines(text, "unmatched: ", first->unmatched);
+}
+
+/* Appends up to `limit` groups of like reports, and returns how many ranks are in none of them. */
+static size_t append_groups(const struct run *run, struct vb_writer *text, bool but_for_numbers, int limit)
+{
+    uint32_t *left = allocate(run->job.size, sizeof *left), *group = allocate(run->job.size, sizeof *group);
+    size_t left_count = 0;
+
+    for (uint32_t rank = 0; rank < run->job.size; rank++)
+        if (run->ranks[rank].stall)
+            left[left_count++] = rank;
+    for (; left_count > 0 && limit > 0; limit--) {
+        const struct stall *model = run->ranks[left[0]].stall;
+        size_t members = 0, others = 0;
+
+        for (size_t i = 0; i < left_count; i++)
+            if (alike(model, run->ranks[left[i]].stall, but_for_numbers))
+                group[members++] = left[i];
+            else
+                left[others++] = left[i];
+        left_count = others;
+        append_group(run, text, group, members);
+    }
+    free(group);
+    free(left);
+    return left_count;
+}
+
+/* In a ring every report differs, by its neighbour's number. Past a few groups, such reports are merged too. */
+static void append_reports(const struct run *run, struct vb_writer *text)
+{
+    size_t start = text->length;
+
+    if (append_groups(run, text, false, EXACT_GROUPS_MAX) == 0)
+        return;
+    text->length = start;
+    size_t left = append_groups(run, text, true, GROUPS_MAX);
+    if (left > 0)
+        text_append(text, "\n  %zu more ranks wait in other ways", left);
+}
+
+enum silence { NOT_STARTED, COMPUTING, FINALIZED, EXITED, SILENCES };
+
+static enum silence silence_of(const struct rank *rank)
+{
+    if (rank->stall)
+        return SILENCES;
+    if (rank->exited)
+        return EXITED;
+    return rank->state == RANK_STARTED ? NOT_STARTED : rank->state == RANK_IN_MPI ? COMPUTING : FINALIZED;
+}
+
+static void append_waiters(const struct run *run, struct vb_writer *text, enum silence silence, uint32_t *ranks)
+{
+    size_t count = 0;
+
+    for (uint32_t rank = 0; rank < run->job.size; rank++) {
+        const struct stall *stall = run->ranks[rank].stall;
+        bool waits = false;
+
+        for (uint32_t i = 0; stall && i < stall->rank_count; i++)
+            waits = waits || silence_of(&run->ranks[stall->ranks[i]]) == silence;
+        if (waits)
+            ranks[count++] = rank;
+    }
+    if (count > 0) {
+        text_append(text, "; awaited by ");
+        append_ranks(text, ranks, count);
+    }
+}
+
+static void append_silent(const struct run *run, struct vb_writer *text)
+{
+    static const char *const words[SILENCES] = {
+        "outside MPI, before MPI_Init",
+        "outside MPI (computing, or blocked in something else)",
+        "outside MPI, after MPI_Finalize",
+        "exited",
+    };
+    uint32_t *ranks = allocate(run->job.size, sizeof *ranks);
+
+    for (enum silence silence = 0; silence < SILENCES; silence++) {
+        size_t count = 0;
+        bool one_host = true;
+
+        for (uint32_t rank = 0; rank < run->job.size; rank++)
+            if (silence_of(&run->ranks[rank]) == silence) {
+                ranks[count++] = rank;
+                one_host = one_host && run->job.nodes[rank] == run->job.nodes[ranks[0]];
+            }
+        if (count == 0)
+            continue;
+        text_append(text, "\n  ");
+        append_ranks(text, ranks, count);
+        text_append(text, " on %s%s: %s", node_at(run->job.nodes[ranks[0]])->name, one_host ? "" : " and other hosts",
+                    words[silence]);
+        append_waiters(run, text, silence, ranks);
+    }
+    free(ranks);
+}
+
+struct visit {
+    uint32_t depth; /* from 1, while the rank is on the path */
+    uint32_t next;  /* the next of its edges to follow */
+    bool seen;
+};
+
+static void append_cycle(struct vb_writer *text, const uint32_t *ranks, uint32_t count)
+{
+    text_append(text, "\n  a cycle of waiting, which is likely a deadlock: rank ");
+    for (uint32_t i = 0; i < count; i++)
+        if (i < CYCLE_STEPS_SHOWN || i == count - 1)
+            text_append(text, "%u -> ", ranks[i]);
+        else if (i == CYCLE_STEPS_SHOWN)
+            text_append(text, "... -> ");
+    text_append(text, "%u", ranks[0]);
+}
+
+/* A depth-first search over who waits for whom: an edge back into the path closes a cycle. */
+static void append_cycles(const struct run *run, struct vb_writer *text)
+{
+    struct visit *visits = allocate(run->job.size, sizeof *visits);
+    uint32_t *path = allocate(run->job.size, sizeof *path), found = 0;
+
+    for (uint32_t root = 0, depth = 0; root < run->job.size && found < CYCLES_SHOWN; root++) {
+        if (!visits[root].seen) {
+            path[depth++] = root;
+            visits[root] = (struct visit){depth, 0, true};
+        }
+        while (depth > 0 && found < CYCLES_SHOWN) {
+            const struct stall *stall = run->ranks[path[depth - 1]].stall;
+            struct visit *visit = &visits[path[depth - 1]];
+
+            if (!stall || visit->next == stall->rank_count) {
+                visit->depth = 0;
+                depth--;
+                continue;
+            }
+            uint32_t awaited = stall->ranks[visit->next++];
+            if (visits[awaited].depth > 0) {
+                append_cycle(text, path + visits[awaited].depth - 1, depth - visits[awaited].depth + 1);
+                visit->next = stall->rank_count;
+                found++;
+            } else if (!visits[awaited].seen) {
+                path[depth++] = awaited;
+                visits[awaited] = (struct visit){depth, 0, true};
+            }
+        }
+    }
+    free(path);
+    free(visits);
+}
+
+void explain_stalls(const struct run *run, struct vb_writer *text)
+{
+    if (run->job.id > 0)
+        text_append(text, "\n spawned job %u:", run->job.id);
+    append_reports(run, text);
+    append_silent(run, text);
+    append_cycles(run, text);
+}

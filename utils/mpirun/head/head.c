@@ -1,0 +1,179 @@
+/* The life of mpirun: it starts the first job, hands out what the daemons say, and brings everything to an end. */
+#include "mpirun/head/head.h"
+
+#include "base/message.h"
+#include "base/settings.h"
+#include "pmi/names.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { EXIT_TIMEOUT = 124 };
+
+/* After a failure: how long daemons get to kill their ranks and go, and how long output may stand still. */
+enum { ENDING_MILLISECONDS = 1500, STUCK_OUTPUT_MILLISECONDS = 700 };
+
+struct head head;
+
+static char *last_words;
+static bool failed, daemons_given_up;
+
+static void stop(void)
+{
+    vb_names_withdraw_all();
+    event_base_loopbreak(loop);
+}
+
+/* A job that has succeeded waits for its reader for as long as it takes. A failed one waits only while the
+ * reader makes progress. */
+static void on_output_watch(EVENT_PARAMETERS)
+{
+    static uint64_t progress = UINT64_MAX;
+
+    if (progress == output_progress()) {
+        stop();
+        return;
+    }
+    progress = output_progress();
+    loop_after(STUCK_OUTPUT_MILLISECONDS, on_output_watch, NULL);
+}
+
+void head_check_done(void)
+{
+    static bool watching;
+
+    if (!head.ending || (!daemons_given_up && (tree_has_children() || slurm_is_running())))
+        return;
+    if (last_words)
+        output_say(last_words);
+    last_words = NULL;
+    if (output_backlog() == 0) {
+        stop();
+    } else if (failed && !watching) {
+        watching = true;
+        on_output_watch(-1, 0, NULL);
+    }
+}
+
+static void on_ending_overdue(EVENT_PARAMETERS)
+{
+    tree_dismiss_children();
+    slurm_close(true);
+    daemons_given_up = true;
+    head_check_done();
+}
+
+void head_end(int exit_status, char *words)
+{
+    bool failure = exit_status != 0 || words;
+
+    if (failure && !failed) {
+        failed = true;
+        head.exit_status = exit_status;
+        last_words = words;
+        loop_after(ENDING_MILLISECONDS, on_ending_overdue, NULL);
+    } else {
+        free(words);
+    }
+    if (!head.ending) {
+        head.ending = true;
+        tree_send(MESSAGE_FINISH, EVERY_DAEMON, NULL);
+        tree_close();
+        slurm_close(false);
+    }
+    head_check_done();
+}
+
+static bool take_words(struct message *message)
+{
+    char *words = copy_string(vb_read_string(&message->body));
+
+    if (message->type == MESSAGE_LOST)
+        head_end(head.signal ? 128 + head.signal : EXIT_FAILURE, words);
+    else
+        output_say(words);
+    return !message->body.failed;
+}
+
+static bool deliver(struct message *message)
+{
+    if (message->from > head.node_count || (message->from == HEAD && message->type != MESSAGE_LOST))
+        return false;
+    switch (message->type) {
+    case MESSAGE_HELLO:
+        return nodes_take_hello(message);
+    case MESSAGE_LOST:
+    case MESSAGE_NOTE:
+        return take_words(message);
+    case MESSAGE_OUTPUT:
+        return output_take(message);
+    case MESSAGE_INPUT_CREDIT:
+        return input_take_credit(message);
+    case MESSAGE_REQUEST:
+        return requests_take(message);
+    default:
+        return runs_take(message);
+    }
+}
+
+static void on_child(pid_t pid, int status)
+{
+    if (!tree_reaped(pid, status))
+        slurm_reaped(pid, status);
+}
+
+static void end_for_timeout(void)
+{
+    head_end(EXIT_TIMEOUT, format_string("ended the job at its time limit of %u s", head.options->timeout));
+}
+
+static void on_timeout(EVENT_PARAMETERS)
+{
+    if (head.ending)
+        end_for_timeout();
+    else
+        stalls_collect(format_string("the time limit of %u s has passed", head.options->timeout), end_for_timeout);
+}
+
+static void set_up_tree(const struct options *options)
+{
+    struct rlimit files;
+
+    tree = (struct tree){
+        .fanout = options->launcher == LAUNCHER_SLURM ? HOSTS_MAX : (uint32_t)vb_settings.launch_fanout,
+        .start_timeout = (uint32_t)vb_settings.launch_timeout,
+        .node_timeout = (uint32_t)vb_settings.node_timeout,
+        .pretend = options->launcher == LAUNCHER_LOCAL,
+        .executable = realpath("/proc/self/exe", NULL),
+        .agent = options->agent,
+        .deliver = deliver,
+        .on_child_gone = head_check_done,
+    };
+    if (!tree.executable)
+        vb_fatal("cannot find its own executable: %s", strerror(errno));
+    /* Under Slurm every daemon connects to this one process. */
+    if (options->launcher == LAUNCHER_SLURM && getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    tree_open(-1, -1);
+}
+
+static void on_start(EVENT_PARAMETERS)
+{
+    launch_add(&head.options->job, (struct asker){0});
+}
+
+int run_head(struct options *options)
+{
+    head.options = options;
+    loop_open(signals_to_catch(), signals_take, on_child);
+    set_up_tree(options);
+    output_open();
+    if (options->timeout)
+        loop_after(options->timeout * (uint64_t)1000, on_timeout, NULL);
+    loop_post(on_start, NULL);
+    event_base_dispatch(loop);
+    return head.exit_status;
+}

@@ -1,0 +1,135 @@
+/* mpirun itself, at the root of the tree. It alone knows the whole job, and it decides when the job ends. */
+#pragma once
+
+#include "mpirun/plan/options.h"
+#include "mpirun/tree/tree.h"
+
+struct node {
+    uint32_t id;
+    char *name, *login;
+    bool local, asked, ready; /* its daemon has been asked for, and has said hello */
+    struct shape shape;
+    uint32_t load;        /* ranks that run on it */
+    uint32_t output_owed; /* credit that has not been returned yet */
+};
+
+enum rank_state { RANK_STARTED, RANK_IN_MPI, RANK_FINALIZED };
+
+struct rank {
+    enum rank_state state;
+    bool exited;
+    struct stall *stall; /* its report, while those are being collected */
+};
+
+/* Who is waiting for an answer. */
+struct asker {
+    uint32_t node, ticket;
+};
+
+/* A job, and how far it has come. */
+struct run {
+    struct job job;
+    struct rank *ranks; /* NULL until it has been placed */
+    bool launched, cancelled;
+    uint32_t joined, running, node_count;
+    uint32_t absent; /* a rank that has exited without starting MPI, or NO_RANK */
+    uint32_t fence_arrivals;
+    struct vb_writer fence_data;
+    struct asker spawner; /* node 0 unless a rank waits for this job to start */
+};
+
+struct head {
+    struct options *options;
+    struct node **nodes; /* node i is at i - 1 */
+    struct run **runs;
+    uint32_t node_count, run_count;
+    int exit_status;
+    int signal;  /* the INT, TERM or HUP that the ranks have been passed, if any */
+    bool ending; /* the daemons have been told to finish */
+};
+
+extern struct head head;
+
+static inline struct node *node_at(uint32_t id)
+{
+    return head.nodes[id - 1];
+}
+
+/* head.c */
+int run_head(struct options *options);
+
+/* Ends everything. Only the first call counts. It frees `words`, which may be NULL, and says them after the
+ * ranks' last output. */
+void head_end(int exit_status, char *words);
+
+/* Exits if all is over; called when something may have been the last to end. */
+void head_check_done(void);
+
+/* nodes.c */
+
+/* The node of a host, or NULL. With `wanted`, one is made, and nodes_start will start its daemon. */
+struct node *node_of(const struct host *host, bool wanted);
+void nodes_start(void);
+bool nodes_are_ready(void);
+bool nodes_take_hello(struct message *message);
+
+/* slurm.c */
+void slurm_start_daemons(void);
+bool slurm_reaped(pid_t pid, int status);
+bool slurm_is_running(void);
+void slurm_close(bool at_once);
+
+/* launch.c */
+
+/* Takes over the job, and starts it once its daemons are there. */
+void launch_add(struct job *job, struct asker spawner);
+void launch_advance(void);
+
+/* runs.c */
+
+/* A job that fails before it has started fails only its spawner's call. Any other ends everything. */
+void run_fail(struct run *run, int exit_status, char *words);
+
+/* Reads a job's number and a rank of it; NULL if there is no such rank. */
+struct run *run_read_rank(struct vb_reader *body, uint32_t *rank);
+
+/* "rank 3 on b", or "rank 3 of spawned job 1 on b". Valid until the next call. */
+const char *run_name_rank(const struct run *run, uint32_t rank);
+bool runs_take(struct message *message);
+
+/* requests.c */
+bool requests_take(struct message *message);
+void requests_answer(struct asker asker, vb_status status, const char *text);
+
+/* output.c */
+void output_open(void);
+bool output_take(struct message *message);
+
+/* Puts a message of mpirun's own in line behind the ranks' output, and frees it. */
+void output_say(char *words);
+size_t output_backlog(void);
+uint64_t output_progress(void);
+
+/* input.c */
+void input_open(uint32_t node);
+bool input_take_credit(struct message *message);
+
+/* signals.c */
+const int *signals_to_catch(void);
+void signals_take(int number);
+
+/* stalls.c */
+
+/* Asks the ranks what they wait for, prints it under the heading, and then calls `then` unless it is NULL. */
+void stalls_collect(char *heading, void (*then)(void));
+bool stalls_take(struct run *run, uint32_t rank, struct vb_reader *report);
+
+/* explain.c */
+
+struct stall {
+    char *call, *awaited, *unmatched;
+    uint32_t seconds, *ranks, rank_count;
+};
+
+/* Appends what the job's reports add up to. */
+void explain_stalls(const struct run *run, struct vb_writer *text);

@@ -1,0 +1,96 @@
+/* The nodes that have a daemon or are about to. One gets it when a job first needs it, and its number, which is
+ * its place in the tree, by that order. */
+#include "mpirun/head/head.h"
+
+#include "base/message.h"
+
+#include <search.h>
+#include <string.h>
+#include <strings.h>
+
+static void *by_name;
+static struct node *own_node;
+static uint32_t ready_count;
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcasecmp(((const struct node *)a)->name, ((const struct node *)b)->name);
+}
+
+static struct node *add_node(const struct host *host, bool local)
+{
+    struct node *node = allocate(1, sizeof *node);
+
+    *node = (struct node){.id = head.node_count + 1, .local = local || tree.pretend};
+    node->name = copy_string(host->name);
+    node->login = copy_string(host->login);
+    head.nodes = grow(head.nodes, head.node_count, sizeof(struct node *));
+    head.nodes[head.node_count++] = node;
+    if (!tsearch(node, &by_name, compare_names))
+        vb_fatal("out of memory");
+    if (local)
+        own_node = node;
+    return node;
+}
+
+struct node *node_of(const struct host *host, bool wanted)
+{
+    bool local = head.options->launcher == LAUNCHER_SSH && is_this_machine(host->name);
+    struct node **found = tfind(&(struct node){.name = host->name}, &by_name, compare_names);
+
+    if (local && own_node)
+        return own_node;
+    if (found)
+        return *found;
+    return wanted ? add_node(host, local) : NULL;
+}
+
+static void start_node(struct node *node)
+{
+    uint32_t parent = tree_parent_of(node->id);
+    const char *login = node->local && (tree.pretend || parent == HEAD) ? "" : node->login;
+    struct vb_writer body = {0};
+
+    if (node->asked || head.ending || (parent != HEAD && !node_at(parent)->ready))
+        return;
+    node->asked = true;
+    if (parent == HEAD) {
+        tree_start_child(node->id, node->name, login);
+        return;
+    }
+    vb_write_number(&body, node->id);
+    vb_write_string(&body, node->name);
+    vb_write_string(&body, login);
+    tree_send(MESSAGE_START_DAEMON, parent, &body);
+}
+
+void nodes_start(void)
+{
+    if (head.options->launcher == LAUNCHER_SLURM)
+        slurm_start_daemons();
+    else
+        for (uint32_t id = 1; id <= head.node_count; id++)
+            start_node(node_at(id));
+}
+
+bool nodes_are_ready(void)
+{
+    return ready_count == head.node_count;
+}
+
+bool nodes_take_hello(struct message *message)
+{
+    struct node *node = node_at(message->from);
+    uint64_t first_child = (uint64_t)node->id * tree.fanout + 1;
+
+    for (enum level level = 0; level < LEVELS; level++)
+        node->shape.count[level] = (uint32_t)vb_max(vb_read_below(&message->body, UINT16_MAX), 1);
+    if (message->body.failed || node->ready)
+        return false;
+    node->ready = true;
+    ready_count++;
+    for (uint64_t id = first_child; id < first_child + tree.fanout && id <= head.node_count; id++)
+        start_node(node_at((uint32_t)id));
+    launch_advance();
+    return true;
+}

@@ -1,0 +1,186 @@
+/* Writes the ranks' output. Standard output is shared with other processes and so cannot be made non-blocking;
+ * a thread writes to it, and the loop stays free to end the job. A daemon gets its credit back only when its
+ * bytes have been written, which bounds the memory that a slow reader costs. */
+#include "mpirun/head/head.h"
+
+#include "base/list.h"
+#include "base/message.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct chunk {
+    struct vb_link link;
+    struct vb_writer text;
+    int file, error;
+    uint32_t node, cost; /* the credit to return; node 0 for mpirun's own words */
+};
+
+/* Standard output and standard error have one each, unless they are the same file. */
+struct outlet {
+    pthread_mutex_t lock;
+    pthread_cond_t filled;
+    struct vb_list chunks;
+    bool started;
+    uint64_t open_line; /* whose line has been begun and not ended, or 0 */
+};
+
+enum { OWN_WORDS = 1 };
+
+static struct outlet outlets[2] = {{.lock = PTHREAD_MUTEX_INITIALIZER, .filled = PTHREAD_COND_INITIALIZER},
+                                   {.lock = PTHREAD_MUTEX_INITIALIZER, .filled = PTHREAD_COND_INITIALIZER}};
+static bool same_file;
+static size_t backlog;
+static _Atomic uint64_t written;
+
+static void on_written(EVENT_PARAMETERS)
+{
+    struct chunk *chunk = argument;
+    struct node *node = chunk->node != HEAD ? node_at(chunk->node) : NULL;
+
+    backlog--;
+    if (node && (node->output_owed += chunk->cost) >= STREAM_WINDOW / 4) {
+        TREE_SEND(MESSAGE_OUTPUT_CREDIT, node->id, node->output_owed);
+        node->output_owed = 0;
+    }
+    if (node && chunk->error == EPIPE)
+        head_end(128 + SIGPIPE, NULL);
+    else if (node && chunk->error)
+        head_end(EXIT_FAILURE, format_string("cannot write the ranks' output: %s", strerror(chunk->error)));
+    free(chunk->text.bytes);
+    free(chunk);
+    head_check_done();
+}
+
+/* In pieces, so that a slow reader's progress can be told from a stuck one's. */
+static int write_all(int file, const uint8_t *bytes, size_t length)
+{
+    while (length > 0) {
+        ssize_t moved = write(file, bytes, vb_min(length, 4 * (size_t)PIPE_BUF));
+
+        if (moved < 0 && errno == EAGAIN)
+            poll(&(struct pollfd){file, POLLOUT, 0}, 1, -1);
+        else if (moved < 0 && errno != EINTR)
+            return errno;
+        if (moved > 0) {
+            bytes += moved, length -= (size_t)moved;
+            written += (uint64_t)moved;
+        }
+    }
+    return 0;
+}
+
+static void *write_chunks(void *argument)
+{
+    for (struct outlet *outlet = argument;;) {
+        pthread_mutex_lock(&outlet->lock);
+        while (vb_list_is_empty(&outlet->chunks))
+            pthread_cond_wait(&outlet->filled, &outlet->lock);
+        struct chunk *chunk = vb_container_of(vb_list_pop(&outlet->chunks), struct chunk, link);
+        pthread_mutex_unlock(&outlet->lock);
+        chunk->error = write_all(chunk->file, chunk->text.bytes, chunk->text.length);
+        loop_post(on_written, chunk);
+    }
+    return NULL;
+}
+
+static void enqueue(struct outlet *outlet, struct chunk *chunk)
+{
+    pthread_t thread;
+
+    if (!outlet->started && (errno = pthread_create(&thread, NULL, write_chunks, outlet)) != 0)
+        vb_fatal("cannot start a thread: %s", strerror(errno));
+    outlet->started = true;
+    backlog++;
+    pthread_mutex_lock(&outlet->lock);
+    vb_list_append(&outlet->chunks, &chunk->link);
+    pthread_cond_signal(&outlet->filled);
+    pthread_mutex_unlock(&outlet->lock);
+}
+
+/* Untagged output passes byte for byte. A tag must begin a line, so it ends one that another has left open. */
+static void emit(struct chunk *chunk, uint64_t source, const char *tag, const char *bytes, size_t length)
+{
+    struct outlet *outlet = &outlets[chunk->file == STDERR_FILENO && !same_file];
+
+    if (*tag && outlet->open_line && outlet->open_line != source) {
+        vb_write_raw(&chunk->text, "\n", 1);
+        outlet->open_line = 0;
+    }
+    while (length > 0) {
+        const char *newline = *tag && source != OWN_WORDS ? memchr(bytes, '\n', length) : NULL;
+        size_t piece = newline ? (size_t)(newline - bytes) + 1 : length;
+
+        if (!outlet->open_line)
+            vb_write_raw(&chunk->text, tag, strlen(tag));
+        vb_write_raw(&chunk->text, bytes, piece);
+        outlet->open_line = bytes[piece - 1] == '\n' ? 0 : source;
+        bytes += piece, length -= piece;
+    }
+    enqueue(outlet, chunk);
+}
+
+bool output_take(struct message *message)
+{
+    struct vb_reader *body = &message->body;
+    uint32_t rank;
+    const struct run *run = run_read_rank(body, &rank);
+    bool is_error = vb_read_number(body) == STDERR_FILENO;
+    size_t length;
+    const char *bytes = vb_read_bytes(body, &length);
+    char tag[64] = "";
+
+    if (!run || body->failed)
+        return false;
+    if (head.options->tag_stream)
+        snprintf(tag, sizeof tag, "[%u,%u]<%s>: ", run->job.id + 1, rank, is_error ? "stderr" : "stdout");
+    else if (head.options->tag_rank && run->job.id > 0)
+        snprintf(tag, sizeof tag, "[%u,%u] ", run->job.id + 1, rank);
+    else if (head.options->tag_rank)
+        snprintf(tag, sizeof tag, "[%u] ", rank);
+    struct chunk *chunk = allocate(1, sizeof *chunk);
+    chunk->file = is_error ? STDERR_FILENO : STDOUT_FILENO;
+    chunk->node = message->from;
+    chunk->cost = (uint32_t)length + OUTPUT_OVERHEAD;
+    emit(chunk, (uint64_t)(run->job.id + 1) << 32 | rank << 1 | is_error, tag, bytes, length);
+    return true;
+}
+
+void output_say(char *words)
+{
+    struct chunk *chunk = allocate(1, sizeof *chunk);
+    char *tag = format_string("%s: ", program_invocation_short_name), *line = format_string("%s\n", words);
+
+    chunk->file = STDERR_FILENO;
+    emit(chunk, OWN_WORDS, tag, line, strlen(line));
+    free(line);
+    free(tag);
+    free(words);
+}
+
+size_t output_backlog(void)
+{
+    return backlog;
+}
+
+uint64_t output_progress(void)
+{
+    return written;
+}
+
+void output_open(void)
+{
+    struct stat output, error;
+
+    same_file = fstat(STDOUT_FILENO, &output) == 0 && fstat(STDERR_FILENO, &error) == 0 &&
+                output.st_dev == error.st_dev && output.st_ino == error.st_ino;
+}

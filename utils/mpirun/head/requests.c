@@ -1,0 +1,127 @@
+/* Serves what ranks ask of mpirun (pmi/requests.h). */
+#include "mpirun/head/head.h"
+
+#include "pmi/names.h"
+#include "pmi/requests.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void requests_answer(struct asker asker, vb_status status, const char *text)
+{
+    struct vb_writer body = {0};
+
+    vb_write_number(&body, asker.ticket);
+    vb_write_number(&body, (uint32_t)status);
+    vb_write_string(&body, text);
+    tree_send(MESSAGE_ANSWER, asker.node, &body);
+}
+
+static vb_status malformed(void)
+{
+    return vb_fail(VB_ERR_UNSUPPORTED, "this mpirun does not understand the request; it may be of an older release");
+}
+
+static vb_status serve_name(enum vb_request_kind kind, struct vb_reader *request, char **result)
+{
+    const char *service = vb_read_string(request), *port = vb_read_string(request);
+
+    if (request->failed)
+        return malformed();
+    if (kind == VB_REQUEST_LOOKUP)
+        return vb_names_lookup(service, result);
+    return kind == VB_REQUEST_PUBLISH ? vb_names_publish(service, port) : vb_names_unpublish(service, port);
+}
+
+static void add_variables(struct strings *variables, const char *lines)
+{
+    for (size_t length; *(lines += strspn(lines, "\n")); lines += length) {
+        length = strcspn(lines, "\n");
+        if (memchr(lines, '=', length))
+            variable_format(variables, "%.*s", (int)length, lines);
+    }
+}
+
+static vb_status read_program(struct vb_reader *request, struct program *program)
+{
+    program->count = vb_read_number(request);
+    strings_add(&program->arguments, vb_read_string(request));
+    struct strings arguments = strings_read(request);
+    strings_add_all(&program->arguments, &arguments);
+    strings_free(&arguments);
+    const char *hosts = vb_read_string(request);
+    program->directory = optional_string(vb_read_string(request));
+    program->path = optional_string(vb_read_string(request));
+    add_variables(&program->variables, vb_read_string(request));
+    if (request->failed)
+        return malformed();
+    if (program->count == 0 || program->count > RANKS_MAX)
+        return vb_fail(VB_ERR_SPAWN, "cannot start %u processes of %s", program->count, program->arguments.items[0]);
+    if (*hosts && hosts_parse_list(&program->hosts, hosts) != VB_OK)
+        return vb_fail(VB_ERR_SPAWN, "the info key \"host\": %s", vb_failure_text());
+    return VB_OK;
+}
+
+/* The new ranks are left unbound, since the CPUs have been shared out among their parents. */
+static struct job inherit(const struct job *parent, uint32_t rank)
+{
+    const struct strings *variables = &job_program_of(parent, rank)->variables;
+    struct job job = {.policy.bind = LEVEL_NONE, .abi = parent->abi, .input_rank = NO_RANK,
+                      .terminal = parent->terminal, .umask = parent->umask, .stack_kib = parent->stack_kib};
+
+    memcpy(job.secret, parent->secret, sizeof job.secret);
+    strings_add_all(&job.environment, &parent->environment);
+    for (size_t i = 0; i < variables->count; i++)
+        variable_put(&job.environment, variables->items[i]);
+    if (parent->output_folder)
+        job.output_folder = *parent->output_folder == '/'
+                                ? copy_string(parent->output_folder)
+                                : format_string("%s/%s", parent->directory, parent->output_folder);
+    return job;
+}
+
+static vb_status spawn(const struct run *parent, uint32_t rank, struct vb_reader *request, struct asker asker)
+{
+    struct job job = inherit(&parent->job, rank);
+
+    job.parent_port = optional_string(vb_read_string(request));
+    const char *directory = vb_read_string(request);
+    job.directory = copy_string(*directory ? directory : parent->job.directory);
+    uint32_t count = vb_read_count(request);
+    vb_status status = count > 0 ? VB_OK : vb_fail(VB_ERR_SPAWN, "there is no program to spawn");
+
+    while (status == VB_OK && count-- > 0)
+        status = read_program(request, job_add_program(&job));
+    if (status == VB_OK)
+        launch_add(&job, asker);
+    job_free(&job);
+    return status;
+}
+
+/* The request's own bytes come from the user's program, so a bad one is refused and the link is kept. */
+bool requests_take(struct message *message)
+{
+    struct vb_reader *request = &message->body;
+    uint32_t rank;
+    struct run *run = run_read_rank(request, &rank);
+    struct asker asker = {message->from, vb_read_number(request)};
+    char *result = NULL;
+    vb_status status = VB_OK;
+
+    if (!run || request->failed)
+        return false;
+    enum vb_request_kind kind = vb_read_number(request);
+    if (kind == VB_REQUEST_OPEN || kind == VB_REQUEST_CLOSE)
+        run->ranks[rank].state = kind == VB_REQUEST_OPEN ? RANK_IN_MPI : RANK_FINALIZED;
+    else if (kind == VB_REQUEST_STALL)
+        status = stalls_take(run, rank, request) ? VB_OK : malformed();
+    else if (kind == VB_REQUEST_PUBLISH || kind == VB_REQUEST_LOOKUP || kind == VB_REQUEST_UNPUBLISH)
+        status = serve_name(kind, request, &result);
+    else if (kind != VB_REQUEST_SPAWN)
+        status = malformed();
+    else if ((status = spawn(run, rank, request, asker)) == VB_OK)
+        return true; /* it is answered when the job has started */
+    requests_answer(asker, status, status == VB_OK ? result : vb_failure_text());
+    free(result);
+    return true;
+}

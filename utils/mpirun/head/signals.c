@@ -1,0 +1,60 @@
+/* What mpirun does with a signal: mostly, pass it on to the ranks. */
+#include "mpirun/head/head.h"
+
+#include "base/clock.h"
+#include "base/settings.h"
+
+#include <signal.h>
+
+/* timeout(1) and shells signal both a process and its group. That is not the user insisting. */
+enum { ECHO_MILLISECONDS = 300 };
+
+const int *signals_to_catch(void)
+{
+    static int signals[] = {SIGHUP, SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP, SIGCONT, SIGTTIN, 0};
+    struct sigaction hangup;
+
+    sigaction(SIGHUP, NULL, &hangup);
+    return hangup.sa_handler == SIG_IGN ? signals + 1 : signals; /* under nohup */
+}
+
+static void on_grace_over(EVENT_PARAMETERS)
+{
+    if (!head.ending)
+        head_end(128 + head.signal,
+                 format_string("killed the ranks that were still running %d s after signal %d (VERBENA_SIGNAL_GRACE)",
+                               vb_settings.signal_grace, head.signal));
+}
+
+static void take_request_to_end(int number)
+{
+    static uint64_t first_time;
+    uint64_t now = vb_nanoseconds();
+
+    if (head.signal && now - first_time < (uint64_t)ECHO_MILLISECONDS * VB_MILLISECOND)
+        return;
+    if (head.ending || head.run_count == 0 || !head.runs[0]->launched || (head.signal && number == SIGINT)) {
+        head_end(128 + number, NULL);
+        return;
+    }
+    TREE_SEND(MESSAGE_SIGNAL, EVERY_DAEMON, (uint32_t)number);
+    if (!head.signal) {
+        head.signal = number;
+        first_time = now;
+        loop_after((uint64_t)vb_settings.signal_grace * 1000, on_grace_over, NULL);
+    }
+}
+
+void signals_take(int number)
+{
+    if (number == SIGINT || number == SIGTERM || number == SIGHUP)
+        take_request_to_end(number);
+    else if (number == SIGQUIT)
+        stalls_collect(copy_string("asked by SIGQUIT what the ranks wait for"), NULL);
+    else if (number != SIGTTIN)
+        TREE_SEND(MESSAGE_SIGNAL, EVERY_DAEMON, (uint32_t)number);
+    if (number == SIGTSTP) {
+        tree_flush();
+        raise(SIGSTOP);
+    }
+}

@@ -1,0 +1,75 @@
+/* The description of a job: what mpirun works out from its command line and sends to every daemon. */
+#pragma once
+
+#include "base/job.h"
+#include "mpirun/plan/hosts.h"
+
+enum level {
+    LEVEL_UNSET,
+    LEVEL_NONE,
+    LEVEL_NODE,
+    LEVEL_SOCKET,
+    LEVEL_NUMA,
+    LEVEL_CACHE,
+    LEVEL_CORE,
+    LEVEL_HWTHREAD,
+    LEVELS
+};
+
+/* How many objects of each level a node lets the job use. */
+struct shape {
+    uint32_t count[LEVELS];
+};
+
+struct policy {
+    enum level map, bind;
+    uint32_t per_object;    /* ranks on each object of level `map`; 0 to take the objects in turn */
+    uint32_t per_node;      /* ranks on each node, whatever its slots; or 0 */
+    uint32_t cpus_per_rank; /* or 0 */
+    bool hwthreads;         /* count hardware threads, not cores, as CPUs */
+    bool report;
+};
+
+enum abi { ABI_NATIVE, ABI_MPICH, ABI_ANY, ABIS };
+
+struct program {
+    uint32_t count; /* 0 for one rank a slot, until the job has been placed */
+    struct strings arguments, variables;
+    char *directory, *path; /* NULL for the job's directory, and for no folders beyond PATH */
+    struct hosts hosts;     /* its own, if any; the daemons are not told */
+};
+
+enum { NAMESPACE_MAX = 64, NO_RANK = RANKS_MAX };
+
+struct job {
+    uint32_t id; /* 0, then 1 and up for spawned ones */
+    char name[NAMESPACE_MAX];
+    uint8_t secret[VB_SECRET_BYTES];
+    uint32_t size, universe_size;
+    uint32_t ranks_in_all; /* its own, and those of other jobs that run when it starts */
+    uint32_t *nodes; /* each rank's daemon */
+    struct program *programs;
+    size_t program_count;
+    struct policy policy;
+    enum abi abi;
+    uint32_t input_rank; /* or NO_RANK */
+    bool terminal;       /* mpirun's standard output is one */
+    uint32_t umask, stack_kib;
+    struct strings environment;
+    char *directory, *output_folder, *parent_port; /* the last two may be NULL */
+};
+
+struct program *job_add_program(struct job *job);
+const struct program *job_program_of(const struct job *job, uint32_t rank);
+void job_write(struct vb_writer *writer, const struct job *job);
+
+/* False if the message is malformed. The job must be freed either way. */
+bool job_read(struct vb_reader *reader, struct job *job);
+void job_free(struct job *job);
+
+/* NULL for "". */
+char *optional_string(const char *string);
+
+/* The arguments of --map-by and --bind-to. */
+vb_status policy_parse_map(struct policy *policy, const char *text);
+vb_status policy_parse_bind(struct policy *policy, const char *text);

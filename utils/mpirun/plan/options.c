@@ -1,0 +1,336 @@
+/* Parses the command line, in the spellings of the standard's mpiexec, Open MPI, MPICH and Intel MPI. */
+#include "mpirun/plan/options.h"
+
+#include "base/message.h"
+#include "base/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct parser {
+    struct options *options;
+    struct program *program; /* the one whose options are being read */
+    const char *name;        /* the option, as it was typed */
+    const char *values[2];
+    bool in_config_file;
+};
+
+static vb_status parse_programs(struct parser *parser, char *const *words);
+
+static bool is_first_program(const struct parser *parser)
+{
+    return parser->program == parser->options->job.programs;
+}
+
+static vb_status take_count(const struct parser *parser, uint32_t limit, uint32_t *count)
+{
+    return parse_count(vb_text_of(parser->values[0]), parser->name, limit, count);
+}
+
+/* The value's position among words joined by commas. */
+static vb_status take_choice(const struct parser *parser, const char *choices, int *position)
+{
+    struct vb_text rest = vb_text_of(choices), choice;
+
+    for (*position = 0; vb_text_next(&rest, ',', &choice); ++*position)
+        if (strlen(parser->values[0]) == (size_t)choice.length &&
+            strncmp(parser->values[0], choice.start, (size_t)choice.length) == 0)
+            return VB_OK;
+    return vb_fail(VB_ERR_ARGUMENT, "%s must be one of %s; not \"%s\"", parser->name, choices, parser->values[0]);
+}
+
+static vb_status take_text(const struct parser *parser, char **text)
+{
+    free(*text);
+    *text = optional_string(parser->values[0]);
+    return *text ? VB_OK : vb_fail(VB_ERR_ARGUMENT, "%s needs a value that is not empty", parser->name);
+}
+
+static vb_status set_size(struct parser *parser)
+{
+    return take_count(parser, RANKS_MAX, &parser->program->count);
+}
+
+static vb_status set_per_node(struct parser *parser)
+{
+    return take_count(parser, RANKS_PER_HOST_MAX, &parser->options->job.policy.per_node);
+}
+
+static struct hosts *hosts_being_named(const struct parser *parser)
+{
+    return is_first_program(parser) ? &parser->options->hosts : &parser->program->hosts;
+}
+
+static vb_status add_hosts(struct parser *parser)
+{
+    return hosts_parse_list(hosts_being_named(parser), parser->values[0]);
+}
+
+static vb_status add_hostfile(struct parser *parser)
+{
+    return hosts_load(hosts_being_named(parser), parser->values[0]);
+}
+
+static vb_status set_launcher(struct parser *parser)
+{
+    int position;
+    vb_status status = take_choice(parser, "auto,local,ssh,slurm", &position);
+
+    parser->options->launcher = (enum launcher)position;
+    return status;
+}
+
+static vb_status set_agent(struct parser *parser)
+{
+    strings_free(&parser->options->agent);
+    return strings_split(&parser->options->agent, parser->values[0]);
+}
+
+static vb_status set_map(struct parser *parser)
+{
+    return policy_parse_map(&parser->options->job.policy, parser->values[0]);
+}
+
+static vb_status set_bind(struct parser *parser)
+{
+    return policy_parse_bind(&parser->options->job.policy, parser->values[0]);
+}
+
+static vb_status assign(struct parser *parser, const char *name, const char *value, bool everywhere)
+{
+    if (!*name || strchr(name, '='))
+        return vb_fail(VB_ERR_ARGUMENT, "%s: \"%s\" is not the name of a variable", parser->name, name);
+    variable_format(everywhere ? &parser->options->job.environment : &parser->program->variables, "%s=%s", name,
+                    value);
+    if (everywhere && starts_with(name, "VERBENA_"))
+        setenv(name, value, 1);
+    return VB_OK;
+}
+
+/* "NAME=VALUE", or "NAME" for its present value. */
+static vb_status assign_joined(struct parser *parser, bool everywhere)
+{
+    char *name = copy_string(parser->values[0]), *rest = name;
+    vb_status status = VB_OK;
+
+    strsep(&rest, "=");
+    const char *value = rest ? rest : vb_foreign_variable(name);
+    if (value)
+        status = assign(parser, name, value, everywhere);
+    else
+        vb_say("warning: %s %s: there is no such variable to pass on", parser->name, name);
+    free(name);
+    return status;
+}
+
+static vb_status export_variable(struct parser *parser)
+{
+    return assign_joined(parser, is_first_program(parser));
+}
+
+static vb_status set_global_variable(struct parser *parser)
+{
+    return parser->values[1] ? assign(parser, parser->values[0], parser->values[1], true)
+                             : assign_joined(parser, true);
+}
+
+static vb_status set_local_variable(struct parser *parser)
+{
+    return parser->values[1] ? assign(parser, parser->values[0], parser->values[1], false)
+                             : assign_joined(parser, false);
+}
+
+static vb_status set_directory(struct parser *parser)
+{
+    return take_text(parser, &parser->program->directory);
+}
+
+static vb_status set_path(struct parser *parser)
+{
+    return take_text(parser, &parser->program->path);
+}
+
+static vb_status set_output_folder(struct parser *parser)
+{
+    return take_text(parser, &parser->options->job.output_folder);
+}
+
+static vb_status set_input(struct parser *parser)
+{
+    int64_t rank = NO_RANK;
+
+    if (strcmp(parser->values[0], "none") != 0 &&
+        (!vb_text_to_integer(vb_text_of(parser->values[0]), &rank) || rank < 0 || rank >= RANKS_MAX))
+        return vb_fail(VB_ERR_ARGUMENT, "%s must be a rank or none, not \"%s\"", parser->name, parser->values[0]);
+    parser->options->job.input_rank = (uint32_t)rank;
+    return VB_OK;
+}
+
+static vb_status set_timeout(struct parser *parser)
+{
+    return take_count(parser, INT32_MAX, &parser->options->timeout);
+}
+
+static vb_status set_abi(struct parser *parser)
+{
+    int position;
+    vb_status status = take_choice(parser, "native,mpich,any", &position);
+
+    parser->options->job.abi = (enum abi)position;
+    return status;
+}
+
+static vb_status ignore_mca(struct parser *parser)
+{
+    vb_say("%s %s %s is ignored: it is a parameter of Open MPI. verbena-info lists this library's settings.",
+           parser->name, parser->values[0], parser->values[1]);
+    return VB_OK;
+}
+
+/* Each line is what would stand between two colons. */
+static vb_status read_config_file(struct parser *parser)
+{
+    const char *path = parser->values[0];
+    struct strings lines = {0};
+    vb_status status = parser->in_config_file ? vb_fail(VB_ERR_ARGUMENT, "one config file cannot name another")
+                                              : strings_load(&lines, path);
+
+    parser->in_config_file = true;
+    for (size_t i = 0; status == VB_OK && i < lines.count; i++) {
+        struct strings words = {0};
+
+        if ((status = strings_split(&words, lines.items[i])) == VB_OK && words.count > 0)
+            status = parse_programs(parser, words.items);
+        if (status != VB_OK)
+            vb_describe_failure(status, "%s, line %zu: %s", path, i + 1, vb_failure_text());
+        strings_free(&words);
+    }
+    parser->in_config_file = false;
+    strings_free(&lines);
+    return status;
+}
+
+enum { NAME_AND_VALUE = -1 }; /* two words, or one that holds an equals sign */
+
+#define FLAG(field) 0, NULL, offsetof(struct options, field)
+
+static const struct option {
+    const char *names;
+    int value_count;
+    vb_status (*apply)(struct parser *parser);
+    size_t flag; /* or else the offset of a bool to set; 0 for an option that asks for what happens anyway */
+} table[] = {
+    {"n,np,c", 1, set_size, 0},
+    {"N,ppn,npernode,perhost", 1, set_per_node, 0},
+    {"H,host,hosts", 1, add_hosts, 0},
+    {"f,hostfile,machinefile", 1, add_hostfile, 0},
+    {"launcher", 1, set_launcher, 0},
+    {"launch-agent,launcher-exec", 1, set_agent, 0},
+    {"map-by", 1, set_map, 0},
+    {"bind-to", 1, set_bind, 0},
+    {"report-bindings", FLAG(job.policy.report)},
+    {"use-hwthread-cpus", FLAG(job.policy.hwthreads)},
+    {"x", 1, export_variable, 0},
+    {"genv", NAME_AND_VALUE, set_global_variable, 0},
+    {"env", NAME_AND_VALUE, set_local_variable, 0},
+    {"wdir,wd", 1, set_directory, 0},
+    {"path", 1, set_path, 0},
+    {"l,prepend-rank", FLAG(tag_rank)},
+    {"tag-output", FLAG(tag_stream)},
+    {"output-filename", 1, set_output_folder, 0},
+    {"stdin", 1, set_input, 0},
+    {"timeout", 1, set_timeout, 0},
+    {"configfile,app", 1, read_config_file, 0},
+    {"abi", 1, set_abi, 0},
+    {"mca,gmca,prtemca,pmixmca", 2, ignore_mca, 0},
+    {"oversubscribe,allow-run-as-root,genvall,envall", 0, NULL, 0},
+    {"h,help", FLAG(help)},
+    {"V,version", FLAG(version)},
+};
+
+static const struct option *find_option(struct vb_text typed, struct vb_suggestion *suggestion)
+{
+    struct vb_text name;
+
+    for (size_t i = 0; i < vb_length_of(table); i++)
+        for (struct vb_text rest = vb_text_of(table[i].names); vb_text_next(&rest, ',', &name);) {
+            if (name.length == typed.length && memcmp(name.start, typed.start, (size_t)name.length) == 0)
+                return &table[i];
+            vb_suggest(suggestion, typed, name);
+        }
+    return NULL;
+}
+
+static vb_status refuse_unknown(const char *word, const struct vb_suggestion *near)
+{
+    if (near->distance > (near->nearest.length + 1) / 3)
+        return vb_fail(VB_ERR_ARGUMENT, "%s is not an option. mpirun --help lists them", word);
+    return vb_fail(VB_ERR_ARGUMENT, "%s is not an option. Did you mean %s%.*s? mpirun --help lists them", word,
+                   near->nearest.length > 1 ? "--" : "-", near->nearest.length, near->nearest.start);
+}
+
+static vb_status parse_option(struct parser *parser, char *const **words)
+{
+    const char *word = *(*words)++, *name = word + (word[1] == '-' ? 2 : 1), *equals = strchr(name, '=');
+    struct vb_suggestion suggestion = {0};
+    const struct option *option = find_option((struct vb_text){name, (int)strcspn(name, "=")}, &suggestion);
+
+    if (!option)
+        return refuse_unknown(word, &suggestion);
+    if (equals && option->value_count == 0)
+        return vb_fail(VB_ERR_ARGUMENT, "%s: this option takes no value", word);
+    parser->name = word;
+    parser->values[0] = parser->values[1] = NULL;
+    for (int i = 0, count = option->value_count == NAME_AND_VALUE ? 2 : option->value_count; i < count; i++) {
+        if (!(i == 0 && equals) && !**words)
+            return vb_fail(VB_ERR_ARGUMENT, "%s needs %s", word, count == 1 ? "a value" : "a name and a value");
+        parser->values[i] = i == 0 && equals ? equals + 1 : *(*words)++;
+        if (option->value_count == NAME_AND_VALUE && strchr(parser->values[0], '='))
+            break;
+    }
+    if (option->flag)
+        *(bool *)((char *)parser->options + option->flag) = true;
+    return option->apply ? option->apply(parser) : VB_OK;
+}
+
+/* Options that have no program after them, as on a config file's first line, carry over to the next one. */
+static vb_status parse_programs(struct parser *parser, char *const *words)
+{
+    while (*words) {
+        vb_status status = VB_OK;
+
+        if (!parser->program || parser->program->arguments.count > 0)
+            parser->program = job_add_program(&parser->options->job);
+        if (strcmp(*words, ":") == 0)
+            return vb_fail(VB_ERR_ARGUMENT, "there is no program before a colon");
+        if (**words == '-' && strcmp(*words, "--") != 0) {
+            status = parse_option(parser, &words);
+        } else {
+            for (words += **words == '-'; *words && strcmp(*words, ":") != 0; words++)
+                strings_add(&parser->program->arguments, *words);
+            words += *words != NULL;
+        }
+        if (status != VB_OK)
+            return status;
+    }
+    return VB_OK;
+}
+
+vb_status options_parse(struct options *options, char *const *words)
+{
+    struct parser parser = {.options = options};
+    struct job *job = &options->job;
+    vb_status status = parse_programs(&parser, words);
+
+    if (status != VB_OK || options->help || options->version)
+        return status;
+    if (!parser.program || parser.program->arguments.count == 0)
+        return vb_fail(VB_ERR_ARGUMENT, "there is no program to run. mpirun --help says how to give one");
+    for (size_t i = 0; i < job->program_count; i++) {
+        if (job->program_count > 1 && job->programs[i].count == 0)
+            job->programs[i].count = 1;
+        if (!job->programs[i].directory && job->programs[0].directory)
+            job->programs[i].directory = copy_string(job->programs[0].directory);
+    }
+    return VB_OK;
+}

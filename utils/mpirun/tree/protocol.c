@@ -1,0 +1,52 @@
+/* Cuts a stream of bytes into messages. A frame is the body's length, the type, the sender and the addressee,
+ * then the body. */
+#include "mpirun/tree/protocol.h"
+
+#include "base/message.h"
+
+#include <endian.h>
+
+enum { HEADER_SIZE = 4 * sizeof(uint32_t) };
+
+void frame_write(struct evbuffer *output, const struct message *message)
+{
+    uint32_t header[] = {htole32((uint32_t)message->body.left), htole32(message->type), htole32(message->from),
+                         htole32(message->to)};
+
+    if (evbuffer_add(output, header, sizeof header) != 0 ||
+        (message->body.left > 0 && evbuffer_add(output, message->body.next, message->body.left) != 0))
+        vb_fatal("out of memory");
+}
+
+enum frame_result frame_peek(struct evbuffer *input, struct message *message, size_t *size)
+{
+    uint8_t bytes[HEADER_SIZE];
+    struct vb_reader header = vb_reader_of(bytes, sizeof bytes);
+
+    if (evbuffer_copyout(input, bytes, sizeof bytes) < (ssize_t)sizeof bytes)
+        return FRAME_PARTIAL;
+    size_t length = vb_read_below(&header, MESSAGE_MAX);
+    message->type = vb_read_below(&header, MESSAGE_TYPES);
+    message->from = vb_read_number(&header);
+    message->to = vb_read_number(&header);
+    if (header.failed)
+        return FRAME_MALFORMED;
+    *size = HEADER_SIZE + length;
+    const uint8_t *frame = evbuffer_pullup(input, (ssize_t)*size);
+    if (!frame)
+        return FRAME_PARTIAL;
+    message->body = vb_reader_of(frame + HEADER_SIZE, length);
+    return FRAME_WHOLE;
+}
+
+bool frame_skip_banner(struct evbuffer *input)
+{
+    size_t length = sizeof PROTOCOL_MARKER - 1, held = evbuffer_get_length(input);
+    ssize_t position = evbuffer_search(input, PROTOCOL_MARKER, length, NULL).pos;
+
+    if (position >= 0)
+        evbuffer_drain(input, (size_t)position + length);
+    else if (held > length)
+        evbuffer_drain(input, held - length);
+    return position >= 0;
+}
