@@ -10,7 +10,8 @@ struct strings {
     size_t count;
 };
 
-/* Makes room for item number `count` in an array that has only ever been grown by this call, one at a time. */
+/* Makes room for item number `count` in an array that has only ever been grown by this call, one at a time.
+ */
 __attribute__((returns_nonnull)) void *grow(void *array, size_t count, size_t item_size);
 
 __attribute__((returns_nonnull)) void *allocate(size_t count, size_t item_size);

@@ -31,6 +31,7 @@ EXTRA_DIST += utils/wrappers/wrapper.in utils/wrappers/library.pc.in
 aliases = \
 	mpicxx:$(bindir)/mpic++ mpicxx:$(bindir)/mpiCC \
 	mpicc.1:$(mandir)/man1/mpicxx.1 \
+	mpirun:$(bindir)/mpiexec \
 	libmpi_abi.so:$(libdir)/libmpi.so
 
 install-data-local:

@@ -25,8 +25,8 @@ static int connect_to(const char *address, const char *port)
     if (file < 0 || setsockopt(file, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) != 0 ||
         setsockopt(file, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) != 0 ||
         connect(file, found->ai_addr, found->ai_addrlen) != 0)
-        vb_fatal("cannot reach mpirun at %s, port %s: %s. If a firewall is in the way, try --launcher ssh", address,
-                 port, strerror(errno));
+        vb_fatal("cannot reach mpirun at %s, port %s: %s. If a firewall is in the way, try --launcher ssh",
+                 address, port, strerror(errno));
     freeaddrinfo(found);
     return file;
 }

@@ -1,4 +1,5 @@
-/* Works out, once for all of a program's ranks on this node, the directory, the environment and the executable. */
+/* Works out, once for all of a program's ranks on this node, the directory, the environment and the
+ * executable. */
 #include "mpirun/daemon/daemon.h"
 
 #include <errno.h>
@@ -15,9 +16,9 @@ static char *path_from(const char *directory, const char *path)
 /* Variables that tie a process to another launch, as when mpirun itself runs under srun. */
 static bool is_stale(const char *variable)
 {
-    return starts_with(variable, "PMI_") || (starts_with(variable, "PMIX_") && !starts_with(variable, "PMIX_MCA_") &&
-                                             !starts_with(variable, "PMIX_INSTALL_PREFIX=") &&
-                                             !starts_with(variable, "PMIX_PREFIX="));
+    return starts_with(variable, "PMI_") ||
+           (starts_with(variable, "PMIX_") && !starts_with(variable, "PMIX_MCA_") &&
+            !starts_with(variable, "PMIX_INSTALL_PREFIX=") && !starts_with(variable, "PMIX_PREFIX="));
 }
 
 static void overlay(struct strings *environment, const struct strings *variables, bool drop_stale)
@@ -37,7 +38,8 @@ static int check_executable(const char *path)
     return S_ISREG(status.st_mode) ? 0 : EISDIR;
 }
 
-/* Keeps the candidate if it can be run. A file that is there but cannot be run is the better reason to give. */
+/* Keeps the candidate if it can be run. A file that is there but cannot be run is the better reason to give.
+ */
 static void consider(struct command *command, char *candidate, int *reason)
 {
     int error = command->executable ? ENOENT : check_executable(candidate);
@@ -63,7 +65,8 @@ static void search(struct command *command, const char *folders, const char *nam
 }
 
 /* As a shell would, and then, as other launchers do, in the ranks' directory and in mpirun's. */
-static vb_status find_executable(struct command *command, const struct job *job, const struct program *program)
+static vb_status find_executable(struct command *command, const struct job *job,
+                                 const struct program *program)
 {
     const char *name = program->arguments.items[0];
     int reason = ENOENT;
@@ -79,13 +82,16 @@ static vb_status find_executable(struct command *command, const struct job *job,
     if (reason != ENOENT)
         return vb_fail(EXIT_NOT_RUNNABLE, "cannot run %s on %s: %s", name, tree.host, strerror(reason));
     return vb_fail(EXIT_NOT_FOUND, "cannot find the program %s on %s%s%s", name, tree.host,
-                   *name == '/' ? "" : strchr(name, '/') ? ", from " : ", in PATH or in ",
+                   *name == '/'        ? ""
+                   : strchr(name, '/') ? ", from "
+                                       : ", in PATH or in ",
                    *name == '/' ? "" : command->directory);
 }
 
 vb_status command_prepare(struct command *command, const struct job *job, const struct program *program)
 {
-    command->directory = program->directory ? path_from(job->directory, program->directory) : copy_string(job->directory);
+    command->directory =
+        program->directory ? path_from(job->directory, program->directory) : copy_string(job->directory);
     char *inside = format_string("%s/.", command->directory);
     int error = access(inside, X_OK) == 0 ? 0 : errno;
 

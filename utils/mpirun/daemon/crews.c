@@ -172,7 +172,8 @@ static bool enlist(struct crew *crew)
         crew->size += job->nodes[rank] == tree.self;
     if (crew->size == 0)
         return false;
-    int *errors = mmap(NULL, crew->size * sizeof *errors, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    int *errors =
+        mmap(NULL, crew->size * sizeof *errors, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (errors == MAP_FAILED)
         vb_fatal("out of memory");
     crew->members = allocate(crew->size, sizeof *crew->members);

@@ -145,7 +145,8 @@ static bool deliver(struct message *message)
 static void on_signal(int number)
 {
     if (number == SIGNAL_DISMISS || (!under_slurm && number != SIGUSR1 && number != SIGUSR2)) {
-        vb_say("the daemon was told to stop (%s)", number == SIGNAL_DISMISS ? "its keeper has gone" : strsignal(number));
+        vb_say("the daemon was told to stop (%s)",
+               number == SIGNAL_DISMISS ? "its keeper has gone" : strsignal(number));
         abandon();
     }
 }

@@ -1,6 +1,6 @@
-/* Sees to it that no process outlives its job. A daemon is two processes that watch each other, the keeper and
- * its child, and each adopts orphans. Whichever is killed, the other still finds every rank and everything that
- * a rank has started, even in a session of its own. */
+/* Sees to it that no process outlives its job. A daemon is two processes that watch each other, the keeper
+ * and its child, and each adopts orphans. Whichever is killed, the other still finds every rank and
+ * everything that a rank has started, even in a session of its own. */
 #include "mpirun/daemon/daemon.h"
 
 #include "base/message.h"

@@ -81,7 +81,8 @@ static bool is_mpich(const char *library)
 
 static bool is_other_mpi(const char *library)
 {
-    return !is_mpich(library) && (starts_with(library, "libmpi.so.") || starts_with(library, "libmpi_mpifh.so."));
+    return !is_mpich(library) &&
+           (starts_with(library, "libmpi.so.") || starts_with(library, "libmpi_mpifh.so."));
 }
 
 static void prepend(struct strings *environment, const char *name, const char *value)
@@ -107,7 +108,8 @@ static vb_status redirect_to_us(struct strings *environment)
         if (access(library, R_OK) == 0)
             prepend(environment, "LD_PRELOAD", library);
         else if (i == 0)
-            status = vb_fail(EXIT_NOT_RUNNABLE, "--abi mpich needs %s, which is not on %s", library, tree.host);
+            status =
+                vb_fail(EXIT_NOT_RUNNABLE, "--abi mpich needs %s, which is not on %s", library, tree.host);
         free(library);
     }
     prepend(environment, "LD_LIBRARY_PATH", folder);
@@ -133,15 +135,17 @@ vb_status linkage_prepare(struct command *command, enum abi abi)
 
     for (size_t i = 0; status == VB_OK && i < libraries.count; i++)
         if (is_mpich(libraries.items[i]) && !redirected)
-            status = vb_fail(EXIT_NOT_RUNNABLE,
-                             "%s is built for MPICH or Intel MPI (%s). To run it on Verbena as it is, add --abi "
-                             "mpich",
-                             command->executable, libraries.items[i]);
+            status =
+                vb_fail(EXIT_NOT_RUNNABLE,
+                        "%s is built for MPICH or Intel MPI (%s). To run it on Verbena as it is, add --abi "
+                        "mpich",
+                        command->executable, libraries.items[i]);
         else if (is_other_mpi(libraries.items[i]))
-            status = vb_fail(EXIT_NOT_RUNNABLE,
-                             "%s is built for Open MPI (%s), whose binary interface is its own. Rebuild it with "
-                             "Verbena's mpicc, or start it with Open MPI's mpirun",
-                             command->executable, libraries.items[i]);
+            status =
+                vb_fail(EXIT_NOT_RUNNABLE,
+                        "%s is built for Open MPI (%s), whose binary interface is its own. Rebuild it with "
+                        "Verbena's mpicc, or start it with Open MPI's mpirun",
+                        command->executable, libraries.items[i]);
     strings_free(&libraries);
     return status == VB_OK && abi == ABI_MPICH ? redirect_to_us(environment) : status;
 }

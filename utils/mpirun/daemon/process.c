@@ -15,7 +15,8 @@
 
 enum { CPUS_MAX = 8192 };
 
-/* All that the child needs, made ready before the fork: after it, other threads' locks may be held for ever. */
+/* All that the child needs, made ready before the fork: after it, other threads' locks may be held for ever.
+ */
 struct birth {
     const struct job *job;
     const struct command *command;
@@ -58,14 +59,16 @@ static void become_rank(const struct birth *birth)
     if (birth->bound)
         sched_setaffinity(0, sizeof birth->cpus, birth->cpus);
     setrlimit(RLIMIT_NOFILE, &inherited_files);
-    set_soft_limit(RLIMIT_STACK,
-                   birth->job->stack_kib == UINT32_MAX ? RLIM_INFINITY : (rlim_t)birth->job->stack_kib * VB_KIB);
+    set_soft_limit(RLIMIT_STACK, birth->job->stack_kib == UINT32_MAX
+                                     ? RLIM_INFINITY
+                                     : (rlim_t)birth->job->stack_kib * VB_KIB);
     umask(birth->job->umask);
     if (chdir(birth->command->directory) == 0)
         execve(birth->command->executable, birth->arguments, birth->environment.items);
 }
 
-/* Wrapper scripts learn their place from these, in the spelling of whichever launcher they were written for. */
+/* Wrapper scripts learn their place from these, in the spelling of whichever launcher they were written for.
+ */
 static void add_rank_variables(const struct member *member, struct strings *environment)
 {
     const struct crew *crew = member->crew;
@@ -101,8 +104,12 @@ static vb_status fork_rank(struct member *member, const struct birth *birth)
 vb_status process_start(struct member *member, const struct command *command, hwloc_const_cpuset_t cpus)
 {
     const struct job *job = &member->crew->job;
-    struct birth birth = {job, command, job_program_of(job, member->rank)->arguments.items, .files = {-1, -1, -1},
-                          .bound = cpus && hwloc_topology_is_thissystem(node_topology), .parent = getpid()};
+    struct birth birth = {job,
+                          command,
+                          job_program_of(job, member->rank)->arguments.items,
+                          .files = {-1, -1, -1},
+                          .bound = cpus && hwloc_topology_is_thissystem(node_topology),
+                          .parent = getpid()};
 
     if (birth.bound)
         hwloc_cpuset_to_glibc_sched_affinity(node_topology, cpus, birth.cpus, sizeof birth.cpus);
@@ -121,9 +128,10 @@ vb_status process_start(struct member *member, const struct command *command, hw
 char *process_explain_error(const struct member *member)
 {
     int error = *member->start_error;
-    const char *hint = error == ENOENT    ? ". Its interpreter is missing, or its #! line ends in a carriage return"
-                       : error == ENOEXEC ? ". It is built for another machine, or is a script with no #! line"
-                                          : "";
+    const char *hint =
+        error == ENOENT    ? ". Its interpreter is missing, or its #! line ends in a carriage return"
+        : error == ENOEXEC ? ". It is built for another machine, or is a script with no #! line"
+                           : "";
 
     return format_string("cannot run %s on %s: %s%s",
                          job_program_of(&member->crew->job, member->rank)->arguments.items[0], tree.host,

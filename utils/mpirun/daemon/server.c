@@ -1,6 +1,6 @@
-/* Sets up the PMIx server and tells it about jobs. It says as little as the ranks need: PMIx copies all of it to
- * every client, and its usual tables of nodes and processes would cost each rank memory and time in proportion
- * to the whole job. */
+/* Sets up the PMIx server and tells it about jobs. It says as little as the ranks need: PMIx copies all of it
+ * to every client, and its usual tables of nodes and processes would cost each rank memory and time in
+ * proportion to the whole job. */
 #include "mpirun/daemon/daemon.h"
 
 #include "base/topology.h"
@@ -14,7 +14,8 @@
 
 static bool started;
 
-/* The plain store makes no files. Of the ways to authenticate, munge would cost a round trip to its daemon. */
+/* The plain store makes no files. Of the ways to authenticate, munge would cost a round trip to its daemon.
+ */
 static const char *const tuning[][2] = {{"PMIX_MCA_gds", "hash"}, {"PMIX_MCA_psec", "native"}};
 
 static vb_status check(pmix_status_t status, const char *action)
@@ -101,15 +102,23 @@ vb_status server_register(struct crew *crew, bool crowded)
     struct vb_writer data = describe_job(job, crowded);
     char *mapping = describe_mapping(job);
     pmix_proc_t process = process_of(crew->members);
+    /* PMIx 4.2 turns clients away unless it knows something about the last rank. */
+    pmix_info_t last_rank[] = {
+        {.key = PMIX_RANK, .value = {PMIX_PROC_RANK, .data.rank = job->size - 1}},
+        {.key = PMIX_APPNUM, .value = {PMIX_UINT32, .data.uint32 = (uint32_t)job->program_count - 1}},
+    };
+    pmix_data_array_t array = {PMIX_INFO, vb_length_of(last_rank), last_rank};
     pmix_info_t info[] = {
         {.key = PMIX_JOB_SIZE, .value = {PMIX_UINT32, .data.uint32 = job->size}},
         {.key = PMIX_UNIV_SIZE, .value = {PMIX_UINT32, .data.uint32 = job->universe_size}},
         {.key = PMIX_ANL_MAP, .value = {PMIX_STRING, .data.string = mapping}},
+        {.key = PMIX_PROC_INFO_ARRAY, .value = {PMIX_DATA_ARRAY, .data.darray = &array}},
         {.key = VB_KEY_JOB, .value = {PMIX_BYTE_OBJECT, .data.bo = {(char *)data.bytes, data.length}}},
     };
 
-    status = check(PMIx_server_register_nspace(process.nspace, (int)crew->size, info, vb_length_of(info), NULL, NULL),
-                   "register the job");
+    status = check(
+        PMIx_server_register_nspace(process.nspace, (int)crew->size, info, vb_length_of(info), NULL, NULL),
+        "register the job");
     for (uint32_t i = 0; status == VB_OK && i < crew->size; i++) {
         process = process_of(&crew->members[i]);
         status = check(PMIx_server_register_client(&process, geteuid(), getegid(), NULL, NULL, NULL),

@@ -1,4 +1,5 @@
-/* Carries the ranks' output to mpirun by whole lines. Out of credit, it stops reading, and the ranks block. */
+/* Carries the ranks' output to mpirun by whole lines. Out of credit, it stops reading, and the ranks block.
+ */
 #include "mpirun/daemon/daemon.h"
 
 #include <errno.h>
@@ -203,7 +204,8 @@ static vb_status open_file(const struct member *member, const char *name, int *f
     }
     *file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666 & ~job->umask);
     vb_status status =
-        *file >= 0 ? VB_OK : vb_fail(EXIT_FAILURE, "cannot write %s on %s: %s", path, tree.host, strerror(errno));
+        *file >= 0 ? VB_OK
+                   : vb_fail(EXIT_FAILURE, "cannot write %s on %s: %s", path, tree.host, strerror(errno));
     free(path);
     return status;
 }

@@ -1,5 +1,5 @@
-/* What the PMIx server asks of its host. Each upcall runs on PMIx's thread, and so only posts an errand to the
- * loop. The errand becomes a message; if that has an answer, the errand waits for it under a ticket. */
+/* What the PMIx server asks of its host. Each upcall runs on PMIx's thread, and so only posts an errand to
+ * the loop. The errand becomes a message; if that has an answer, the errand waits for it under a ticket. */
 #include "mpirun/daemon/daemon.h"
 
 #include "pmi/requests.h"
@@ -44,8 +44,9 @@ static void complete(struct errand *errand, pmix_status_t status, const void *by
     errand->data.length = 0;
     vb_write_raw(&errand->data, bytes, length);
     if (errand->type == MESSAGE_REQUEST) {
-        errand->answer = (pmix_info_t){.key = VB_KEY_REQUEST,
-                                       .value = {PMIX_BYTE_OBJECT, .data.bo = {(char *)errand->data.bytes, length}}};
+        errand->answer =
+            (pmix_info_t){.key = VB_KEY_REQUEST,
+                          .value = {PMIX_BYTE_OBJECT, .data.bo = {(char *)errand->data.bytes, length}}};
         errand->done.with_info(status, &errand->answer, 1, errand->context, free_errand, errand);
     } else {
         errand->done.with_data(status, length ? (char *)errand->data.bytes : NULL, length, errand->context,
@@ -105,9 +106,9 @@ static pmix_status_t post(struct errand model, const void *bytes, size_t length)
     return PMIX_SUCCESS;
 }
 
-static pmix_status_t on_connected(const pmix_proc_t *process, VB_UNUSED void *object, VB_UNUSED pmix_info_t info[],
-                                  VB_UNUSED size_t info_count, VB_UNUSED pmix_op_cbfunc_t done,
-                                  VB_UNUSED void *context)
+static pmix_status_t on_connected(const pmix_proc_t *process, VB_UNUSED void *object,
+                                  VB_UNUSED pmix_info_t info[], VB_UNUSED size_t info_count,
+                                  VB_UNUSED pmix_op_cbfunc_t done, VB_UNUSED void *context)
 {
     post((struct errand){.type = MESSAGE_JOINED, .process = *process}, NULL, 0);
     return PMIX_OPERATION_SUCCEEDED;
@@ -124,39 +125,46 @@ static pmix_status_t on_abort(const pmix_proc_t *process, VB_UNUSED void *object
                               VB_UNUSED const char words[], VB_UNUSED pmix_proc_t victims[],
                               VB_UNUSED size_t victim_count, pmix_op_cbfunc_t done, void *context)
 {
-    return post((struct errand){.type = MESSAGE_ABORT, .process = *process, .status = status, .done.plain = done,
+    return post((struct errand){.type = MESSAGE_ABORT,
+                                .process = *process,
+                                .status = status,
+                                .done.plain = done,
                                 .context = context},
                 NULL, 0);
 }
 
 static pmix_status_t on_fence(const pmix_proc_t processes[], size_t count, VB_UNUSED const pmix_info_t info[],
-                              VB_UNUSED size_t info_count, char *data, size_t length, pmix_modex_cbfunc_t done,
-                              void *context)
+                              VB_UNUSED size_t info_count, char *data, size_t length,
+                              pmix_modex_cbfunc_t done, void *context)
 {
     if (count != 1 || processes->rank != PMIX_RANK_WILDCARD)
         return PMIX_ERR_NOT_SUPPORTED;
-    return post((struct errand){.type = MESSAGE_FENCE, .process = *processes, .done.with_data = done,
-                                .context = context},
-                data, length);
+    return post(
+        (struct errand){
+            .type = MESSAGE_FENCE, .process = *processes, .done.with_data = done, .context = context},
+        data, length);
 }
 
 static pmix_status_t on_fetch(const pmix_proc_t *process, VB_UNUSED const pmix_info_t info[],
                               VB_UNUSED size_t info_count, pmix_modex_cbfunc_t done, void *context)
 {
-    return post((struct errand){.type = MESSAGE_FETCH, .process = *process, .done.with_data = done,
-                                .context = context},
-                NULL, 0);
+    return post(
+        (struct errand){
+            .type = MESSAGE_FETCH, .process = *process, .done.with_data = done, .context = context},
+        NULL, 0);
 }
 
 static pmix_status_t on_request(const pmix_proc_t *process, VB_UNUSED const pmix_proc_t targets[],
                                 VB_UNUSED size_t target_count, const pmix_info_t directives[], size_t count,
                                 pmix_info_cbfunc_t done, void *context)
 {
-    if (count == 0 || strcmp(directives->key, VB_KEY_REQUEST) != 0 || directives->value.type != PMIX_BYTE_OBJECT)
+    if (count == 0 || strcmp(directives->key, VB_KEY_REQUEST) != 0 ||
+        directives->value.type != PMIX_BYTE_OBJECT)
         return PMIX_ERR_NOT_SUPPORTED;
-    return post((struct errand){.type = MESSAGE_REQUEST, .process = *process, .done.with_info = done,
-                                .context = context},
-                directives->value.data.bo.bytes, directives->value.data.bo.size);
+    return post(
+        (struct errand){
+            .type = MESSAGE_REQUEST, .process = *process, .done.with_info = done, .context = context},
+        directives->value.data.bo.bytes, directives->value.data.bo.size);
 }
 
 pmix_server_module_t upcalls = {
@@ -208,7 +216,8 @@ static bool serve_fetch(struct message *message)
     return !message->body.failed;
 }
 
-static bool redeem(uint32_t ticket, enum message_type type, pmix_status_t status, const void *bytes, size_t length)
+static bool redeem(uint32_t ticket, enum message_type type, pmix_status_t status, const void *bytes,
+                   size_t length)
 {
     vb_list_for_each (link, &waiting) {
         struct errand *errand = vb_container_of(link, struct errand, link);

@@ -1,4 +1,5 @@
-/* Turns the ranks' reports into a few lines: like reports merged, the ranks that are outside MPI, and cycles. */
+/* Turns the ranks' reports into a few lines: like reports merged, the ranks that are outside MPI, and cycles.
+ */
 #include "mpirun/head/head.h"
 
 #include <ctype.h>
@@ -94,7 +95,8 @@ static size_t append_groups(const struct run *run, struct vb_writer *text, bool 
     return left_count;
 }
 
-/* In a ring every report differs, by its neighbour's number. Past a few groups, such reports are merged too. */
+/* In a ring every report differs, by its neighbour's number. Past a few groups, such reports are merged too.
+ */
 static void append_reports(const struct run *run, struct vb_writer *text)
 {
     size_t start = text->length;
@@ -118,7 +120,8 @@ static enum silence silence_of(const struct rank *rank)
     return rank->state == RANK_STARTED ? NOT_STARTED : rank->state == RANK_IN_MPI ? COMPUTING : FINALIZED;
 }
 
-static void append_waiters(const struct run *run, struct vb_writer *text, enum silence silence, uint32_t *ranks)
+static void append_waiters(const struct run *run, struct vb_writer *text, enum silence silence,
+                           uint32_t *ranks)
 {
     size_t count = 0;
 
@@ -160,8 +163,8 @@ static void append_silent(const struct run *run, struct vb_writer *text)
             continue;
         text_append(text, "\n  ");
         append_ranks(text, ranks, count);
-        text_append(text, " on %s%s: %s", node_at(run->job.nodes[ranks[0]])->name, one_host ? "" : " and other hosts",
-                    words[silence]);
+        text_append(text, " on %s%s: %s", node_at(run->job.nodes[ranks[0]])->name,
+                    one_host ? "" : " and other hosts", words[silence]);
         append_waiters(run, text, silence, ranks);
     }
     free(ranks);

@@ -1,4 +1,5 @@
-/* The life of mpirun: it starts the first job, hands out what the daemons say, and brings everything to an end. */
+/* The life of mpirun: it starts the first job, hands out what the daemons say, and brings everything to an
+ * end. */
 #include "mpirun/head/head.h"
 
 #include "base/message.h"
@@ -135,7 +136,8 @@ static void on_timeout(EVENT_PARAMETERS)
     if (head.ending)
         end_for_timeout();
     else
-        stalls_collect(format_string("the time limit of %u s has passed", head.options->timeout), end_for_timeout);
+        stalls_collect(format_string("the time limit of %u s has passed", head.options->timeout),
+                       end_for_timeout);
 }
 
 static void set_up_tree(const struct options *options)

@@ -1,4 +1,5 @@
-/* Takes a job from its description to the daemons: places its ranks, gets their nodes started, and sends it. */
+/* Takes a job from its description to the daemons: places its ranks, gets their nodes started, and sends it.
+ */
 #include "mpirun/head/head.h"
 
 #include "base/message.h"
@@ -34,7 +35,8 @@ static bool know_shapes(const struct job *job)
 {
     bool known = true;
 
-    for (const struct program *program = job->programs; program < job->programs + job->program_count; program++) {
+    for (const struct program *program = job->programs; program < job->programs + job->program_count;
+         program++) {
         const struct hosts *hosts = hosts_of(program);
 
         if (!capacity_needs_shape(&job->policy, hosts->items[0], program->count > 0))
@@ -54,7 +56,8 @@ static struct room *survey(const struct job *job, const struct hosts *hosts, uin
     for (size_t i = 0; i < hosts->count; i++) {
         const struct node *node = node_of(hosts->items[i], false);
 
-        rooms[i].capacity = host_capacity(&job->policy, hosts->items[i], node && node->ready ? &node->shape : NULL);
+        rooms[i].capacity =
+            host_capacity(&job->policy, hosts->items[i], node && node->ready ? &node->shape : NULL);
         rooms[i].load = node ? node->load : 0;
         *capacity += rooms[i].capacity;
     }
@@ -171,13 +174,18 @@ void launch_advance(void)
 static bool belongs_to_node(const char *variable)
 {
     static const char *const prefixes[] = {
-        "HOSTNAME=",      "HOST=",         "DISPLAY=",      "SSH_",          "XDG_RUNTIME_DIR=",
-        "XDG_SESSION_",   "KRB5CCNAME=",   "SLURMD_",       "SLURM_NODEID=", "SLURM_PROCID=",
-        "SLURM_LOCALID=", "SLURM_GTIDS=",  "SLURM_TASK_PID=", "SLURM_CPUS_ON_NODE=", "SLURM_STEP",
-        "SLURM_TOPOLOGY_", "SLURM_CPU_BIND",
+        "HOSTNAME=",        "HOST=",
+        "DISPLAY=",         "SSH_",
+        "XDG_RUNTIME_DIR=", "XDG_SESSION_",
+        "KRB5CCNAME=",      "SLURMD_",
+        "SLURM_NODEID=",    "SLURM_PROCID=",
+        "SLURM_LOCALID=",   "SLURM_GTIDS=",
+        "SLURM_TASK_PID=",  "SLURM_CPUS_ON_NODE=",
+        "SLURM_STEP",       "SLURM_TOPOLOGY_",
+        "SLURM_CPU_BIND",
     };
-    static const char *const given_by_slurm[] = {"CUDA_VISIBLE_DEVICES=", "ROCR_VISIBLE_DEVICES=",
-                                                 "GPU_DEVICE_ORDINAL=", "TMPDIR="};
+    static const char *const given_by_slurm[] = {
+        "CUDA_VISIBLE_DEVICES=", "ROCR_VISIBLE_DEVICES=", "GPU_DEVICE_ORDINAL=", "TMPDIR="};
 
     for (size_t i = 0; i < vb_length_of(prefixes); i++)
         if (starts_with(variable, prefixes[i]))

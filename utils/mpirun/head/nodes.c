@@ -1,5 +1,5 @@
-/* The nodes that have a daemon or are about to. One gets it when a job first needs it, and its number, which is
- * its place in the tree, by that order. */
+/* The nodes that have a daemon or are about to. One gets it when a job first needs it, and its number, which
+ * is its place in the tree, by that order. */
 #include "mpirun/head/head.h"
 
 #include "base/message.h"

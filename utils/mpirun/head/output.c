@@ -1,6 +1,6 @@
-/* Writes the ranks' output. Standard output is shared with other processes and so cannot be made non-blocking;
- * a thread writes to it, and the loop stays free to end the job. A daemon gets its credit back only when its
- * bytes have been written, which bounds the memory that a slow reader costs. */
+/* Writes the ranks' output. Standard output is shared with other processes and so cannot be made
+ * non-blocking; a thread writes to it, and the loop stays free to end the job. A daemon gets its credit back
+ * only when its bytes have been written, which bounds the memory that a slow reader costs. */
 #include "mpirun/head/head.h"
 
 #include "base/list.h"
@@ -107,7 +107,8 @@ static void enqueue(struct outlet *outlet, struct chunk *chunk)
     pthread_mutex_unlock(&outlet->lock);
 }
 
-/* Untagged output passes byte for byte. A tag must begin a line, so it ends one that another has left open. */
+/* Untagged output passes byte for byte. A tag must begin a line, so it ends one that another has left open.
+ */
 static void emit(struct chunk *chunk, uint64_t source, const char *tag, const char *bytes, size_t length)
 {
     struct outlet *outlet = &outlets[chunk->file == STDERR_FILENO && !same_file];

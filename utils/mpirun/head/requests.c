@@ -19,7 +19,8 @@ void requests_answer(struct asker asker, vb_status status, const char *text)
 
 static vb_status malformed(void)
 {
-    return vb_fail(VB_ERR_UNSUPPORTED, "this mpirun does not understand the request; it may be of an older release");
+    return vb_fail(VB_ERR_UNSUPPORTED,
+                   "this mpirun does not understand the request; it may be of an older release");
 }
 
 static vb_status serve_name(enum vb_request_kind kind, struct vb_reader *request, char **result)
@@ -56,7 +57,8 @@ static vb_status read_program(struct vb_reader *request, struct program *program
     if (request->failed)
         return malformed();
     if (program->count == 0 || program->count > RANKS_MAX)
-        return vb_fail(VB_ERR_SPAWN, "cannot start %u processes of %s", program->count, program->arguments.items[0]);
+        return vb_fail(VB_ERR_SPAWN, "cannot start %u processes of %s", program->count,
+                       program->arguments.items[0]);
     if (*hosts && hosts_parse_list(&program->hosts, hosts) != VB_OK)
         return vb_fail(VB_ERR_SPAWN, "the info key \"host\": %s", vb_failure_text());
     return VB_OK;
@@ -66,8 +68,12 @@ static vb_status read_program(struct vb_reader *request, struct program *program
 static struct job inherit(const struct job *parent, uint32_t rank)
 {
     const struct strings *variables = &job_program_of(parent, rank)->variables;
-    struct job job = {.policy.bind = LEVEL_NONE, .abi = parent->abi, .input_rank = NO_RANK,
-                      .terminal = parent->terminal, .umask = parent->umask, .stack_kib = parent->stack_kib};
+    struct job job = {.policy.bind = LEVEL_NONE,
+                      .abi = parent->abi,
+                      .input_rank = NO_RANK,
+                      .terminal = parent->terminal,
+                      .umask = parent->umask,
+                      .stack_kib = parent->stack_kib};
 
     memcpy(job.secret, parent->secret, sizeof job.secret);
     strings_add_all(&job.environment, &parent->environment);

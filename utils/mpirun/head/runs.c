@@ -63,10 +63,11 @@ static void check_for_absentee(struct run *run)
 static void take_joining(struct run *run, uint32_t rank)
 {
     if (run->ranks[rank].state != RANK_STARTED) {
-        run_fail(run, EXIT_FAILURE,
-                 format_string("%s has started a second MPI program. Give each program an mpirun of its own, or "
-                               "set VERBENA_SINGLETON=yes for one that is to run alone",
-                               run_name_rank(run, rank)));
+        run_fail(
+            run, EXIT_FAILURE,
+            format_string("%s has started a second MPI program. Give each program an mpirun of its own, or "
+                          "set VERBENA_SINGLETON=yes for one that is to run alone",
+                          run_name_rank(run, rank)));
         return;
     }
     run->ranks[rank].state = RANK_IN_MPI;
@@ -180,7 +181,8 @@ bool runs_take(struct message *message)
         return true;
     case MESSAGE_ABORT: {
         int code = (int)vb_read_number(body);
-        run_fail(run, code & 0xff, format_string("%s aborted the job with code %d", run_name_rank(run, rank), code));
+        run_fail(run, code & 0xff,
+                 format_string("%s aborted the job with code %d", run_name_rank(run, rank), code));
         return !body->failed;
     }
     case MESSAGE_EXITED: {

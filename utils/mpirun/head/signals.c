@@ -22,8 +22,9 @@ static void on_grace_over(EVENT_PARAMETERS)
 {
     if (!head.ending)
         head_end(128 + head.signal,
-                 format_string("killed the ranks that were still running %d s after signal %d (VERBENA_SIGNAL_GRACE)",
-                               vb_settings.signal_grace, head.signal));
+                 format_string(
+                     "killed the ranks that were still running %d s after signal %d (VERBENA_SIGNAL_GRACE)",
+                     vb_settings.signal_grace, head.signal));
 }
 
 static void take_request_to_end(int number)

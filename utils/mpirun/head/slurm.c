@@ -67,7 +67,8 @@ static bool admit(struct step *step, struct call *call, int socket)
 static void on_caller(EVENT_PARAMETERS)
 {
     struct caller *caller = argument;
-    ssize_t length = read(file, (char *)&caller->call + caller->received, sizeof caller->call - caller->received);
+    ssize_t length =
+        read(file, (char *)&caller->call + caller->received, sizeof caller->call - caller->received);
 
     if (length > 0 && (caller->received += (size_t)length) < sizeof caller->call)
         return;
@@ -94,7 +95,8 @@ static uint16_t listen_for(struct step *step)
     struct sockaddr_in old = {.sin_family = AF_INET};
     unsigned flags = LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC;
 
-    step->listener = evconnlistener_new_bind(loop, on_connection, step, flags, SOMAXCONN, (void *)&both, sizeof both);
+    step->listener =
+        evconnlistener_new_bind(loop, on_connection, step, flags, SOMAXCONN, (void *)&both, sizeof both);
     if (!step->listener)
         step->listener =
             evconnlistener_new_bind(loop, on_connection, step, flags, SOMAXCONN, (void *)&old, sizeof old);
@@ -116,8 +118,9 @@ static struct strings srun_command(const struct step *step)
     struct strings command = {0};
     struct vb_writer list = {0};
 
-    strings_split(&command, "srun --mpi=none --cpu-bind=none --ntasks-per-node=1 --whole --overlap --export=ALL "
-                            "--input=none --kill-on-bad-exit=0 --wait=0 --job-name=mpirun");
+    strings_split(&command,
+                  "srun --mpi=none --cpu-bind=none --ntasks-per-node=1 --whole --overlap --export=ALL "
+                  "--input=none --kill-on-bad-exit=0 --wait=0 --job-name=mpirun");
     for (uint32_t i = 0; i < step->count; i++)
         text_append(&list, "%s%s", i ? "," : "--nodelist=", node_at(step->first + i)->name);
     strings_take(&command, (char *)list.bytes);
@@ -131,9 +134,10 @@ static struct strings srun_command(const struct step *step)
 /* srun takes these for options, and they describe the ranks, not the daemons. Ranks get them from mpirun. */
 static struct strings srun_environment(const struct step *step, uint16_t port)
 {
-    static const char *const options[] = {"SLURM_CPUS_PER_TASK=", "SRUN_CPUS_PER_TASK=", "SLURM_TRES_PER_TASK=",
-                                          "SLURM_NTASKS_PER_",    "SLURM_DISTRIBUTION=", "SLURM_EXACT=",
-                                          "SLURM_CPU_BIND",       "SLURM_HINT=",         "SLURM_LABELIO="};
+    static const char *const options[] = {
+        "SLURM_CPUS_PER_TASK=", "SRUN_CPUS_PER_TASK=", "SLURM_TRES_PER_TASK=",
+        "SLURM_NTASKS_PER_",    "SLURM_DISTRIBUTION=", "SLURM_EXACT=",
+        "SLURM_CPU_BIND",       "SLURM_HINT=",         "SLURM_LABELIO="};
     struct strings environment = {0};
 
     for (char **variable = environ; *variable; variable++) {

@@ -66,7 +66,8 @@ void stalls_collect(char *heading, void (*then)(void))
     inquiry.missing = 0;
     for (uint32_t id = 0; id < head.run_count; id++)
         for (uint32_t rank = 0; head.runs[id]->launched && rank < head.runs[id]->job.size; rank++)
-            inquiry.missing += head.runs[id]->ranks[rank].state == RANK_IN_MPI && !head.runs[id]->ranks[rank].exited;
+            inquiry.missing +=
+                head.runs[id]->ranks[rank].state == RANK_IN_MPI && !head.runs[id]->ranks[rank].exited;
     inquiry.timer = loop_watch(-1, 0, on_round_over, NULL);
     event_add(inquiry.timer, &(struct timeval){.tv_sec = VB_REPORT_MILLISECONDS / 1000});
     tree_send(MESSAGE_ASK_REPORTS, EVERY_DAEMON, NULL);
@@ -89,17 +90,18 @@ static struct stall *read_stall(struct vb_reader *report, uint32_t job_size)
     return stall;
 }
 
-/* A report that nobody asked for comes from VERBENA_STALL. It starts a round, unless the last round ended after
- * the wait began and so has shown it already. */
+/* A report that nobody asked for comes from VERBENA_STALL. It starts a round, unless the last round ended
+ * after the wait began and so has shown it already. */
 bool stalls_take(struct run *run, uint32_t rank, struct vb_reader *report)
 {
     bool asked = vb_read_number(report);
     struct rank incoming = {.stall = read_stall(report, run->job.size)};
     uint64_t waited = ((uint64_t)incoming.stall->seconds + 1) * VB_SECOND;
 
-    if (!report->failed && !asked && !inquiry.heading && (!inquiry.ended || vb_nanoseconds() - inquiry.ended > waited))
-        stalls_collect(format_string("%s has been in %s for %u s", run_name_rank(run, rank), incoming.stall->call,
-                                     incoming.stall->seconds),
+    if (!report->failed && !asked && !inquiry.heading &&
+        (!inquiry.ended || vb_nanoseconds() - inquiry.ended > waited))
+        stalls_collect(format_string("%s has been in %s for %u s", run_name_rank(run, rank),
+                                     incoming.stall->call, incoming.stall->seconds),
                        NULL);
     if (report->failed || !inquiry.heading) {
         forget(&incoming);

@@ -1,5 +1,5 @@
-/* Chooses each rank's CPUs in three steps: the mapping gives it a domain, such as a socket; it takes its part of
- * the domain, among the other ranks there; and the binding widens or narrows that part. */
+/* Chooses each rank's CPUs in three steps: the mapping gives it a domain, such as a socket; it takes its part
+ * of the domain, among the other ranks there; and the binding widens or narrows that part. */
 #include "mpirun/plan/placement.h"
 
 #include <stdlib.h>
@@ -35,7 +35,8 @@ struct shape shape_of(hwloc_topology_t topology)
     struct shape shape;
 
     for (enum level level = 0; level < LEVELS; level++)
-        shape.count[level] = count_inside(topology, hwloc_get_root_obj(topology)->cpuset, depth_of(topology, level));
+        shape.count[level] =
+            count_inside(topology, hwloc_get_root_obj(topology)->cpuset, depth_of(topology, level));
     return shape;
 }
 
@@ -63,8 +64,8 @@ static void take_runs(hwloc_topology_t topology, hwloc_obj_t domain, int depth, 
 
 /* Even shares of whole cores while there are enough, then of hardware threads. Ranks that outnumber those too
  * all get the whole domain, for the kernel to balance. */
-static void share_evenly(hwloc_topology_t topology, hwloc_obj_t domain, bool always_apart, hwloc_cpuset_t *sets,
-                         uint32_t ranks)
+static void share_evenly(hwloc_topology_t topology, hwloc_obj_t domain, bool always_apart,
+                         hwloc_cpuset_t *sets, uint32_t ranks)
 {
     int depth = depth_of(topology, LEVEL_CORE);
 

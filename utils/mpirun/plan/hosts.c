@@ -58,10 +58,11 @@ vb_status hosts_add(struct hosts *hosts, const char *login, uint32_t slots)
 
     if ((at && !is_plain_word(login, (size_t)(at - login))) ||
         !(is_plain_word(name, strlen(name)) || is_ipv6_address(name)))
-        return vb_fail(VB_ERR_ARGUMENT,
-                       "\"%.200s\" is not a host's name, which has only letters, digits, dots, underscores and "
-                       "hyphens, and does not begin with a hyphen",
-                       login);
+        return vb_fail(
+            VB_ERR_ARGUMENT,
+            "\"%.200s\" is not a host's name, which has only letters, digits, dots, underscores and "
+            "hyphens, and does not begin with a hyphen",
+            login);
     if (!host && hosts->count == HOSTS_MAX)
         return vb_fail(VB_ERR_ARGUMENT, "there are more than the limit of %d hosts", HOSTS_MAX);
     if (hosts->slots + slots > RANKS_MAX)
@@ -173,7 +174,8 @@ static vb_status parse_attribute(const char *word, uint32_t *slots, uint32_t *ma
         if (vb_text_is(key, "max_slots") || vb_text_is(key, "max-slots"))
             return parse_count(value, "max_slots", RANKS_PER_HOST_MAX, max_slots);
     }
-    return vb_fail(VB_ERR_ARGUMENT, "\"%.200s\" is not understood. A line is HOST, HOST:N or HOST slots=N", word);
+    return vb_fail(VB_ERR_ARGUMENT, "\"%.200s\" is not understood. A line is HOST, HOST:N or HOST slots=N",
+                   word);
 }
 
 vb_status hosts_parse_line(struct hosts *hosts, const char *line)

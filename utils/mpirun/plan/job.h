@@ -47,7 +47,7 @@ struct job {
     uint8_t secret[VB_SECRET_BYTES];
     uint32_t size, universe_size;
     uint32_t ranks_in_all; /* its own, and those of other jobs that run when it starts */
-    uint32_t *nodes; /* each rank's daemon */
+    uint32_t *nodes;       /* each rank's daemon */
     struct program *programs;
     size_t program_count;
     struct policy policy;

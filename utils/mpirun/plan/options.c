@@ -36,7 +36,8 @@ static vb_status take_choice(const struct parser *parser, const char *choices, i
         if (strlen(parser->values[0]) == (size_t)choice.length &&
             strncmp(parser->values[0], choice.start, (size_t)choice.length) == 0)
             return VB_OK;
-    return vb_fail(VB_ERR_ARGUMENT, "%s must be one of %s; not \"%s\"", parser->name, choices, parser->values[0]);
+    return vb_fail(VB_ERR_ARGUMENT, "%s must be one of %s; not \"%s\"", parser->name, choices,
+                   parser->values[0]);
 }
 
 static vb_status take_text(const struct parser *parser, char **text)
@@ -100,8 +101,8 @@ static vb_status assign(struct parser *parser, const char *name, const char *val
 {
     if (!*name || strchr(name, '='))
         return vb_fail(VB_ERR_ARGUMENT, "%s: \"%s\" is not the name of a variable", parser->name, name);
-    variable_format(everywhere ? &parser->options->job.environment : &parser->program->variables, "%s=%s", name,
-                    value);
+    variable_format(everywhere ? &parser->options->job.environment : &parser->program->variables, "%s=%s",
+                    name, value);
     if (everywhere && starts_with(name, "VERBENA_"))
         setenv(name, value, 1);
     return VB_OK;
@@ -161,7 +162,8 @@ static vb_status set_input(struct parser *parser)
 
     if (strcmp(parser->values[0], "none") != 0 &&
         (!vb_text_to_integer(vb_text_of(parser->values[0]), &rank) || rank < 0 || rank >= RANKS_MAX))
-        return vb_fail(VB_ERR_ARGUMENT, "%s must be a rank or none, not \"%s\"", parser->name, parser->values[0]);
+        return vb_fail(VB_ERR_ARGUMENT, "%s must be a rank or none, not \"%s\"", parser->name,
+                       parser->values[0]);
     parser->options->job.input_rank = (uint32_t)rank;
     return VB_OK;
 }
@@ -192,8 +194,9 @@ static vb_status read_config_file(struct parser *parser)
 {
     const char *path = parser->values[0];
     struct strings lines = {0};
-    vb_status status = parser->in_config_file ? vb_fail(VB_ERR_ARGUMENT, "one config file cannot name another")
-                                              : strings_load(&lines, path);
+    vb_status status = parser->in_config_file
+                           ? vb_fail(VB_ERR_ARGUMENT, "one config file cannot name another")
+                           : strings_load(&lines, path);
 
     parser->in_config_file = true;
     for (size_t i = 0; status == VB_OK && i < lines.count; i++) {
@@ -265,8 +268,8 @@ static vb_status refuse_unknown(const char *word, const struct vb_suggestion *ne
 {
     if (near->distance > (near->nearest.length + 1) / 3)
         return vb_fail(VB_ERR_ARGUMENT, "%s is not an option. mpirun --help lists them", word);
-    return vb_fail(VB_ERR_ARGUMENT, "%s is not an option. Did you mean %s%.*s? mpirun --help lists them", word,
-                   near->nearest.length > 1 ? "--" : "-", near->nearest.length, near->nearest.start);
+    return vb_fail(VB_ERR_ARGUMENT, "%s is not an option. Did you mean %s%.*s? mpirun --help lists them",
+                   word, near->nearest.length > 1 ? "--" : "-", near->nearest.length, near->nearest.start);
 }
 
 static vb_status parse_option(struct parser *parser, char *const **words)
@@ -283,7 +286,8 @@ static vb_status parse_option(struct parser *parser, char *const **words)
     parser->values[0] = parser->values[1] = NULL;
     for (int i = 0, count = option->value_count == NAME_AND_VALUE ? 2 : option->value_count; i < count; i++) {
         if (!(i == 0 && equals) && !**words)
-            return vb_fail(VB_ERR_ARGUMENT, "%s needs %s", word, count == 1 ? "a value" : "a name and a value");
+            return vb_fail(VB_ERR_ARGUMENT, "%s needs %s", word,
+                           count == 1 ? "a value" : "a name and a value");
         parser->values[i] = i == 0 && equals ? equals + 1 : *(*words)++;
         if (option->value_count == NAME_AND_VALUE && strchr(parser->values[0], '='))
             break;

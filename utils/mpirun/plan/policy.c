@@ -7,8 +7,8 @@ static enum level level_named(struct vb_text word)
         const char *name;
         enum level level;
     } levels[] = {
-        {"none", LEVEL_NONE},     {"node", LEVEL_NODE}, {"socket", LEVEL_SOCKET},     {"package", LEVEL_SOCKET},
-        {"numa", LEVEL_NUMA},     {"core", LEVEL_CORE}, {"hwthread", LEVEL_HWTHREAD}, {"l3cache", LEVEL_CACHE},
+        {"none", LEVEL_NONE}, {"node", LEVEL_NODE}, {"socket", LEVEL_SOCKET},     {"package", LEVEL_SOCKET},
+        {"numa", LEVEL_NUMA}, {"core", LEVEL_CORE}, {"hwthread", LEVEL_HWTHREAD}, {"l3cache", LEVEL_CACHE},
     };
 
     for (size_t i = 0; i < vb_length_of(levels); i++)
@@ -27,7 +27,8 @@ static vb_status parse_modifier(struct policy *policy, struct vb_text modifier)
         policy->hwthreads = true;
     else if (!vb_text_is(modifier, "oversubscribe") && !vb_text_is(modifier, "overload-allowed") &&
              !vb_text_is(modifier, "if-supported"))
-        return vb_fail(VB_ERR_ARGUMENT, "\"%.*s\" is not a modifier. There are pe=N, hwtcpus and oversubscribe",
+        return vb_fail(VB_ERR_ARGUMENT,
+                       "\"%.*s\" is not a modifier. There are pe=N, hwtcpus and oversubscribe",
                        modifier.length, modifier.start);
     return VB_OK;
 }
@@ -58,10 +59,11 @@ vb_status policy_parse_map(struct policy *policy, const char *text)
     policy->map = level_named(word);
     bool by_slot = !policy->per_object && (word.length == 0 || vb_text_is(word, "slot"));
     if (policy->map <= LEVEL_NONE && !by_slot)
-        return vb_fail(VB_ERR_ARGUMENT,
-                       "\"%s\" is not a mapping. Use slot, node, socket, numa, l3cache, core, hwthread or, for "
-                       "example, ppr:2:socket:pe=4",
-                       text);
+        return vb_fail(
+            VB_ERR_ARGUMENT,
+            "\"%s\" is not a mapping. Use slot, node, socket, numa, l3cache, core, hwthread or, for "
+            "example, ppr:2:socket:pe=4",
+            text);
     return parse_modifiers(policy, rest);
 }
 

@@ -67,8 +67,9 @@ static vb_status check(struct vb_text pattern)
 
         while (vb_text_next(&inside, ',', &field)) {
             if (!parse_range(field, &range))
-                return vb_fail(VB_ERR_ARGUMENT, "\"%.*s\" in %.*s is not a number or a rising range like 01-16",
-                               field.length, field.start, pattern.length, pattern.start);
+                return vb_fail(VB_ERR_ARGUMENT,
+                               "\"%.*s\" in %.*s is not a number or a rising range like 01-16", field.length,
+                               field.start, pattern.length, pattern.start);
             choices += vb_min(range.last - range.first, HOSTS_MAX) + 1;
         }
         if ((names *= choices) > HOSTS_MAX)

@@ -1,5 +1,5 @@
-/* A process that stands between us and a daemon: ssh, srun, or the daemon's keeper. What it writes to standard
- * error is kept, to explain its failure. */
+/* A process that stands between us and a daemon: ssh, srun, or the daemon's keeper. What it writes to
+ * standard error is kept, to explain its failure. */
 #pragma once
 
 #include "mpirun/support.h"
@@ -20,8 +20,8 @@ struct helper {
     char words[HELPER_WORDS_MAX + 1];
 };
 
-/* Starts it in a session of its own, where a terminal's signals do not reach it. It talks on `channel`, or has
- * no input and output if that is -1. */
+/* Starts it in a session of its own, where a terminal's signals do not reach it. It talks on `channel`, or
+ * has no input and output if that is -1. */
 vb_status helper_start(struct helper *helper, char *const *arguments, char *const *environment, int channel);
 
 /* Returns whether the process was this helper. */

@@ -10,8 +10,8 @@ enum { HEADER_SIZE = 4 * sizeof(uint32_t) };
 
 void frame_write(struct evbuffer *output, const struct message *message)
 {
-    uint32_t header[] = {htole32((uint32_t)message->body.left), htole32(message->type), htole32(message->from),
-                         htole32(message->to)};
+    uint32_t header[] = {htole32((uint32_t)message->body.left), htole32(message->type),
+                         htole32(message->from), htole32(message->to)};
 
     if (evbuffer_add(output, header, sizeof header) != 0 ||
         (message->body.left > 0 && evbuffer_add(output, message->body.next, message->body.left) != 0))

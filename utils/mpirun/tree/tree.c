@@ -1,5 +1,5 @@
-/* Keeps the links to a node's parent and children. Time is counted in ticks of this process's own, so a job that
- * has been stopped as a whole finds nobody late when it goes on. */
+/* Keeps the links to a node's parent and children. Time is counted in ticks of this process's own, so a job
+ * that has been stopped as a whole finds nobody late when it goes on. */
 #include "mpirun/tree/tree.h"
 
 #include "mpirun/tree/helper.h"
@@ -31,7 +31,7 @@ static bool closing;
 /* The parent is watched only from another machine, and not while mpirun has stopped itself. */
 static bool parent_is_remote, job_is_stopped;
 
-#define FOR(child)                                        \
+#define FOR(child)                                       \
     for (size_t index = 0; index < child_limit; index++) \
         for (struct child *child = children[index]; child && !child->gone; child = NULL)
 
@@ -51,7 +51,8 @@ static bool route(struct message *message)
         FOR (child)
             link_send(&child->link, message);
         if (message->type == MESSAGE_SIGNAL) {
-            uint32_t number = vb_read_number(&(struct vb_reader){message->body.next, message->body.left, false});
+            uint32_t number =
+                vb_read_number(&(struct vb_reader){message->body.next, message->body.left, false});
             job_is_stopped = number == SIGTSTP;
         }
         return tree.self == HEAD || tree.deliver(message);
@@ -136,7 +137,8 @@ static void report_loss(struct child *child)
 {
     struct vb_writer words = {0};
 
-    text_append(&words, child->link.greeted ? "lost the daemon on %s" : "cannot start a daemon on %s", child->host);
+    text_append(&words, child->link.greeted ? "lost the daemon on %s" : "cannot start a daemon on %s",
+                child->host);
     if (child->reason) {
         text_append(&words, ": %s", child->reason);
     } else if (child->helper.exited && !(child->local && child->link.greeted)) {

@@ -33,8 +33,9 @@ void tree_open(int input, int output);
 void tree_send(enum message_type type, uint32_t to, struct vb_writer *body);
 void tree_send_numbers(enum message_type type, uint32_t to, const uint32_t *numbers, size_t count);
 
-#define TREE_SEND(type, to, ...) \
-    tree_send_numbers(type, to, (uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t))
+#define TREE_SEND(type, to, ...)                           \
+    tree_send_numbers(type, to, (uint32_t[]){__VA_ARGS__}, \
+                      sizeof((uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t))
 
 /* Sends MESSAGE_LOST or MESSAGE_NOTE to mpirun, and frees the words. */
 void tree_tell(enum message_type type, char *words);
