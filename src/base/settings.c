@@ -104,8 +104,7 @@ static vb_status parse_number(const struct vb_setting *setting, struct vb_text t
     return VB_OK;
 }
 
-/* `value` outlives the call, since a text setting keeps pointing at it. */
-static vb_status parse(const struct vb_setting *setting, const char *value)
+vb_status vb_setting_parse(const struct vb_setting *setting, const char *value)
 {
     switch (setting->type) {
     case VB_SETTING_FLAG:
@@ -130,7 +129,7 @@ vb_status vb_setting_assign(const struct vb_setting *setting, const char *value)
 
     if (!copy)
         return vb_fail_no_memory("a setting");
-    vb_status status = parse(setting, copy);
+    vb_status status = vb_setting_parse(setting, copy);
     if (status != VB_OK) {
         free(copy);
         return status;

@@ -51,6 +51,9 @@ void vb_settings_warn_of_unknown(void);
 
 const struct vb_setting *vb_setting_find(const char *name);
 
+/* Parses a value into the setting's storage, and nothing more. A text setting keeps pointing at `value`. */
+vb_status vb_setting_parse(const struct vb_setting *setting, const char *value);
+
 /* Parses and stores a value. On failure the setting keeps the one it had. */
 vb_status vb_setting_assign(const struct vb_setting *setting, const char *value);
 

@@ -1,0 +1,35 @@
+libverbena_la_SOURCES += \
+	src/coll/algorithms/algorithms.h \
+	src/coll/algorithms/alltoall.c \
+	src/coll/algorithms/doubling.c \
+	src/coll/algorithms/exchange.h \
+	src/coll/algorithms/gather.c \
+	src/coll/algorithms/intercomm.c \
+	src/coll/algorithms/reduction.c \
+	src/coll/algorithms/ring.c \
+	src/coll/algorithms/rooted.c \
+	src/coll/algorithms/tree.c src/coll/algorithms/tree.h \
+	src/coll/algorithms/tree_flow.c \
+	src/coll/bulletin.c src/coll/bulletin.h \
+	src/coll/cache.c src/coll/cache.h \
+	src/coll/call.c src/coll/call.h \
+	src/coll/catalogue.c src/coll/catalogue.h \
+	src/coll/check.c src/coll/check.h \
+	src/coll/collective.h \
+	src/coll/cost.c src/coll/cost.h \
+	src/coll/cost_of_round.h \
+	src/coll/direct.c src/coll/direct.h \
+	src/coll/execution.c src/coll/execution.h \
+	src/coll/hash.h \
+	src/coll/operation.c src/coll/operation.h \
+	src/coll/plan.c src/coll/plan.h \
+	src/coll/planner.c src/coll/planner.h \
+	src/coll/problem.h \
+	src/coll/rules.c \
+	src/coll/scratch.c src/coll/scratch.h \
+	src/coll/select.c src/coll/select.h \
+	src/coll/shape.c src/coll/shape.h \
+	src/coll/short_step.c src/coll/short_step.h \
+	src/coll/slot.c src/coll/slot.h \
+	src/coll/team.c src/coll/team.h \
+	src/coll/tuning.c src/coll/tuning.h

@@ -10,4 +10,3 @@ libverbena_la_SOURCES += \
 	src/mpi/communicator/intercomm.c \
 	src/mpi/communicator/split.c \
 	src/mpi/communicator/split_type.c
-libverbena_la_SOURCES += src/mpi/communicator/unlinked.c

@@ -1,0 +1,45 @@
+/* The algorithms. Each is a pure function from the planner's problem to one rank's plan; catalogue.c says
+ * what each is called and when it applies. */
+#pragma once
+
+#include "coll/planner.h"
+
+typedef void vb_algorithm_function(struct vb_planner *planner);
+
+/* rooted.c. Where a name covers several collectives, the problem says which. */
+vb_algorithm_function vb_rooted_knomial, vb_rooted_chain, vb_rooted_binary_tree;
+vb_algorithm_function vb_rooted_hierarchical, vb_rooted_hierarchical_chain,
+    vb_rooted_hierarchical_binary_tree;
+vb_algorithm_function vb_bcast_scatter_allgather, vb_bcast_scatter_ring;
+vb_algorithm_function vb_reduce_rabenseifner, vb_reduce_hierarchical_rabenseifner;
+
+/* reduction.c. A barrier is an allreduce of nothing. */
+vb_algorithm_function vb_barrier_dissemination;
+vb_algorithm_function vb_allreduce_knomial, vb_allreduce_doubling, vb_allreduce_rabenseifner,
+    vb_allreduce_ring;
+vb_algorithm_function vb_allreduce_hierarchical, vb_allreduce_hierarchical_rabenseifner;
+vb_algorithm_function vb_allreduce_hierarchical_ring;
+vb_algorithm_function vb_reduce_scatter_knomial, vb_reduce_scatter_halving, vb_reduce_scatter_ring;
+vb_algorithm_function vb_scan_doubling, vb_scan_chain;
+
+/* gather.c */
+vb_algorithm_function vb_gather_linear, vb_gather_knomial, vb_gather_hierarchical;
+vb_algorithm_function vb_scatter_linear; /* the trees above also scatter */
+vb_algorithm_function vb_allgather_ring, vb_allgather_bruck, vb_allgather_hierarchical;
+
+/* alltoall.c */
+vb_algorithm_function vb_alltoall_pairwise, vb_alltoall_bruck, vb_neighbor_direct;
+
+/* intercomm.c: every collective between two groups. */
+vb_algorithm_function vb_between_groups;
+
+/* The most transfers that a rank has under way in each direction, where it has many peers. */
+enum { VB_WINDOW = 16 };
+
+/* The radix inside a node on the way down, where one posting serves all children, and on the way up. */
+enum { VB_NODE_FAN_OUT = VB_RADIX_MAX };
+
+static inline int vb_node_fan_in(const struct vb_shape *shape, size_t bytes)
+{
+    return bytes > 4 * (size_t)VB_KIB ? 2 : shape->crowded ? VB_RADIX_MAX : bytes > 256 ? 4 : 8;
+}

@@ -1,0 +1,185 @@
+/* Collectives between two groups. Blocks that belong to one pair of ranks go straight between them; the rest
+ * passes through rank 0 of each group, and a tree within it. */
+#include "coll/algorithms/algorithms.h"
+#include "coll/algorithms/tree.h"
+
+static const struct vb_place input = {.space = VB_INPUT}, output = {.space = VB_OUTPUT};
+
+static int remote(const struct vb_planner *planner, int rank)
+{
+    return planner->size + rank;
+}
+
+/* A plain binomial tree suits every operator, and its order does not depend on placement. */
+static void build_tree(struct vb_tree *tree, const struct vb_planner *planner)
+{
+    struct vb_circle circle = vb_circle_of_ranks(planner, 0);
+
+    vb_tree_init(tree, planner);
+    vb_tree_add_knomial(tree, &circle, 2);
+}
+
+static void spread(struct vb_planner *planner, struct vb_place data, size_t bytes)
+{
+    struct vb_circle nodes = vb_circle_of_nodes(planner, 0);
+    struct vb_tree tree;
+
+    vb_tree_init_in_node(&tree, planner, 0, VB_NODE_FAN_OUT, false);
+    vb_tree_add_knomial(&tree, &nodes, 2);
+    vb_tree_spread(planner, &tree, data, bytes, planner->parameters.segment);
+}
+
+static struct vb_place reduce(struct vb_planner *planner, size_t bytes)
+{
+    struct vb_tree tree;
+
+    build_tree(&tree, planner);
+    return vb_tree_reduce(planner, &tree, input, NULL, bytes, planner->parameters.segment);
+}
+
+static void bcast(struct vb_planner *planner)
+{
+    const struct vb_problem *problem = &planner->problem;
+
+    if (problem->root == MPI_ROOT) {
+        vb_plan_send(planner, remote(planner, 0), output, problem->bytes);
+        return;
+    }
+    if (planner->rank == 0)
+        vb_plan_receive(planner, remote(planner, problem->root), output, problem->bytes);
+    spread(planner, output, problem->bytes);
+}
+
+static void reduce_to_root(struct vb_planner *planner)
+{
+    const struct vb_problem *problem = &planner->problem;
+
+    if (problem->root == MPI_ROOT) {
+        vb_plan_receive(planner, remote(planner, 0), output, problem->bytes);
+        return;
+    }
+    struct vb_place sum = reduce(planner, problem->bytes);
+    if (planner->rank == 0)
+        vb_plan_send(planner, remote(planner, problem->root), sum, problem->bytes);
+}
+
+static void swap_sums(struct vb_planner *planner, struct vb_place to, size_t bytes)
+{
+    struct vb_place sum = reduce(planner, bytes);
+
+    if (planner->rank == 0) {
+        vb_plan_send(planner, remote(planner, 0), sum, bytes);
+        vb_plan_receive(planner, remote(planner, 0), to, bytes);
+    }
+}
+
+static void reduce_scatter(struct vb_planner *planner)
+{
+    struct vb_cut cut = vb_plan_cut_by_rank(planner);
+    struct vb_tree tree;
+
+    build_tree(&tree, planner);
+    struct vb_place held = vb_plan_scratch(planner, vb_tree_held_bytes(&tree, &cut));
+    swap_sums(planner, held, cut.total);
+    vb_tree_scatter(planner, &tree, &cut, held, output);
+}
+
+static void allgather(struct vb_planner *planner)
+{
+    const size_t *offsets = planner->blocks->offsets;
+    struct vb_place all = vb_plan_scratch(planner, offsets[planner->remote_size]);
+
+    /* Rank 0 of each side sends while it receives its first window, which holds the other's block. */
+    vb_plan_send_block(planner, remote(planner, 0), vb_plan_sent_block(planner, 0));
+    for (int i = 0; planner->rank == 0 && i < planner->remote_size; i++) {
+        vb_plan_receive_block(
+            planner, remote(planner, i),
+            (struct vb_block){vb_place_after(all, offsets[i]), offsets[i + 1] - offsets[i]});
+        if (i % VB_WINDOW == VB_WINDOW - 1)
+            vb_plan_end_round(planner);
+    }
+    spread(planner, all, offsets[planner->remote_size]);
+    for (int i = 0; i < planner->remote_size; i++) {
+        vb_plan_copy(planner, vb_plan_received_block(planner, i).place, vb_place_after(all, offsets[i]),
+                     offsets[i + 1] - offsets[i]);
+        vb_plan_end_round(planner);
+    }
+}
+
+/* Gathers or scatters: the root has a block for each remote rank, and those have one each. */
+static void with_root(struct vb_planner *planner, bool gathers)
+{
+    bool is_root = planner->problem.root == MPI_ROOT;
+
+    for (int i = 0; i < (is_root ? planner->remote_size : 1); i++) {
+        int peer = remote(planner, is_root ? i : planner->problem.root);
+
+        if (gathers == is_root)
+            vb_plan_receive_block(planner, peer, vb_plan_received_block(planner, i));
+        else
+            vb_plan_send_block(planner, peer, vb_plan_sent_block(planner, i));
+        if (i % VB_WINDOW == VB_WINDOW - 1)
+            vb_plan_end_round(planner);
+    }
+}
+
+/* Shifts round a circle as large as the larger group, and skips the places that the smaller leaves empty. */
+static void alltoall(struct vb_planner *planner)
+{
+    int circle = planner->size > planner->remote_size ? planner->size : planner->remote_size;
+
+    for (int64_t first = 0; first < circle; first += VB_WINDOW) {
+        int end = vb_lesser(first + VB_WINDOW, circle);
+
+        for (int64_t distance = first; distance < end; distance++) {
+            int peer = vb_modulo(planner->rank + distance, circle);
+
+            if (peer < planner->remote_size)
+                vb_plan_send_block(planner, remote(planner, peer), vb_plan_sent_block(planner, peer));
+        }
+        for (int64_t distance = first; distance < end; distance++) {
+            int peer = vb_modulo(planner->rank - distance, circle);
+
+            if (peer < planner->remote_size)
+                vb_plan_receive_block(planner, remote(planner, peer), vb_plan_received_block(planner, peer));
+        }
+        vb_plan_end_round(planner);
+    }
+}
+
+void vb_between_groups(struct vb_planner *planner)
+{
+    enum vb_collective collective = planner->problem.collective;
+
+    if (planner->problem.root == MPI_PROC_NULL)
+        return;
+    switch (collective) {
+    case VB_BCAST:
+        bcast(planner);
+        break;
+    case VB_REDUCE:
+        reduce_to_root(planner);
+        break;
+    case VB_BARRIER:
+    case VB_ALLREDUCE:
+        swap_sums(planner, output, planner->problem.bytes);
+        spread(planner, output, planner->problem.bytes);
+        break;
+    case VB_REDUCE_SCATTER_BLOCK:
+    case VB_REDUCE_SCATTER:
+        reduce_scatter(planner);
+        break;
+    case VB_ALLGATHER:
+    case VB_ALLGATHERV:
+        allgather(planner);
+        break;
+    case VB_ALLTOALL:
+    case VB_ALLTOALLV:
+    case VB_ALLTOALLW:
+        alltoall(planner);
+        break;
+    default:
+        with_root(planner, collective == VB_GATHER || collective == VB_GATHERV);
+    }
+    vb_plan_end_round(planner);
+}

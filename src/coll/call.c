@@ -1,0 +1,130 @@
+/* Finds or writes a call's plan, and runs it or hands it to a request. */
+#include "coll/call.h"
+
+#include "coll/check.h"
+#include "coll/operation.h"
+
+enum {
+    STACK_SPACES = 64,
+    BETWEEN_GROUPS_SEGMENT = 32 * VB_KIB,
+};
+
+static bool has_nothing_to_move(const struct vb_team *team, const struct vb_call *call)
+{
+    if (call->blocks)
+        return call->blocks->offsets && !team->remote && call->blocks->offsets[team->group->size] == 0;
+    return call->problem.bytes == 0 && call->problem.collective != VB_BARRIER;
+}
+
+static void write_plan(struct vb_planner *planner, const struct vb_team *team, const struct vb_call *call)
+{
+    struct vb_cache *cache = vb_cache_of(team->group);
+
+    vb_planner_init(planner, &call->problem, &cache->shape, cache->rank);
+    planner->blocks = call->blocks;
+    planner->sends_empty_blocks = vb_settings.check && call->blocks && !call->blocks->offsets;
+    if (has_nothing_to_move(team, call))
+        return;
+    if (team->remote) {
+        planner->remote_size = team->remote->size;
+        planner->parameters.segment = BETWEEN_GROUPS_SEGMENT;
+        vb_between_groups(planner);
+        return;
+    }
+    struct vb_choice choice = vb_select(vb_team_tuning(team), &call->problem, &cache->shape, &cache->memo,
+                                        vb_settings.report & VB_REPORT_COLL && cache->rank == 0);
+    planner->parameters = choice.parameters;
+    choice.algorithm->plan(planner);
+}
+
+/* Gives a reference. */
+static struct vb_kept_plan *regular_plan(const struct vb_team *team, const struct vb_call *call)
+{
+    struct vb_kept_plan **place = vb_cache_place(vb_cache_of(team->group), &call->problem);
+
+    if (!vb_kept_plan_serves(*place, &call->problem, vb_team_tuning(team))) {
+        struct vb_planner planner;
+
+        write_plan(&planner, team, call);
+        if (*place)
+            vb_kept_plan_release(*place);
+        *place = vb_plan_keep(&planner, vb_team_tuning(team));
+        vb_planner_destroy(&planner);
+        vb_counters.plans_cached++;
+    }
+    (*place)->references++;
+    return *place;
+}
+
+vb_status vb_call_resume(const struct vb_binding *binding, const struct vb_plan *plan,
+                         const struct vb_call *call, void *scratch, uint32_t next)
+{
+    struct vb_execution *execution = vb_execution_new(binding, plan, call, scratch);
+
+    if (!execution)
+        return VB_ERR_NO_MEMORY;
+    vb_status status = vb_execution_run(execution, next);
+    vb_execution_free(execution);
+    return status;
+}
+
+static vb_status run(struct vb_binding binding, const struct vb_plan *plan, const struct vb_call *call)
+{
+    _Alignas(VB_CACHE_LINE) char scratch[VB_STACK_SCRATCH];
+    char *starts[STACK_SPACES];
+    int blocks = call->blocks ? call->blocks->sent + call->blocks->received : 0;
+    bool is_plain = VB_BLOCKS + blocks <= STACK_SPACES && vb_call_is_plain(call, plan, &binding.kernel);
+
+    for (int i = 0; is_plain && i < blocks; i++) {
+        is_plain = vb_buffer_is_dense(&call->blocks->buffers[i]);
+        starts[VB_BLOCKS + i] = vb_buffer_start(&call->blocks->buffers[i]);
+    }
+    if (!is_plain)
+        return vb_call_resume(&binding, plan, call, NULL, 0);
+    starts[VB_INPUT] = vb_buffer_start(&call->input);
+    starts[VB_OUTPUT] = vb_buffer_start(&call->output);
+    starts[VB_SCRATCH] = scratch;
+    binding.starts = starts;
+    uint32_t next = vb_short_steps(&binding, plan, vb_engine.spins);
+    return next == plan->count ? VB_OK : vb_call_resume(&binding, plan, call, scratch, next);
+}
+
+/* A call whose plan is of no use to another. */
+static vb_status call_once(const struct vb_team *team, const struct vb_binding *binding, struct vb_call call,
+                           enum vb_coll_mode mode, struct vb_object *owner, struct vb_request **request)
+{
+    struct vb_planner planner;
+    vb_status status;
+
+    call.problem.lenient &= !vb_settings.check;
+    write_plan(&planner, team, &call);
+    if (planner.fault.found)
+        call.fault = &planner.fault;
+    if (mode == VB_COLL_BLOCKING)
+        status = run(*binding, &planner.plan, &call);
+    else
+        status = vb_operation_new(team, binding, vb_plan_keep(&planner, vb_team_tuning(team)), &call, mode,
+                                  owner, request);
+    vb_planner_destroy(&planner);
+    return status;
+}
+
+vb_status vb_call_in_general(struct vb_team *team, const struct vb_call *call, enum vb_coll_mode mode,
+                             struct vb_object *owner, struct vb_request **request)
+{
+    struct vb_binding binding = {team->group, team->remote,
+                                 .key.edge = vb_edge_key(team->context, team->sequence++, 0)};
+    vb_status status;
+
+    if (vb_unlikely(vb_settings.check) && mode != VB_COLL_NONBLOCKING &&
+        (status = vb_check_now(team, binding.key.edge, call, mode)) != VB_OK)
+        return status;
+    if (call->blocks || team->remote)
+        return call_once(team, &binding, *call, mode, owner, request);
+    struct vb_kept_plan *kept = regular_plan(team, call);
+    if (mode != VB_COLL_BLOCKING)
+        return vb_operation_new(team, &binding, kept, call, mode, owner, request);
+    status = run(binding, &kept->plan, call);
+    vb_kept_plan_release(kept);
+    return status;
+}

@@ -1,0 +1,89 @@
+/* Carries out a collective call in any of its forms. The commonest kind, a blocking one on dense buffers
+ * whose plan is at hand, is inlined into its caller, and needs no memory but the stack. */
+#pragma once
+
+#include "base/settings.h"
+#include "coll/cache.h"
+#include "coll/execution.h"
+#include "coll/team.h"
+
+enum { VB_STACK_SCRATCH = 2 * VB_KIB };
+
+/* A nonblocking or persistent call gives a request, which refers to `owner`. That keeps the team alive. */
+vb_status vb_call_in_general(struct vb_team *team, const struct vb_call *call, enum vb_coll_mode mode,
+                             struct vb_object *owner, struct vb_request **request);
+
+/* Finishes a blocking call from step `next` on. `scratch` is what its earlier steps have used, or NULL. */
+vb_status vb_call_resume(const struct vb_binding *binding, const struct vb_plan *plan,
+                         const struct vb_call *call, void *scratch, uint32_t next);
+
+static inline const struct vb_tuning *vb_team_tuning(const struct vb_team *team)
+{
+    return vb_unlikely(team->tuning) ? team->tuning : &vb_job_tuning;
+}
+
+/* Whether the short path can try a plan. If so, `*kernel` is the call's. */
+VB_INLINE bool vb_call_is_plain(const struct vb_call *call, const struct vb_plan *plan, vb_kernel **kernel)
+{
+    if (plan->repeats || plan->scratch > VB_STACK_SCRATCH || call->fault)
+        return false;
+    *kernel = call->op ? vb_op_kernel(call->op, call->output.type) : NULL;
+    return call->op ? vb_call_fuses(call, *kernel)
+                    : vb_buffer_is_dense(&call->input) && vb_buffer_is_dense(&call->output);
+}
+
+VB_INLINE vb_status vb_call(struct vb_team *team, struct vb_call call, enum vb_coll_mode mode,
+                            struct vb_object *owner, struct vb_request **request)
+{
+    struct vb_cache *cache = (struct vb_cache *)team->group->cache;
+    struct vb_kept_plan *kept = cache ? *vb_cache_place(cache, &call.problem) : NULL;
+    vb_kernel *kernel;
+
+    if (vb_unlikely(mode != VB_COLL_BLOCKING || team->remote || vb_settings.check ||
+                    !vb_kept_plan_serves(kept, &call.problem, vb_team_tuning(team)) ||
+                    !vb_call_is_plain(&call, &kept->plan, &kernel))) {
+        struct vb_call copy = call; /* only this way takes the address, so the other stays in registers */
+        return vb_call_in_general(team, &copy, mode, owner, request);
+    }
+    _Alignas(VB_CACHE_LINE) char scratch[VB_STACK_SCRATCH];
+    char *starts[] = {vb_buffer_start(&call.input), vb_buffer_start(&call.output), scratch};
+    struct vb_binding binding = {
+        team->group, NULL, {vb_edge_key(team->context, team->sequence++, 0), 0}, starts, kernel};
+    vb_status status = VB_OK;
+
+    kept->references++;
+    uint32_t next = vb_short_steps(&binding, &kept->plan, vb_engine.spins);
+    if (vb_unlikely(next < kept->plan.count)) {
+        struct vb_call copy = call;
+        status = vb_call_resume(&binding, &kept->plan, &copy, scratch, next);
+    }
+    vb_kept_plan_release(kept);
+    return status;
+}
+
+static inline struct vb_buffer vb_no_buffer(void)
+{
+    return vb_bytes(NULL, 0);
+}
+
+VB_INLINE struct vb_call vb_call_of(enum vb_collective collective, size_t bytes, int root,
+                                    struct vb_buffer input, struct vb_buffer output)
+{
+    return (struct vb_call){{bytes, 1, root, .collective = collective}, input, output, NULL, NULL, NULL};
+}
+
+/* `count` is that of one rank's result. Both buffers have the reduction's datatype, even if they are empty.
+ */
+VB_INLINE struct vb_call vb_call_of_reduction(enum vb_collective collective, size_t count, int root,
+                                              struct vb_buffer input, struct vb_buffer output,
+                                              struct vb_op *op)
+{
+    size_t unit = output.type->size;
+
+    return (struct vb_call){{count * unit, unit ? unit : 1, root, collective, .ordered = !op->commutative},
+                            input,
+                            output,
+                            op,
+                            NULL,
+                            NULL};
+}

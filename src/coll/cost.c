@@ -1,0 +1,454 @@
+/* Each algorithm's time, as a sum over the rounds on its longest path. */
+#include "coll/algorithms/algorithms.h"
+#include "coll/cost_of_round.h"
+
+static bool reduces(const struct vb_load *load)
+{
+    return vb_collective_reduces(load->collective);
+}
+
+/* The same call between one rank of each node, or among the ranks of the widest. */
+static struct vb_load among_leaders(const struct vb_load *load)
+{
+    struct vb_load leaders = *load;
+
+    leaders.ranks = load->nodes;
+    leaders.width = 1;
+    leaders.blocked = true;
+    return leaders;
+}
+
+static struct vb_load inside_node(const struct vb_load *load)
+{
+    struct vb_load node = *load;
+
+    node.ranks = load->width;
+    node.nodes = 1;
+    node.blocked = true;
+    return node;
+}
+
+/* Whether aligned groups of `span` ranks reach beyond a node. */
+static bool leaves_node(const struct vb_load *load, int64_t span)
+{
+    return load->nodes > 1 &&
+           (!load->blocked || load->width * load->nodes != load->ranks || load->width % span);
+}
+
+/* How many of a node's ranks have a partner on another node, `distance` ranks on. */
+static int64_t shifted_out(const struct vb_load *load, int64_t distance)
+{
+    if (load->nodes == 1)
+        return 0;
+    return load->blocked ? smaller(smaller(distance, load->ranks - distance), load->width) : load->width;
+}
+
+/* A pipeline's first piece takes `fill`, and each of the others `period` more. */
+struct pipeline {
+    vb_picoseconds fill, period;
+};
+
+static int64_t piece_bytes(const struct vb_load *load)
+{
+    return load->segment ? smaller(load->segment, load->bytes) : load->bytes;
+}
+
+static vb_picoseconds drain(const struct vb_load *load, struct pipeline pipeline)
+{
+    return pipeline.fill +
+           (load->bytes ? divide_up(load->bytes, piece_bytes(load)) - 1 : 0) * pipeline.period;
+}
+
+/* Adds the levels of a k-nomial tree. Its root serves them all, one after another. */
+static void add_knomial(struct pipeline *pipeline, const struct vb_load *load, int64_t radix, bool up,
+                        bool shared)
+{
+    for (int64_t span = 1; span < load->ranks; span *= radix) {
+        struct round round = {piece_bytes(load), smaller(radix, divide_up(load->ranks, span)) - 1,
+                              .reduces = up, .shared = shared};
+
+        if (leaves_node(load, span * radix))
+            round.crossing = round.count * (load->blocked ? 1 : divide_up(load->width, span * radix));
+        /* Long operands are taken one child at a time. */
+        int64_t turns = up && handshake(load, &round) ? round.count : 1;
+        round.count /= turns;
+        round.crossing /= turns;
+        pipeline->fill += turns * round_time(load, round);
+        pipeline->period += turns * round_period(load, round);
+    }
+}
+
+/* Adds a tree with `near` and `far` edges on its longest path, in which a rank has `children`. */
+static void add_pipeline(struct pipeline *pipeline, const struct vb_load *load, int64_t children,
+                         int64_t near, int64_t far)
+{
+    struct round inside = {piece_bytes(load), children, .reduces = reduces(load)}, across = inside;
+    struct round onward = {piece_bytes(load), near + far > 1, .reduces = !reduces(load)};
+
+    across.crossing = children + (children > 1 && load->width > 1);
+    pipeline->fill += near * round_time(load, inside) + far * round_time(load, across);
+    pipeline->period +=
+        larger(near ? round_period(load, inside) + work(&onward) : 0, far ? round_period(load, across) : 0);
+    onward.crossing = 1;
+    if (far)
+        pipeline->period = larger(pipeline->period, work(&across) + work(&onward));
+}
+
+static int64_t log2_down(int64_t value)
+{
+    return 63 - __builtin_clzll((uint64_t)value);
+}
+
+static void add_chain(struct pipeline *pipeline, const struct vb_load *load)
+{
+    add_pipeline(pipeline, load, 1, load->ranks - load->nodes, load->nodes - 1);
+}
+
+static void add_binary_tree(struct pipeline *pipeline, const struct vb_load *load)
+{
+    int64_t depth = log2_down(load->ranks);
+    int64_t far = load->nodes == 1 ? 0 : smaller(depth, log2_down(load->nodes) + 1);
+
+    add_pipeline(pipeline, load, smaller(2, load->ranks - 1), depth - far, far);
+}
+
+static struct pipeline node_tree(const struct vb_load *load, bool up)
+{
+    struct vb_load node = inside_node(load);
+    struct vb_shape shape = {.crowded = load->crowded};
+    struct pipeline pipeline = {0};
+
+    add_knomial(&pipeline, &node, up ? vb_node_fan_in(&shape, (size_t)load->bytes) : VB_NODE_FAN_OUT, up,
+                !up && node.ranks > 2);
+    return pipeline;
+}
+
+static vb_picoseconds whole_knomial(const struct vb_load *load, bool up)
+{
+    struct vb_load placed = *load;
+    struct pipeline pipeline = {0};
+
+    placed.blocked |= load->collective == VB_BCAST;
+    add_knomial(&pipeline, &placed, load->radix, up, false);
+    return drain(load, pipeline);
+}
+
+vb_picoseconds vb_cost_knomial(const struct vb_load *load)
+{
+    return whole_knomial(load, reduces(load));
+}
+
+vb_picoseconds vb_cost_knomial_both_ways(const struct vb_load *load)
+{
+    return whole_knomial(load, true) + whole_knomial(load, false);
+}
+
+vb_picoseconds vb_cost_chain(const struct vb_load *load)
+{
+    struct pipeline pipeline = {0};
+
+    add_chain(&pipeline, load);
+    return drain(load, pipeline);
+}
+
+vb_picoseconds vb_cost_binary_tree(const struct vb_load *load)
+{
+    struct pipeline pipeline = {0};
+
+    add_binary_tree(&pipeline, load);
+    return drain(load, pipeline);
+}
+
+vb_picoseconds vb_cost_hierarchical_knomial(const struct vb_load *load)
+{
+    struct vb_load leaders = among_leaders(load);
+    struct pipeline pipeline = node_tree(load, reduces(load));
+
+    add_knomial(&pipeline, &leaders, load->radix, reduces(load), false);
+    return drain(load, pipeline);
+}
+
+vb_picoseconds vb_cost_hierarchical_chain(const struct vb_load *load)
+{
+    struct vb_load leaders = among_leaders(load);
+    struct pipeline pipeline = node_tree(load, reduces(load));
+
+    add_chain(&pipeline, &leaders);
+    return drain(load, pipeline);
+}
+
+vb_picoseconds vb_cost_hierarchical_binary_tree(const struct vb_load *load)
+{
+    struct vb_load leaders = among_leaders(load);
+    struct pipeline pipeline = node_tree(load, reduces(load));
+
+    add_binary_tree(&pipeline, &leaders);
+    return drain(load, pipeline);
+}
+
+/* A k-nomial gather or scatter of one block for each rank. */
+static vb_picoseconds gather_tree(const struct vb_load *load, int64_t block, int64_t radix)
+{
+    vb_picoseconds time = 0;
+
+    for (int64_t span = 1; span < load->ranks; span *= radix) {
+        struct round round = {.count = smaller(radix, divide_up(load->ranks, span)) - 1};
+
+        round.bytes = block * (smaller(span * radix, load->ranks) - span) / round.count;
+        if (leaves_node(load, span * radix))
+            round.crossing = round.count * (load->blocked ? 1 : divide_up(load->width, span * radix));
+        time += round_time(load, round);
+    }
+    return time;
+}
+
+vb_picoseconds vb_cost_gather_knomial(const struct vb_load *load)
+{
+    return gather_tree(load, load->bytes, load->radix) + load->bytes * COPY_BYTE;
+}
+
+vb_picoseconds vb_cost_gather_hierarchical(const struct vb_load *load)
+{
+    struct vb_load node = inside_node(load), leaders = among_leaders(load);
+
+    return gather_tree(&node, load->bytes, VB_WINDOW) + load->bytes * COPY_BYTE +
+           gather_tree(&leaders, load->bytes * load->ranks / load->nodes, load->radix);
+}
+
+/* Rounds of a window each, to the ranks of one's own node and then to the rest. */
+static vb_picoseconds windows(const struct vb_load *load, bool both_ways)
+{
+    struct round near = {load->bytes, VB_WINDOW, .both_ways = both_ways}, far = near;
+    int64_t mates = load->width - 1, others = load->ranks - load->width;
+
+    far.crossing = VB_WINDOW * (both_ways ? load->width : 1);
+    struct round last = others ? far : near;
+    last.count = smaller(load->ranks - 1, VB_WINDOW);
+    last.crossing = last.crossing * last.count / VB_WINDOW;
+    vb_picoseconds (*each)(const struct vb_load *, struct round) = both_ways ? round_time : round_period;
+    return (mates * each(load, near) + others * each(load, far)) / VB_WINDOW + round_time(load, last) -
+           last.count * each(load, others ? far : near) / VB_WINDOW + load->bytes * COPY_BYTE;
+}
+
+vb_picoseconds vb_cost_linear(const struct vb_load *load)
+{
+    return windows(load, false);
+}
+
+vb_picoseconds vb_cost_pairwise(const struct vb_load *load)
+{
+    return windows(load, true);
+}
+
+static vb_picoseconds exchange(const struct vb_load *load, int64_t bytes, int64_t count, int64_t crossing,
+                               bool reducing)
+{
+    return round_time(load, (struct round){bytes, count, crossing, reducing, true, false});
+}
+
+/* Eager messages let a ring's ranks drift apart, so that only some of its turns wait for the network. */
+static vb_picoseconds ring(const struct vb_load *load, int64_t block, bool reducing)
+{
+    struct round far = {block, 1, shifted_out(load, 1), reducing, true, false};
+    vb_picoseconds near = exchange(load, block, 1, 0, reducing), turns = load->ranks - 1;
+
+    if (load->nodes == 1)
+        return turns * near;
+    if (!load->blocked || handshake(load, &far))
+        return turns * larger(round_time(load, far), load->width > 1 ? near : 0);
+    return larger(turns * round_period(load, far), smaller(load->nodes, turns) * round_time(load, far) +
+                                                       larger(turns - load->nodes, 0) * near);
+}
+
+vb_picoseconds vb_cost_ring(const struct vb_load *load)
+{
+    return ring(load, load->bytes, reduces(load)) + load->bytes * COPY_BYTE;
+}
+
+vb_picoseconds vb_cost_ring_allreduce(const struct vb_load *load)
+{
+    struct vb_load by_node = *load;
+    int64_t block = divide_up(load->bytes, load->ranks);
+
+    by_node.blocked = true;
+    return ring(&by_node, block, true) + ring(&by_node, block, false);
+}
+
+/* Bruck's rounds. In an allgather each message is as long as its distance; in an alltoall they are all alike.
+ */
+static vb_picoseconds shifts(const struct vb_load *load, int64_t block, int64_t radix, bool grows)
+{
+    vb_picoseconds time = 0;
+
+    for (int64_t span = 1; span < load->ranks; span *= radix) {
+        struct round round = {.count = smaller(radix, divide_up(load->ranks, span)) - 1, .both_ways = true};
+        int64_t blocks = grows ? smaller(span * radix, load->ranks) - span
+                               : load->ranks - larger(span, load->ranks / (round.count + 1));
+
+        round.bytes = block * blocks / round.count;
+        round.shared = grows && span == 1 && load->nodes == 1 && round.count > 1;
+        for (int64_t digit = 1; digit <= round.count; digit++)
+            round.crossing += shifted_out(load, digit * span);
+        time += round_time(load, round) + (grows ? 0 : 2 * block * blocks * COPY_BYTE);
+    }
+    return time;
+}
+
+vb_picoseconds vb_cost_dissemination(const struct vb_load *load)
+{
+    return shifts(load, 0, load->radix, false);
+}
+
+vb_picoseconds vb_cost_alltoall_bruck(const struct vb_load *load)
+{
+    return shifts(load, load->bytes, load->radix, false) + 2 * load->ranks * load->bytes * COPY_BYTE;
+}
+
+/* The copies in and out of the place where blocks meet. */
+static vb_picoseconds allgather_copies(const struct vb_load *load)
+{
+    return (load->collective == VB_ALLGATHERV ? load->ranks + 1 : 1) * load->bytes * COPY_BYTE;
+}
+
+vb_picoseconds vb_cost_allgather_bruck(const struct vb_load *load)
+{
+    return shifts(load, load->bytes, load->radix, true) + allgather_copies(load);
+}
+
+vb_picoseconds vb_cost_allgather_hierarchical(const struct vb_load *load)
+{
+    struct vb_load node = inside_node(load), leaders = among_leaders(load), all = *load;
+
+    all.bytes *= load->ranks;
+    return gather_tree(&node, load->bytes, VB_WINDOW) + allgather_copies(load) +
+           shifts(&leaders, all.bytes / load->nodes, load->radix, true) + drain(&all, node_tree(&all, false));
+}
+
+vb_picoseconds vb_cost_scatter_allgather(const struct vb_load *load)
+{
+    int64_t block = divide_up(load->bytes, load->ranks);
+
+    return gather_tree(load, block, 2) + shifts(load, block, 2, true);
+}
+
+vb_picoseconds vb_cost_scatter_ring(const struct vb_load *load)
+{
+    int64_t block = divide_up(load->bytes, load->ranks);
+
+    return gather_tree(load, block, 2) + ring(load, block, false);
+}
+
+static int64_t players_of(int64_t ranks, int64_t radix)
+{
+    int64_t players = 1;
+
+    while (players * radix <= ranks)
+        players *= radix;
+    return players * (ranks / players);
+}
+
+/* The ranks that are left over hand their operands in, and may get a result back. */
+static vb_picoseconds folding(const struct vb_load *load, int64_t players, int64_t in, int64_t back)
+{
+    int64_t crossing = !leaves_node(load, 2) ? 0 : load->blocked ? 1 : divide_up(load->width, 2);
+
+    if (players == load->ranks)
+        return 0;
+    return round_time(load, (struct round){in, 1, crossing, .reduces = true}) +
+           (back < 0 ? 0 : round_time(load, (struct round){back, 1, .crossing = crossing}));
+}
+
+/* Messages over a link when each player exchanges with `count` others, in aligned groups of `span`. */
+static int64_t paired_out(const struct vb_load *load, int64_t players, int64_t span, int64_t count)
+{
+    if (!leaves_node(load, span) && (players == load->ranks || load->nodes == 1))
+        return 0;
+    return count * (load->blocked ? smaller(load->width, larger(span / 2, 1)) : load->width);
+}
+
+vb_picoseconds vb_cost_doubling(const struct vb_load *load)
+{
+    int64_t players = players_of(load->ranks, load->radix);
+    vb_picoseconds time = folding(load, players, load->bytes, load->bytes);
+
+    for (int64_t span = 1, group; span < players; span *= group) {
+        group = smaller(load->radix, players / span);
+        struct round round = {load->bytes, group - 1, paired_out(load, players, span * group, group - 1),
+                              true,        true,      load->nodes == 1 && group > 2};
+        /* Only the first round can reduce straight into the output; the others wait for their send. */
+        bool is_staged = span > 1 || load->in_place || group > 2;
+
+        time += round_time(load, round) + is_staged * round.count * load->bytes * COPY_BYTE;
+    }
+    return time;
+}
+
+vb_picoseconds vb_cost_rabenseifner(const struct vb_load *load)
+{
+    int64_t players = players_of(load->ranks, 2);
+    bool to_root = load->collective == VB_REDUCE;
+    vb_picoseconds time = folding(load, players, load->bytes, to_root ? -1 : load->bytes);
+
+    for (int64_t span = 2; span <= players; span *= 2) {
+        int64_t bytes = divide_up(load->bytes, span), crossing = paired_out(load, players, span, 1);
+
+        time += exchange(load, bytes, 1, crossing, true) +
+                round_time(load, (struct round){bytes, 1, crossing, .both_ways = !to_root});
+    }
+    return time;
+}
+
+vb_picoseconds vb_cost_halving(const struct vb_load *load)
+{
+    int64_t players = players_of(load->ranks, 2), total = load->bytes * load->ranks;
+    vb_picoseconds time = folding(load, players, total, load->bytes) + load->bytes * COPY_BYTE;
+
+    for (int64_t span = players; span > 1; span /= 2)
+        time += exchange(load, total * span / players / 2, 1, paired_out(load, players, span, 1), true);
+    return time;
+}
+
+vb_picoseconds vb_cost_reduce_then_scatter(const struct vb_load *load)
+{
+    struct vb_load all = *load;
+
+    all.bytes *= load->ranks;
+    return whole_knomial(&all, true) + vb_cost_gather_knomial(load);
+}
+
+vb_picoseconds vb_cost_scan_doubling(const struct vb_load *load)
+{
+    vb_picoseconds time = 0;
+
+    for (int64_t distance = 1; distance < load->ranks; distance *= 2) {
+        struct round round = {load->bytes, 1, shifted_out(load, distance), true, 2 * distance < load->ranks,
+                              false};
+
+        time += round_time(load, round) + (distance > 1) * load->bytes * COPY_BYTE;
+    }
+    return time;
+}
+
+static vb_picoseconds through_leaders(const struct vb_load *load, vb_cost_function *between)
+{
+    struct vb_load leaders = among_leaders(load);
+
+    leaders.in_place |= load->width > 1;
+    return drain(load, node_tree(load, true)) + between(&leaders) +
+           (load->collective == VB_REDUCE ? 0 : drain(load, node_tree(load, false)));
+}
+
+vb_picoseconds vb_cost_hierarchical_doubling(const struct vb_load *load)
+{
+    return through_leaders(load, vb_cost_doubling);
+}
+
+vb_picoseconds vb_cost_hierarchical_rabenseifner(const struct vb_load *load)
+{
+    return through_leaders(load, vb_cost_rabenseifner);
+}
+
+vb_picoseconds vb_cost_hierarchical_ring(const struct vb_load *load)
+{
+    return through_leaders(load, vb_cost_ring_allreduce);
+}

@@ -1,0 +1,129 @@
+/* A plan is one rank's part in a collective: rounds of steps whose operands are offsets, never addresses.
+ *
+ * A round lists its sends first. Its transfers are all under way at once, and it ends when they have. Its
+ * other steps take effect in their order: one that is `deferred` after all the round's transfers, the rest as
+ * soon as they can. Offsets and lengths count bytes of a buffer's packed form. */
+#pragma once
+
+#include "base/compiler.h"
+
+/* The buffers of a call. Those from VB_BLOCKS on are its per-peer blocks: the sent, then the received. */
+enum vb_space { VB_INPUT, VB_OUTPUT, VB_SCRATCH, VB_BLOCKS };
+
+/* Where a place lies in each turn of a repeat. */
+enum vb_motion {
+    VB_FIXED,
+    VB_ALONG,      /* at the step's piece */
+    VB_PER_PIECE,  /* in the space that many further on */
+    VB_THIS_TURN,  /* in one of two chunks, */
+    VB_OTHER_TURN, /* and in the other, which was this one a turn ago */
+};
+
+struct vb_place {
+    size_t offset;
+    uint32_t space, motion;
+};
+
+/* A division of `total` bytes into pieces: at `offsets`, or else every `chunk` bytes. None exceeds `chunk`.
+ */
+struct vb_cut {
+    size_t chunk, total;
+    const size_t *offsets;
+};
+
+static inline size_t vb_cut_at(const struct vb_cut *cut, int piece)
+{
+    return cut->offsets ? cut->offsets[piece] : vb_min((size_t)piece * cut->chunk, cut->total);
+}
+
+/* Runs the next `span` steps `turns` times, each on a piece that moves by `stride` a turn. A step whose piece
+ * lies outside the cut does nothing, unless the pieces are `cyclic`. */
+struct vb_repeat {
+    struct vb_cut cut;
+    int pieces, turns, stride;
+    uint32_t span;
+    bool cyclic;
+};
+
+enum vb_action {
+    VB_STEP_SEND,    /* from */
+    VB_STEP_RECEIVE, /* to */
+    VB_STEP_COMBINE, /* to = from op received, or the reverse */
+    VB_STEP_REDUCE,  /* to = from op other */
+    VB_STEP_COPY,    /* to = from */
+    VB_STEP_PACK,    /* the same, where `from` is a comb */
+    VB_STEP_UNPACK,  /* the same, where `to` is one */
+    VB_STEP_REPEAT,
+    VB_STEP_NOTHING,
+};
+
+/* Runs of `tooth` bytes that begin `pitch` apart. */
+struct vb_comb {
+    size_t tooth;
+    ptrdiff_t pitch;
+};
+
+enum { VB_PEER_OF_PIECE = -1 };
+
+struct vb_step {
+    uint8_t action;
+    bool ends_round, deferred;
+    bool received_first; /* a combine's left operand is what it receives */
+    bool shared;         /* the sender may put this on its bulletin in place of sending it */
+    int8_t direction;    /* of the piece, in a repeat */
+    uint16_t audience;   /* on the first of several shared sends of the same data: how many they are */
+    int peer;            /* a rank; those of a remote group follow the local ones */
+    int piece;
+    uint32_t tag; /* transfers between two ranks pair up in order, within each tag */
+    size_t length;
+    union {
+        struct {
+            struct vb_place to, from;
+            union {
+                struct vb_place other;
+                struct vb_comb comb;
+            };
+        };
+        struct vb_repeat repeat;
+    };
+};
+
+struct vb_plan {
+    struct vb_step *steps;
+    uint32_t count;
+    uint32_t width; /* the most steps in one round */
+    size_t scratch;
+    size_t longest; /* transfer */
+    bool repeats;
+};
+
+/* A position in a plan. It starts zeroed. */
+struct vb_walk {
+    uint32_t next;
+    int turn;
+    const struct vb_step *repeat;
+};
+
+static inline bool vb_walk_has_ended(const struct vb_walk *walk, const struct vb_plan *plan)
+{
+    return walk->next == plan->count;
+}
+
+const struct vb_step *vb_walk_repeat(struct vb_walk *walk, const struct vb_plan *plan, struct vb_step *room);
+
+/* Takes the next step, with all its places fixed. One from inside a repeat is built in `room`. */
+static inline const struct vb_step *vb_walk_next(struct vb_walk *walk, const struct vb_plan *plan,
+                                                 struct vb_step *room)
+{
+    if (vb_unlikely(walk->repeat || plan->steps[walk->next].action == VB_STEP_REPEAT))
+        return vb_walk_repeat(walk, plan, room);
+    return &plan->steps[walk->next++];
+}
+
+/* What a step of a repeat comes to in one turn. */
+struct vb_step vb_step_in_turn(const struct vb_step *step, const struct vb_repeat *repeat, int turn);
+
+static inline bool vb_step_is_transfer(const struct vb_step *step)
+{
+    return step->action <= VB_STEP_COMBINE;
+}

@@ -1,0 +1,123 @@
+/* A team's life and hints, and the collectives that the library runs for itself. */
+#include "coll/team.h"
+
+#include "coll/call.h"
+#include "coll/check.h"
+#include "coll/operation.h"
+#include "coll/scratch.h"
+
+vb_status vb_coll_configure(void)
+{
+    vb_status status = vb_settings_load();
+
+    if (status == VB_OK)
+        status = vb_tuning_load();
+    if (status != VB_OK)
+        return status;
+    vb_engine_require_agreement(vb_mix(vb_job_tuning.digest, vb_settings.check),
+                                "the VERBENA_COLL_* settings, the tuning file and VERBENA_CHECK");
+    vb_bulletin_init();
+    return VB_OK;
+}
+
+void vb_coll_release(void)
+{
+    vb_caches_forget();
+    vb_scratch_release_all();
+    vb_tuning_unload();
+}
+
+void vb_team_destroy(struct vb_team *team)
+{
+    if (vb_unlikely(team->tuning))
+        vb_tuning_release(team->tuning);
+    team->tuning = NULL;
+}
+
+bool vb_team_takes_hint(const char *key)
+{
+    return vb_tuning_is_key(key);
+}
+
+vb_status vb_team_hint(struct vb_team *team, const char *key, const char *value)
+{
+    struct vb_tuning *amended;
+    vb_status status = vb_tuning_amend(vb_team_tuning(team), key, value, &amended);
+
+    if (status != VB_OK)
+        return status;
+    vb_tuning_release(team->tuning);
+    team->tuning = amended;
+    return VB_OK;
+}
+
+void vb_team_inherit_hints(struct vb_team *team, const struct vb_team *parent)
+{
+    team->tuning = parent->tuning;
+    if (team->tuning)
+        team->tuning->references++;
+}
+
+vb_status vb_team_confirm_hints(struct vb_team *team)
+{
+    vb_status status =
+        vb_check_now(team, vb_edge_key(team->context, team->sequence++, 0), NULL, VB_COLL_BLOCKING);
+
+    if (status != VB_OK)
+        vb_team_destroy(team);
+    return status;
+}
+
+/* The two sides of an intercommunicator need not run the same collectives of their own, so those are counted
+ * apart from the ones that they run together. */
+static VB_NOINLINE vb_status within_one_side(struct vb_team *team, struct vb_call call,
+                                             enum vb_coll_mode mode, struct vb_request **request)
+{
+    struct vb_team side = {team->group,           NULL, team->context + VB_CONTEXT_ONE_SIDE,
+                           team->side_sequence++, 0,    NULL};
+
+    return vb_call_in_general(&side, &call, mode, NULL, request);
+}
+
+VB_INLINE vb_status within_group(struct vb_team *team, struct vb_call call, enum vb_coll_mode mode,
+                                 struct vb_request **request)
+{
+    return team->remote ? within_one_side(team, call, mode, request)
+                        : vb_call(team, call, mode, NULL, request);
+}
+
+vb_status vb_team_barrier(struct vb_team *team)
+{
+    return within_group(team, vb_call_of(VB_BARRIER, 0, 0, vb_no_buffer(), vb_no_buffer()), VB_COLL_BLOCKING,
+                        NULL);
+}
+
+vb_status vb_team_bcast(struct vb_team *team, void *data, size_t length, int root)
+{
+    return within_group(team, vb_call_of(VB_BCAST, length, root, vb_no_buffer(), vb_bytes(data, length)),
+                        VB_COLL_BLOCKING, NULL);
+}
+
+vb_status vb_team_ibcast(struct vb_team *team, void *data, size_t length, int root,
+                         struct vb_request **request)
+{
+    return within_group(team, vb_call_of(VB_BCAST, length, root, vb_no_buffer(), vb_bytes(data, length)),
+                        VB_COLL_NONBLOCKING, request);
+}
+
+vb_status vb_team_allgather(struct vb_team *team, const void *mine, void *all, size_t length_each)
+{
+    struct vb_call call = vb_call_of(VB_ALLGATHER, length_each, 0, vb_bytes(mine, length_each),
+                                     vb_bytes(all, length_each * (size_t)team->group->size));
+
+    call.problem.in_place = mine == (char *)all + length_each * (size_t)team->group->rank;
+    return within_group(team, call, VB_COLL_BLOCKING, NULL);
+}
+
+vb_status vb_team_allreduce(struct vb_team *team, struct vb_buffer in_place, struct vb_op *op)
+{
+    struct vb_call call = vb_call_of_reduction(VB_ALLREDUCE, in_place.count, 0, in_place, in_place, op);
+
+    call.problem.in_place = true;
+    return within_group(team, call, VB_COLL_BLOCKING, NULL);
+}

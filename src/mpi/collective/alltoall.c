@@ -1,0 +1,146 @@
+/* The collectives in which every rank hears from every other: allgather and alltoall. */
+#include "mpi/collective/blocks.h"
+
+static vb_status with_equal_blocks(enum vb_collective collective, struct vb_side send, struct vb_side receive,
+                                   struct vb_comm *comm, enum vb_coll_mode mode, struct vb_request **request)
+{
+    struct vb_buffer input = vb_no_buffer(), output;
+    bool in_place = send.buffer == MPI_IN_PLACE, gathers = collective == VB_ALLGATHER;
+    struct vb_fault fault;
+    vb_status status;
+
+    if ((!in_place && (status = vb_take_side(&vb_send_names, send, gathers ? 1 : comm->size, &input))) ||
+        (status = vb_take_side(&vb_receive_names, receive, comm->size, &output)))
+        return status;
+    struct vb_call call =
+        vb_call_of(collective, (size_t)receive.count * receive.type->size, 0, input, output);
+    call.problem.in_place = in_place;
+    if (!in_place) {
+        struct vb_buffer slot = vb_block_within(&output, receive.count, gathers ? comm->rank : 0);
+
+        if ((status = vb_check_apart(&input, &slot)))
+            return status;
+        vb_compare_own_block(&call, &fault, comm->rank, (size_t)send.count * send.type->size,
+                             call.problem.bytes);
+    }
+    return vb_comm_call(comm, call, mode, request);
+}
+
+/* Starts a list with a received block for each peer, and `sent` others unless the call is in place. */
+static void begin_list(struct vb_block_list *list, const void *sendbuf, int sent, const struct vb_comm *comm)
+{
+    vb_block_list_init(list, sendbuf == MPI_IN_PLACE ? 0 : sent, comm->peers->size);
+    if (sendbuf == MPI_IN_PLACE && vb_comm_is_inter(comm) && list->status == VB_OK)
+        list->status = vb_not_in_place("sendbuf", comm);
+}
+
+/* Every rank knows the sizes of all blocks, so they can choose an algorithm by them. */
+static vb_status allgather_blocks(enum vb_collective collective, struct vb_block_list *list,
+                                  struct vb_comm *comm, enum vb_coll_mode mode, struct vb_request **request)
+{
+    const struct vb_blocks *blocks = &list->blocks;
+    struct vb_call call = vb_call_of(collective, 0, 0, vb_no_buffer(), vb_no_buffer());
+    struct vb_fault fault;
+
+    if (!vb_comm_is_inter(comm))
+        vb_block_list_keep_apart(list, 0, comm->rank);
+    size_t *offsets = vb_block_list_offsets(list, blocks->received);
+    if (offsets) {
+        for (int i = 0; i < blocks->received; i++)
+            offsets[i + 1] = offsets[i] + vb_buffer_size(&blocks->buffers[blocks->sent + i]);
+        call.problem.bytes = offsets[blocks->received] / (size_t)blocks->received;
+        call.problem.in_place = blocks->sent == 0;
+        if (blocks->sent && !vb_comm_is_inter(comm))
+            vb_compare_own_block(&call, &fault, comm->rank, vb_buffer_size(blocks->buffers),
+                                 offsets[comm->rank + 1] - offsets[comm->rank]);
+    }
+    return vb_block_list_call(list, &call, comm, mode, request);
+}
+
+vb_status vb_mpi_allgather(enum vb_coll_mode mode, const void *sendbuf, MPI_Count sendcount,
+                           struct vb_datatype *sendtype, void *recvbuf, MPI_Count recvcount,
+                           struct vb_datatype *recvtype, struct vb_comm *comm, VB_UNUSED struct vb_info *info,
+                           struct vb_request **request)
+{
+    struct vb_side send = {sendbuf, sendcount, sendtype}, receive = {recvbuf, recvcount, recvtype};
+    struct vb_block_list list;
+
+    if (!vb_comm_is_inter(comm))
+        return with_equal_blocks(VB_ALLGATHER, send, receive, comm, mode, request);
+    begin_list(&list, sendbuf, 1, comm);
+    vb_block_list_fill_evenly(&list, VB_SENT, send, false);
+    vb_block_list_fill_evenly(&list, VB_RECEIVED, receive, false);
+    return allgather_blocks(VB_ALLGATHER, &list, comm, mode, request);
+}
+
+vb_status vb_mpi_allgatherv(enum vb_coll_mode mode, const void *sendbuf, MPI_Count sendcount,
+                            struct vb_datatype *sendtype, void *recvbuf, struct vb_integers recvcounts,
+                            struct vb_integers displs, struct vb_datatype *recvtype, struct vb_comm *comm,
+                            VB_UNUSED struct vb_info *info, struct vb_request **request)
+{
+    struct vb_varied_side receive = vb_side_v(recvbuf, recvcounts, displs, recvtype);
+    struct vb_block_list list;
+
+    begin_list(&list, sendbuf, 1, comm);
+    vb_block_list_fill_evenly(&list, VB_SENT, (struct vb_side){sendbuf, sendcount, sendtype}, false);
+    vb_block_list_fill(&list, VB_RECEIVED, &receive);
+    return allgather_blocks(VB_ALLGATHERV, &list, comm, mode, request);
+}
+
+vb_status vb_mpi_alltoall(enum vb_coll_mode mode, const void *sendbuf, MPI_Count sendcount,
+                          struct vb_datatype *sendtype, void *recvbuf, MPI_Count recvcount,
+                          struct vb_datatype *recvtype, struct vb_comm *comm, VB_UNUSED struct vb_info *info,
+                          struct vb_request **request)
+{
+    struct vb_side send = {sendbuf, sendcount, sendtype}, receive = {recvbuf, recvcount, recvtype};
+    struct vb_block_list list;
+
+    if (!vb_comm_is_inter(comm))
+        return with_equal_blocks(VB_ALLTOALL, send, receive, comm, mode, request);
+    struct vb_call call = vb_call_of_blocks(VB_ALLTOALL, 0);
+    begin_list(&list, sendbuf, comm->peers->size, comm);
+    vb_block_list_fill_evenly(&list, VB_SENT, send, false);
+    vb_block_list_fill_evenly(&list, VB_RECEIVED, receive, false);
+    vb_block_list_keep_apart(&list, 0, 0);
+    return vb_block_list_call(&list, &call, comm, mode, request);
+}
+
+static vb_status with_varied_blocks(enum vb_collective collective, const struct vb_varied_side *send,
+                                    const struct vb_varied_side *receive, struct vb_comm *comm,
+                                    enum vb_coll_mode mode, struct vb_request **request)
+{
+    struct vb_call call = vb_call_of_blocks(collective, 0);
+    struct vb_block_list list;
+
+    call.problem.in_place = send->buffer == MPI_IN_PLACE;
+    begin_list(&list, send->buffer, comm->peers->size, comm);
+    vb_block_list_fill(&list, VB_SENT, send);
+    vb_block_list_fill(&list, VB_RECEIVED, receive);
+    for (int i = 0; vb_unlikely(send->buffer == receive->buffer) && i < comm->peers->size; i++)
+        vb_block_list_keep_apart(&list, i, i);
+    return vb_block_list_call(&list, &call, comm, mode, request);
+}
+
+vb_status vb_mpi_alltoallv(enum vb_coll_mode mode, const void *sendbuf, struct vb_integers sendcounts,
+                           struct vb_integers sdispls, struct vb_datatype *sendtype, void *recvbuf,
+                           struct vb_integers recvcounts, struct vb_integers rdispls,
+                           struct vb_datatype *recvtype, struct vb_comm *comm, VB_UNUSED struct vb_info *info,
+                           struct vb_request **request)
+{
+    struct vb_varied_side send = vb_side_v(sendbuf, sendcounts, sdispls, sendtype);
+    struct vb_varied_side receive = vb_side_v(recvbuf, recvcounts, rdispls, recvtype);
+
+    return with_varied_blocks(VB_ALLTOALLV, &send, &receive, comm, mode, request);
+}
+
+vb_status vb_mpi_alltoallw(enum vb_coll_mode mode, const void *sendbuf, struct vb_integers sendcounts,
+                           struct vb_integers sdispls, struct vb_datatype **sendtypes, void *recvbuf,
+                           struct vb_integers recvcounts, struct vb_integers rdispls,
+                           struct vb_datatype **recvtypes, struct vb_comm *comm,
+                           VB_UNUSED struct vb_info *info, struct vb_request **request)
+{
+    struct vb_varied_side send = vb_side_w(sendbuf, sendcounts, sdispls, sendtypes);
+    struct vb_varied_side receive = vb_side_w(recvbuf, recvcounts, rdispls, recvtypes);
+
+    return with_varied_blocks(VB_ALLTOALLW, &send, &receive, comm, mode, request);
+}

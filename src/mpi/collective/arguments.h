@@ -1,0 +1,92 @@
+/* The checks that the collectives' bodies share. Which arguments matter depends on the root and on
+ * MPI_IN_PLACE, so the entries leave them to the bodies. */
+#pragma once
+
+#include "coll/call.h"
+#include "mpi/arguments.h"
+#include "mpi/bodies.h"
+
+/* What the standard calls one side's arguments. */
+struct vb_names {
+    const char *buffer, *count, *type, *displacements;
+};
+
+extern VB_HIDDEN const struct vb_names vb_send_names, vb_receive_names;
+
+/* The arguments of one side of a call. */
+struct vb_side {
+    const void *buffer;
+    MPI_Count count;
+    struct vb_datatype *type; /* NULL for a handle that was not valid */
+};
+
+/* Checks `blocks` of the side's count, end to end, and describes them. */
+VB_INLINE vb_status vb_take_side(const struct vb_names *names, struct vb_side side, int blocks,
+                                 struct vb_buffer *buffer)
+{
+    MPI_Count total;
+
+    if (vb_unlikely(side.count < 0))
+        total = side.count;
+    else if (vb_unlikely(__builtin_mul_overflow(side.count, blocks, &total)))
+        total = INT64_MAX;
+    *buffer = (struct vb_buffer){(void *)side.buffer, (size_t)total, side.type};
+    if (vb_likely(side.type && vb_is_data(side.buffer, total, side.type)))
+        return VB_OK;
+    return vb_bad_data(names->buffer, names->count, names->type, side.buffer, total, side.type);
+}
+
+/* One of the equal blocks that lie end to end in `all`. */
+static inline struct vb_buffer vb_block_within(const struct vb_buffer *all, MPI_Count count, int index)
+{
+    ptrdiff_t displacement = index * count * all->type->extent;
+
+    return (struct vb_buffer){(void *)((uintptr_t)all->base + (uintptr_t)displacement), (size_t)count,
+                              all->type};
+}
+
+VB_COLD vb_status vb_aliased_buffers(void);
+
+static inline vb_status vb_not_in_place(const char *name, const struct vb_comm *comm)
+{
+    return vb_fail(MPI_ERR_BUFFER, "%s is MPI_IN_PLACE, which %s", name,
+                   vb_comm_is_inter(comm) ? "an intercommunicator does not allow"
+                                          : "this collective does not allow at this rank");
+}
+
+/* Refuses a call that would read and write the same memory. With MPI_BOTTOM the datatypes tell them apart. */
+VB_INLINE vb_status vb_check_apart(const struct vb_buffer *sent, const struct vb_buffer *received)
+{
+    if (vb_likely(sent->base != received->base) || !sent->base || !vb_buffer_size(sent) ||
+        !vb_buffer_size(received) || sent->type->true_lower_bound != received->type->true_lower_bound)
+        return VB_OK;
+    return vb_aliased_buffers();
+}
+
+/* A rank's parts in a rooted collective. */
+static inline bool vb_is_the_root(const struct vb_comm *comm, int root)
+{
+    return vb_comm_is_inter(comm) ? root == MPI_ROOT : root == comm->rank;
+}
+
+static inline bool vb_has_own_block(int root)
+{
+    return root >= 0;
+}
+
+/* A rank whose own two sides disagree takes part all the same, without its own block, and then fails. */
+static inline void vb_compare_own_block(struct vb_call *call, struct vb_fault *fault, int rank, size_t sent,
+                                        size_t expected)
+{
+    if (vb_likely(sent == expected))
+        return;
+    *fault = (struct vb_fault){true, rank, sent, expected};
+    call->fault = fault;
+    call->problem.in_place = true;
+}
+
+VB_INLINE vb_status vb_comm_call(struct vb_comm *comm, struct vb_call call, enum vb_coll_mode mode,
+                                 struct vb_request **request)
+{
+    return vb_call(&comm->team, call, mode, &comm->object, request);
+}

@@ -1,0 +1,24 @@
+/* MPI_Barrier and MPI_Bcast. */
+#include "mpi/collective/arguments.h"
+
+vb_status vb_mpi_barrier(enum vb_coll_mode mode, struct vb_comm *comm, VB_UNUSED struct vb_info *info,
+                         struct vb_request **request)
+{
+    return vb_comm_call(comm, vb_call_of(VB_BARRIER, 0, 0, vb_no_buffer(), vb_no_buffer()), mode, request);
+}
+
+vb_status vb_mpi_bcast(enum vb_coll_mode mode, void *buffer, MPI_Count count, struct vb_datatype *datatype,
+                       int root, struct vb_comm *comm, VB_UNUSED struct vb_info *info,
+                       struct vb_request **request)
+{
+    static const struct vb_names names = {"buffer", "count", "datatype", NULL};
+    struct vb_buffer data = vb_no_buffer();
+
+    if (root != MPI_PROC_NULL) {
+        vb_status status = vb_take_side(&names, (struct vb_side){buffer, count, datatype}, 1, &data);
+        if (status != VB_OK)
+            return status;
+    }
+    return vb_comm_call(comm, vb_call_of(VB_BCAST, vb_buffer_size(&data), root, vb_no_buffer(), data), mode,
+                        request);
+}

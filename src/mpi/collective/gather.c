@@ -1,0 +1,137 @@
+/* Gather and scatter, which mirror each other: the root has a block for each rank, and each rank has one. */
+#include "mpi/collective/blocks.h"
+
+struct rooted {
+    enum vb_collective collective;
+    enum vb_direction of_root; /* whether the root's many blocks are sent or received */
+    struct vb_side own;
+    int root;
+};
+
+static enum vb_direction opposite(enum vb_direction direction)
+{
+    return direction == VB_SENT ? VB_RECEIVED : VB_SENT;
+}
+
+static const struct vb_names *names_of(enum vb_direction direction)
+{
+    return direction == VB_SENT ? &vb_send_names : &vb_receive_names;
+}
+
+static bool is_in_place(const struct rooted *it, const struct vb_comm *comm)
+{
+    return it->own.buffer == MPI_IN_PLACE && it->root == comm->rank && !vb_comm_is_inter(comm);
+}
+
+/* Starts a list of blocks and fills in this rank's own. */
+static void list_own_block(struct vb_block_list *list, const struct rooted *it, const struct vb_comm *comm)
+{
+    int many = vb_is_the_root(comm, it->root) ? comm->peers->size : 0;
+    int own = vb_has_own_block(it->root) && !is_in_place(it, comm);
+
+    vb_block_list_init(list, it->of_root == VB_SENT ? many : own, it->of_root == VB_SENT ? own : many);
+    if (own && it->own.buffer == MPI_IN_PLACE && list->status == VB_OK)
+        list->status = vb_not_in_place(names_of(opposite(it->of_root))->buffer, comm);
+    vb_block_list_fill_evenly(list, opposite(it->of_root), it->own, false);
+}
+
+static vb_status call_with_blocks(struct vb_block_list *list, const struct rooted *it, struct vb_comm *comm,
+                                  enum vb_coll_mode mode, struct vb_request **request)
+{
+    struct vb_call call = vb_call_of_blocks(it->collective, it->root);
+
+    call.problem.in_place = is_in_place(it, comm);
+    vb_block_list_keep_apart(list, it->of_root == VB_SENT ? comm->rank : 0,
+                             it->of_root == VB_SENT ? 0 : comm->rank);
+    return vb_block_list_call(list, &call, comm, mode, request);
+}
+
+static vb_status with_varied_blocks(struct rooted it, struct vb_varied_side many, struct vb_comm *comm,
+                                    enum vb_coll_mode mode, struct vb_request **request)
+{
+    struct vb_block_list list;
+
+    list_own_block(&list, &it, comm);
+    vb_block_list_fill(&list, it.of_root, &many);
+    return call_with_blocks(&list, &it, comm, mode, request);
+}
+
+static vb_status between_groups(struct rooted it, struct vb_side many, struct vb_comm *comm,
+                                enum vb_coll_mode mode, struct vb_request **request)
+{
+    struct vb_block_list list;
+
+    list_own_block(&list, &it, comm);
+    vb_block_list_fill_evenly(&list, it.of_root, many, false);
+    return call_with_blocks(&list, &it, comm, mode, request);
+}
+
+static vb_status with_equal_blocks(struct rooted it, struct vb_side many, struct vb_comm *comm,
+                                   enum vb_coll_mode mode, struct vb_request **request)
+{
+    struct vb_buffer own = vb_no_buffer(), all = vb_no_buffer();
+    bool is_root = it.root == comm->rank, in_place = is_in_place(&it, comm), sends = it.of_root == VB_SENT;
+    const struct vb_names *own_names = names_of(opposite(it.of_root));
+    struct vb_fault fault;
+    vb_status status;
+
+    if (vb_comm_is_inter(comm))
+        return between_groups(it, many, comm, mode, request);
+    if (it.own.buffer == MPI_IN_PLACE && !in_place)
+        return vb_not_in_place(own_names->buffer, comm);
+    if ((!in_place && (status = vb_take_side(own_names, it.own, 1, &own))) ||
+        (is_root && (status = vb_take_side(names_of(it.of_root), many, comm->size, &all))))
+        return status;
+    size_t bytes = is_root ? (size_t)many.count * many.type->size : vb_buffer_size(&own);
+    struct vb_call call = vb_call_of(it.collective, bytes, it.root, sends ? all : own, sends ? own : all);
+    call.problem.in_place = in_place;
+    if (is_root && !in_place) {
+        struct vb_buffer slot = vb_block_within(&all, many.count, comm->rank);
+
+        if ((status = vb_check_apart(&own, &slot)))
+            return status;
+        vb_compare_own_block(&call, &fault, comm->rank, sends ? bytes : vb_buffer_size(&own),
+                             sends ? vb_buffer_size(&own) : bytes);
+    }
+    return vb_comm_call(comm, call, mode, request);
+}
+
+vb_status vb_mpi_gather(enum vb_coll_mode mode, const void *sendbuf, MPI_Count sendcount,
+                        struct vb_datatype *sendtype, void *recvbuf, MPI_Count recvcount,
+                        struct vb_datatype *recvtype, int root, struct vb_comm *comm,
+                        VB_UNUSED struct vb_info *info, struct vb_request **request)
+{
+    struct rooted it = {VB_GATHER, VB_RECEIVED, {sendbuf, sendcount, sendtype}, root};
+
+    return with_equal_blocks(it, (struct vb_side){recvbuf, recvcount, recvtype}, comm, mode, request);
+}
+
+vb_status vb_mpi_scatter(enum vb_coll_mode mode, const void *sendbuf, MPI_Count sendcount,
+                         struct vb_datatype *sendtype, void *recvbuf, MPI_Count recvcount,
+                         struct vb_datatype *recvtype, int root, struct vb_comm *comm,
+                         VB_UNUSED struct vb_info *info, struct vb_request **request)
+{
+    struct rooted it = {VB_SCATTER, VB_SENT, {recvbuf, recvcount, recvtype}, root};
+
+    return with_equal_blocks(it, (struct vb_side){sendbuf, sendcount, sendtype}, comm, mode, request);
+}
+
+vb_status vb_mpi_gatherv(enum vb_coll_mode mode, const void *sendbuf, MPI_Count sendcount,
+                         struct vb_datatype *sendtype, void *recvbuf, struct vb_integers recvcounts,
+                         struct vb_integers displs, struct vb_datatype *recvtype, int root,
+                         struct vb_comm *comm, VB_UNUSED struct vb_info *info, struct vb_request **request)
+{
+    struct rooted it = {VB_GATHERV, VB_RECEIVED, {sendbuf, sendcount, sendtype}, root};
+
+    return with_varied_blocks(it, vb_side_v(recvbuf, recvcounts, displs, recvtype), comm, mode, request);
+}
+
+vb_status vb_mpi_scatterv(enum vb_coll_mode mode, const void *sendbuf, struct vb_integers sendcounts,
+                          struct vb_integers displs, struct vb_datatype *sendtype, void *recvbuf,
+                          MPI_Count recvcount, struct vb_datatype *recvtype, int root, struct vb_comm *comm,
+                          VB_UNUSED struct vb_info *info, struct vb_request **request)
+{
+    struct rooted it = {VB_SCATTERV, VB_SENT, {recvbuf, recvcount, recvtype}, root};
+
+    return with_varied_blocks(it, vb_side_v(sendbuf, sendcounts, displs, sendtype), comm, mode, request);
+}
