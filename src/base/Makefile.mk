@@ -14,3 +14,5 @@ libbase_la_SOURCES += \
 	src/base/transport.h
 
 EXTRA_DIST += src/base/counters.def src/base/counters src/base/settings.def src/base/settings
+
+unit_sources += tests/unit/base/object.c tests/unit/base/settings.c

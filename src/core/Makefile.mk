@@ -21,3 +21,5 @@ libverbena_la_SOURCES += \
 	src/core/ticket.c src/core/ticket.h \
 	src/core/transfer.c src/core/transfer.h \
 	src/core/wiring.c src/core/wiring.h
+
+unit_sources += tests/unit/core/queue.c

@@ -8,3 +8,5 @@ libverbena_la_SOURCES += \
 	src/shm/send.c \
 	src/shm/shm.c src/shm/shm.h \
 	src/shm/single_copy.c
+
+unit_sources += tests/unit/shm/ring.c
