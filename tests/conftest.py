@@ -28,7 +28,7 @@ def pytest_collection_modifyitems(config, items):
     items[:] = [item for item in items if not any("empty parameter set" in mark.kwargs.get("reason", "")
                                                   for mark in item.iter_markers("skip"))]
     # Idle guests take CPU time from other tests, so those that need them come last.
-    items.sort(key=lambda item: "lab" in item.fixturenames)
+    items.sort(key=lambda item: ("lab" in item.fixturenames, "ends_lab" in item.keywords))
 
 
 def pytest_unconfigure(config):
