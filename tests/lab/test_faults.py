@@ -1,0 +1,63 @@
+"""Lost packets, a link that goes down and a node that dies."""
+
+import re
+import time
+
+import pytest
+
+from support.commands import wait_until
+
+RDMA = {"VERBENA_TRANSPORTS": "shm,verbs", "TEST_SLOWDOWN": 10}
+NAMES_ALL = r"from rank 0 on node0 to rank 1 on node1 has failed: .* rxe0 port 1 \(GID 192\.0\.2\.10"
+
+
+@pytest.fixture
+def lossy(lab):
+    for node in lab.nodes:
+        lab.run(node, "tc qdisc add dev eth0 root netem loss 2%")
+    yield lab
+    for node in lab.nodes:
+        lab.run(node, "tc qdisc del dev eth0 root")
+
+
+def retransmissions(lab):
+    folder = "/sys/class/infiniband/rxe0/ports/1/hw_counters"
+    return sum(int(lab.run(node, f"cat {folder}/completer_retry_err").stdout) for node in lab.nodes)
+
+
+@pytest.mark.parametrize("connect", ["datagram", pytest.param("rdmacm", marks=pytest.mark.full)])
+def test_lost_packets_cost_no_data(lossy, traffic, connect):
+    before = retransmissions(lossy)
+    lossy.mpirun(*lossy.hosts(1, 1), traffic, "every_protocol", "ring_and_allreduce",
+                 env={**RDMA, "VERBENA_VERBS_CONNECT": connect, "VERBENA_VERBS_TIMEOUT": 16})
+    assert retransmissions(lossy) > before
+
+
+def strike(lab, traffic, case, connect, fault):
+    """Lets a fault strike a running job, with default timeouts, and checks how that ends."""
+    ready = lab.share / "ready"
+    ready.unlink(missing_ok=True)
+    with lab.start("node0", ["mpirun", *lab.hosts(1, 1), traffic, case],
+                   env={**RDMA, "VERBENA_VERBS_CONNECT": connect, "TEST_READY": ready}) as job:
+        assert wait_until(ready.exists, 120)
+        time.sleep(1)
+        fault()
+        result = job.finish(timeout=60, status="failure")
+    assert re.search(NAMES_ALL, result.stdout), result.stdout
+    return result.stdout
+
+
+@pytest.mark.parametrize("case", ["exchange_for_ever", pytest.param("wait_for_ever", marks=pytest.mark.full)])
+def test_link_goes_down(lab, traffic, case):
+    try:
+        output = strike(lab, traffic, case, "datagram", lambda: lab.run("node0", "ip link set eth0 down"))
+    finally:
+        lab.run("node0", "ip link set eth0 up")
+    assert "which is DOWN" in output
+
+
+@pytest.mark.ends_lab
+@pytest.mark.parametrize("case, connect", [("wait_for_ever", "datagram"),
+                                           pytest.param("exchange_for_ever", "rdmacm", marks=pytest.mark.full)])
+def test_node_dies(lab, traffic, case, connect):
+    strike(lab, traffic, case, connect, lambda: lab.kill("node1"))

@@ -1,0 +1,69 @@
+"""The verbs transport on the kernel's own stack, between two nodes."""
+
+import re
+
+import pytest
+
+from support import counters
+
+RDMA = {"VERBENA_TRANSPORTS": "shm,verbs", "TEST_SLOWDOWN": 10}
+ONLY_VERBS = {**RDMA, "VERBENA_TRANSPORTS": "verbs"}
+
+
+def full_only(*values):
+    return pytest.param(*values, marks=pytest.mark.full)
+
+
+@pytest.mark.parametrize("connect, mode", [("datagram", "polled"), ("rdmacm", "immediate"),
+                                           full_only("datagram", "immediate"), full_only("rdmacm", "polled")])
+def test_two_nodes(lab, traffic, connect, mode):
+    result = lab.mpirun(*lab.hosts(2, 2), traffic,
+                        env={**RDMA, "VERBENA_VERBS_CONNECT": connect, "VERBENA_VERBS_RING_MODE": mode,
+                             "VERBENA_REPORT": "transports,counters"})
+    assert f"verbs (rxe0:1, RoCE v2 on IPv4, {mode} rings, {connect} handshake)" in result.stdout
+    assert "transport shm" in result.stdout
+    assert sum(row["verbs_writes"] for row in counters.of_library(result.stdout)) > 0
+
+
+def test_collectives_add_no_sends_matches_or_requests(lab, traffic):
+    result = lab.mpirun(*lab.hosts(3, 2), traffic, "device_sees_only_writes",
+                        env={**ONLY_VERBS, "TEST_ROUNDS": 200, "VERBENA_REPORT": "counters"})
+    rows = counters.of_library(result.stdout)
+    assert [(row["tag_matches"], row["requests"], row["verbs_sends"]) for row in rows] == [(0, 0, 0)] * 5
+
+
+@pytest.mark.parametrize("connect, program, cases", [
+    ("datagram", "operations", []),
+    ("datagram", "registration", []),
+    ("datagram", "strays", []),
+    ("rdmacm", "strays", ["caller_with_the_wrong_secret"]),
+    full_only("datagram", "packets", []),
+    full_only("datagram", "packets", ["peers_leave_first"]),
+    full_only("rdmacm", "operations", []),
+    full_only("rdmacm", "packets", []),
+    full_only("rdmacm", "packets", ["peers_leave_first"]),
+])
+def test_bare_transport(lab, connect, program, cases):
+    lab.run("node0", [lab.tree.build / "tests/verbs" / program, *cases],
+            env={"TEST_SLOWDOWN": 10, "VERBENA_VERBS_CONNECT": connect})
+
+
+@pytest.mark.parametrize("connect, cases", [("datagram", []), full_only("rdmacm", []),
+                                            full_only("datagram", ["very_long"])])
+def test_ordinary_user_with_8_mib(lab, as_user, traffic, connect, cases):
+    result = as_user(8192, lab.hosts(1, 1), traffic, "every_protocol", "allocated_memory", *cases,
+                     env={**RDMA, "VERBENA_VERBS_CONNECT": connect, "VERBENA_REPORT": "counters"})
+    assert "warning" not in result.stdout
+    assert [row["verbs_cache_hits"] > 0 for row in counters.of_library(result.stdout)] == [True] * 2
+
+
+@pytest.mark.parametrize("kib, status", [(64, 0), full_only(16, "failure")])
+def test_ordinary_user_with_little_locked_memory(lab, as_user, traffic, kib, status):
+    result = as_user(kib, lab.hosts(1, 1), traffic, "every_protocol", env=RDMA, status=status)
+    assert re.search(rf"on node\d.*limited to {kib} KiB.*ulimit -l", result.stdout, re.DOTALL)
+
+
+@pytest.mark.parametrize("rings", [full_only(24), full_only(0)])
+def test_flood_into_a_rank_that_computes_for_30_seconds(lab, traffic, rings):
+    lab.mpirun(*lab.hosts(1, 2), traffic, "flood", timeout=300,
+               env={**RDMA, "TEST_SECONDS": 30, "VERBENA_VERBS_RINGS": rings, "VERBENA_VERBS_CONNECT_TIMEOUT": 20})

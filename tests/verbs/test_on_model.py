@@ -1,0 +1,158 @@
+"""The verbs transport on the adapter model: its bare interface, its scale and its faults."""
+
+import math
+import re
+
+import pytest
+
+from support import counters
+from support.tree import pretend_nodes
+
+MiB = 1 << 20
+ONLY_VERBS = {"VERBENA_TRANSPORTS": "verbs"}
+COUNTED = {**ONLY_VERBS, "VERBENA_REPORT": "counters", "report": 1}
+BOTH_ENDS = r"from rank (0 on pretend0 to rank 1 on pretend1|1 on pretend1 to rank 0 on pretend0) has failed"
+
+
+def full_only(*values):
+    return pytest.param(*values, marks=pytest.mark.full)
+
+
+@pytest.fixture
+def bare(tree, model):
+    return lambda name, *cases, **options: model.run(tree.build / "tests/verbs" / name, *cases, **options)
+
+
+@pytest.fixture
+def traffic(tree, model):
+    program = tree.compile("tests/verbs/traffic.c")
+
+    def run(slots, *cases, env, **options):
+        return model.mpirun(*pretend_nodes(*slots), program, *cases, env=env, **options)
+
+    return run
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3, *map(full_only, range(4, 51))])
+def test_bare_transport(bare, seed):
+    for program in "packets", "operations", "registration", "strays":
+        bare(program, env={"seed": seed, "VERBENA_VERBS_RINGS": [0, 24, 1, 24][seed % 4]})
+
+
+@pytest.mark.parametrize("ordered, rings", [(1, 24), full_only(0, 24), full_only(0, 0)])
+def test_sequence_numbers_wrap(bare, ordered, rings):
+    bare("packets", "sequence_numbers_wrap",
+         env={"ordered": ordered, "late": 0, "TEST_RANKS": 2, "VERBENA_VERBS_RINGS": rings})
+
+
+def test_peers_that_leave_first_are_no_fault(bare):
+    bare("packets", "peers_leave_first", env={"timeout_ms": 50})
+
+
+@pytest.mark.parametrize("adapters, allowed", [(1, 2), (2, 1), (2, 2)])
+def test_stripes_need_two_adapters(bare, adapters, allowed):
+    bare("operations", env={"adapters": adapters, "max_message": 256 << 10, "atomics": 1,
+                            "VERBENA_VERBS_ADAPTERS": allowed, "TEST_STRIPED": int(adapters == allowed == 2)})
+
+
+def test_collectives_need_no_send_match_or_request(traffic):
+    result = traffic([1] * 5, "collective_rounds", env=COUNTED)
+    assert [(row["tag_matches"], row["requests"]) for row in counters.of_library(result.stderr)] == [(0, 0)] * 5
+    assert [row["sends"] for row in counters.of_model(result.stderr)] == [0] * 5
+
+
+def test_allocated_memory_is_registered_once(traffic):
+    rows = counters.of_library(traffic([1, 1], "allocated_memory", env=COUNTED).stderr)
+    assert [(row["verbs_cache_misses"], row["verbs_cache_hits"]) for row in rows] == [(1, 3)] * 2
+
+
+@pytest.mark.parametrize("ranks", [16, full_only(64), full_only(256)])
+def test_queue_pairs_grow_with_the_logarithm(traffic, ranks):
+    result = traffic([ranks // 8] * 8, "ring_and_allreduce", env={**COUNTED, "adapters": 1}, timeout=300)
+    rows = counters.of_model(result.stderr)
+    assert len(rows) == ranks
+    assert max(row["queue_pairs"] for row in rows) <= 3 * math.log2(ranks) + 2
+
+
+@pytest.mark.parametrize("ranks", [32, full_only(64), full_only(256)])
+def test_all_to_all_pins_at_most_4_mib(traffic, ranks):
+    result = traffic([ranks // 8] * 8, "all_pairs", env={**COUNTED, "adapters": 1, "drop": 0}, timeout=600)
+    rows = counters.of_model(result.stderr)
+    assert len(rows) == ranks and all(row["queue_pairs"] == ranks - 1 for row in rows)
+    assert max(row["pinned_bytes"] for row in rows) <= 4 * MiB
+
+
+@pytest.mark.parametrize("ordered, rings, seconds",
+                         [(0, 24, 1), (1, 0, 1), full_only(1, 24, 30), full_only(0, 0, 30)])
+def test_flood_into_a_rank_that_computes(traffic, ordered, rings, seconds):
+    traffic([1, 3], "flood", timeout=120, env={**ONLY_VERBS, "ordered": ordered, "VERBENA_VERBS_RINGS": rings,
+                                               "TEST_SECONDS": seconds, "VERBENA_VERBS_CONNECT_TIMEOUT": 10})
+
+
+def test_most_datagrams_lost(traffic):
+    traffic([2, 2], "all_pairs", env={**ONLY_VERBS, "drop": 40, "duplicate": 40})
+
+
+@pytest.mark.parametrize("after", [4, 6])
+def test_refused_registrations_fall_back_to_copying(traffic, after):
+    result = traffic([1, 1], "every_protocol", env={**COUNTED, "adapters": 1, "enomem": 100, "enomem_after": after})
+    assert all(row["direct_bytes"] < row["bytes_sent"] / 2 for row in counters.of_library(result.stderr))
+
+
+@pytest.mark.parametrize("adapters", [1, 2])
+def test_8_mib_of_locked_memory_is_enough(traffic, adapters):
+    result = traffic([2, 2], "every_protocol", "all_pairs", "very_long",
+                     env={**COUNTED, "memlock": 8 * MiB, "adapters": adapters})
+    assert "warning" not in result.stderr
+    assert all(row["direct_bytes"] for row in counters.of_library(result.stderr))
+
+
+@pytest.mark.parametrize("kib, runs", [(0, False), (16, False), (1024, True)])
+def test_little_locked_memory_names_host_limit_and_remedy(tree, model, kib, runs):
+    result = model.mpirun(*pretend_nodes(1, 1), "prlimit", f"--memlock={kib << 10}",
+                          tree.compile("tests/verbs/traffic.c"), env={**ONLY_VERBS, "memlock": max(kib << 10, 1)},
+                          status=0 if runs else "failure")
+    assert re.search(rf"on pretend\d.*limited to {kib} KiB.*ulimit -l", result.stderr, re.DOTALL)
+
+
+@pytest.mark.parametrize("fault, cause", [
+    ({"fail_at": 1}, "does not answer"),
+    ({"fail_at": 40, "fail_status": 10}, "refused access"),
+    ({"fail_at": 41, "fail_status": 21}, "reported an error"),
+    ({"port_down_at": 30}, "does not answer"),
+])
+def test_fault_names_both_ranks_both_hosts_and_the_port(traffic, fault, cause):
+    result = traffic([1, 1], "exchange_for_ever", status="failure",
+                     env={**ONLY_VERBS, **fault, "fault_rank": 1, "timeout_ms": 100})
+    assert re.search(rf"{BOTH_ENDS}: .*{cause}.* model\d port 1 \(LID \d+", result.stderr)
+
+
+def test_fatal_device_event_ends_the_job(traffic):
+    result = traffic([1, 1], "exchange_for_ever", status="failure", env={**ONLY_VERBS, "event_at": 30, "fault_rank": 1})
+    assert re.search(r"rank 1 on pretend1: .*model\d port 1", result.stderr)
+
+
+@pytest.mark.parametrize("case, cause", [("peer_vanishes", "does not answer"),
+                                         ("peer_never_answers", "has not answered the handshake")])
+def test_rank_that_only_waits_notices_a_dead_peer(bare, case, cause):
+    result = bare("packets", case, status="failure",
+                  env={"TEST_RANKS": 2, "timeout_ms": 50, "VERBENA_VERBS_PROBE_INTERVAL": 1,
+                       "VERBENA_VERBS_CONNECT_TIMEOUT": 1})
+    assert re.search(rf"rank 0 on host0 to rank 1 of another job on host1 .*{cause}.* model0 port 1", result.stderr)
+
+
+def test_port_that_is_down_is_passed_over(traffic):
+    result = traffic([1, 1], env={**ONLY_VERBS, "adapters": 2, "port_down_at": 0, "VERBENA_REPORT": "transports"})
+    assert "model1:1" in result.stderr and "model0" not in result.stderr
+
+
+@pytest.mark.parametrize("setting, words", [
+    ({"port_down_at": 0}, "model0:1: the port is down"),
+    ({"VERBENA_VERBS_DEVICES": "mlx5_0"}, 'names "mlx5_0", but this machine has only model0:1'),
+    ({"VERBENA_VERBS_PKEY": "blue"}, '"blue" is not a partition\'s key'),
+    ({"VERBENA_VERBS_PKEY": "0x8055"}, "not in partition 0x8055"),
+    ({"VERBENA_VERBS_PKEY": "0x7fff"}, "only limited members"),
+    ({"VERBENA_VERBS_GID_INDEX": 200}, "no GID at index 200"),
+])
+def test_unusable_port_is_explained(traffic, setting, words):
+    assert words in traffic([1, 1], status="failure", env={**ONLY_VERBS, "adapters": 1, **setting}).stderr

@@ -1,0 +1,170 @@
+/* MPI traffic whose effect on the verbs transport the tests measure or disturb. */
+#include <fcntl.h>
+
+#include "../mpi/harness.h"
+
+static void exchange_with(int to, int from, int length, int seed)
+{
+    char *out = allocate((size_t)length, 1), *in = allocate((size_t)length, 1);
+
+    FOR (i, length)
+        out[i] = pattern(seed + rank, (size_t)i);
+    MPI_Sendrecv(out, length, MPI_CHAR, to, 0, in, length, MPI_CHAR, from, 0, WORLD, MPI_STATUS_IGNORE);
+    FOR (i, length)
+        CHECK_THAT(in[i] == pattern(seed + from, (size_t)i), "byte %d of %d is wrong", i, length);
+    free(out);
+    free(in);
+}
+
+static void ring_and_allreduce(void)
+{
+    FOR (round, 3) {
+        int sum;
+
+        exchange_with((rank + 1) % size, (rank + size - 1) % size, 100, round);
+        MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, WORLD);
+        CHECK_EQ(sum, size * (size - 1) / 2);
+    }
+}
+
+/* By hand, since MPI_Alltoall may go by a route that spares most pairs. */
+static void all_pairs(void)
+{
+    FOR (step, size)
+        exchange_with((rank + step) % size, (rank + size - step) % size, 1000, step);
+}
+
+static void every_protocol(void)
+{
+    static const int lengths[] = {0, 8, 200, 3000, 8 * KiB, 12 * KiB, 40 * KiB, 300 * KiB};
+
+    FOR (round, scaled(10))
+        FOR (i, LENGTH(lengths))
+            exchange_with((rank + 1) % size, (rank + size - 1) % size, lengths[i], round + i);
+}
+
+/* More than an ordinary user may pin. */
+static void very_long(void)
+{
+    exchange_with((rank + 1) % size, (rank + size - 1) % size, 9 * MiB, 1);
+}
+
+static void allocated_memory(void)
+{
+    enum { PIECE = 200 * KiB, PIECES = 4 };
+    char *memory;
+
+    MPI_Alloc_mem((MPI_Aint)PIECES * PIECE, MPI_INFO_NULL, (void *)&memory);
+    FOR (i, PIECES) {
+        char *piece = memory + (size_t)i * PIECE;
+
+        memset(piece, rank == 0 ? i + 1 : 0, PIECE);
+        if (rank == 0)
+            MPI_Send(piece, PIECE, MPI_CHAR, 1, 0, WORLD);
+        if (rank == 1)
+            MPI_Recv(piece, PIECE, MPI_CHAR, 0, 0, WORLD, MPI_STATUS_IGNORE);
+        CHECK(rank > 1 || (piece[0] == i + 1 && piece[PIECE - 1] == i + 1));
+    }
+    MPI_Free_mem(memory);
+}
+
+/* Rank 0 stays away for TEST_SECONDS, from before anyone has connected to it. */
+static void flood(void)
+{
+    int count = (int)test_setting("TEST_MESSAGES", 3000), words[256];
+
+    if (rank == 0)
+        stay_away((double)test_setting("TEST_SECONDS", 1));
+    FOR (i, count) {
+        int length = i % 10 ? 1 : LENGTH(words);
+
+        FOR (k, length)
+            words[k] = i + k;
+        if (rank > 0)
+            MPI_Send(words, length, MPI_INT, 0, 0, WORLD);
+        for (int from = 1; rank == 0 && from < size; from++) {
+            words[0] = words[length - 1] = -1;
+            MPI_Recv(words, length, MPI_INT, from, 0, WORLD, MPI_STATUS_IGNORE);
+            CHECK(words[0] == i && words[length - 1] == i + length - 1);
+        }
+    }
+}
+
+static void collectives_on_a_duplicate(int root)
+{
+    MPI_Comm comm;
+    int value = rank == root ? 1000 + root : -1, sum = 0;
+
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Bcast(&value, 1, MPI_INT, root, comm);
+    CHECK_EQ(value, 1000 + root);
+    MPI_Reduce(&rank, &sum, 1, MPI_INT, MPI_SUM, root, comm);
+    CHECK(rank != root || sum == size * (size - 1) / 2);
+    MPI_Allreduce(&value, &sum, 1, MPI_INT, MPI_SUM, comm);
+    CHECK_EQ(sum, size * value);
+    MPI_Barrier(comm);
+    MPI_Comm_free(&comm);
+}
+
+static void collective_rounds(void)
+{
+    FOR (round, (int)test_setting("TEST_ROUNDS", 200))
+        collectives_on_a_duplicate(round % size);
+}
+
+/* The kernel keeps a reading for 10 ms, and a handshake's last datagram may still be on its way. */
+static long long device_counter(const char *name)
+{
+    char path[128], text[32];
+
+    MPI_Barrier(WORLD);
+    stay_away(0.3);
+    snprintf(path, sizeof path, "/sys/class/infiniband/rxe0/ports/1/hw_counters/%s", name);
+    FILE *file = fopen(path, "r");
+    CHECK(file && fgets(text, sizeof text, file));
+    fclose(file);
+    MPI_Barrier(WORLD);
+    return strtoll(text, NULL, 10);
+}
+
+/* Soft-RoCE counts the handshakes' datagrams as sends, so each root has had a turn before the first reading.
+ */
+static void device_sees_only_writes(void)
+{
+    FOR (root, size)
+        collectives_on_a_duplicate(root);
+    long long sends = device_counter("rdma_sends"), packets = device_counter("sent_pkts");
+    collective_rounds();
+    CHECK(sends > 0);
+    CHECK_EQ(device_counter("rdma_sends"), sends);
+    CHECK(device_counter("sent_pkts") - packets >= 4 * (long long)test_setting("TEST_ROUNDS", 200));
+}
+
+/* These two go on until a fault ends the job. Once connected, rank 0 makes the file TEST_READY. */
+
+static void announce_readiness(void)
+{
+    const char *path = getenv("TEST_READY");
+
+    MPI_Barrier(WORLD);
+    if (rank == 0 && path)
+        CHECK(close(creat(path, 0644)) == 0);
+}
+
+static void exchange_for_ever(void)
+{
+    announce_readiness();
+    for (;;)
+        every_protocol();
+}
+
+static void wait_for_ever(void)
+{
+    announce_readiness();
+    stay_away(0.5);
+    MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
+TEST_MAIN(CASE(ring_and_allreduce), CASE(all_pairs), CASE(every_protocol), CASE(allocated_memory),
+          SLOW_CASE(very_long), SLOW_CASE(flood), SLOW_CASE(collective_rounds),
+          SLOW_CASE(device_sees_only_writes), SLOW_CASE(exchange_for_ever), SLOW_CASE(wait_for_ever))
