@@ -107,5 +107,5 @@ def small_dev_shm(*command):
 def test_a_small_dev_shm_does_no_harm_or_is_named(tree, ring):
     command = small_dev_shm(tree.bin / "mpirun", "-n", 2, ring)
     assert tree.run(*command).stderr == ""
-    said = tree.run(*command, env={"VERBENA_SHM_DIRECTORY": "/dev/shm"}, status=None).stderr
+    said = tree.run(*command, env={"VERBENA_SHM_DIRECTORY": "/dev/shm"}, status="failure").stderr
     assert "of shared memory in /dev/shm: No space left on device" in said

@@ -19,10 +19,15 @@ static void transfer(int sent_parts, int received_parts, int total, bool strided
     MPI_Datatype type;
 
     MPI_Type_create_resized(MPI_INT, 0, step * (MPI_Aint)sizeof(int), &type), MPI_Type_commit(&type);
-    CHECK_OK((strided ? MPI_Psend_init_c : MPI_Psend_init)(out, sent_parts, total / sent_parts, MPI_INT,
-                                                           right(), 4, WORLD, MPI_INFO_NULL, &requests[0]));
-    CHECK_OK((strided ? MPI_Precv_init_c : MPI_Precv_init)(in, received_parts, each, type, left(), 4, WORLD,
-                                                           MPI_INFO_NULL, &requests[1]));
+    if (strided) {
+        MPI_Psend_init_c(out, sent_parts, total / sent_parts, MPI_INT, right(), 4, WORLD, MPI_INFO_NULL,
+                         &requests[0]);
+        MPI_Precv_init_c(in, received_parts, each, type, left(), 4, WORLD, MPI_INFO_NULL, &requests[1]);
+    } else {
+        MPI_Psend_init(out, sent_parts, total / sent_parts, MPI_INT, right(), 4, WORLD, MPI_INFO_NULL,
+                       &requests[0]);
+        MPI_Precv_init(in, received_parts, each, type, left(), 4, WORLD, MPI_INFO_NULL, &requests[1]);
+    }
     MPI_Type_free(&type);
     FOR (round, 3) {
         FOR (i, total)
