@@ -12,6 +12,7 @@ check_PROGRAMS =
 check_LTLIBRARIES =
 dist_man_MANS =
 lib_LTLIBRARIES =
+aliases =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = LICENSE

@@ -7,6 +7,7 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AC_PROG_CXX
+VB_BINDINGS
 AM_PROG_AR
 LT_INIT([disable-static pic-only])
 AM_PATH_PYTHON([3.10], [], [PYTHON=:])

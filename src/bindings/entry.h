@@ -4,15 +4,11 @@
 #include <limits.h>
 
 #include "bindings/callbacks.h"
+#include "bindings/export.h"
 #include "bindings/handles.h"
 #include "core/engine.h"
 #include "mpi/bodies.h"
 #include "mpi/topology/topology.h"
-
-#define VB_EXPORT __attribute__((visibility("default")))
-
-/* The MPI_ name is weak, so that a profiler can define its own. */
-#define VB_PROFILED(name) extern VB_EXPORT __typeof__(P##name) name __attribute__((weak, alias("P" #name)))
 
 /* Brackets a call that any thread may make at any time, even before a thread level has been chosen. */
 void vb_enter_anytime(const char *call);

@@ -9,8 +9,9 @@ enum { ELEMENT_NAME_MAX = 64 };
 vb_status vb_bad_user_handle(enum vb_kind kind, const char *name, intptr_t handle)
 {
     uintptr_t shown = sizeof(vb_user_handle) < sizeof handle ? (uint32_t)handle : (uintptr_t)handle;
+    uintptr_t own = handle == vb_null(kind) ? vb_null_handle(kind) : vb_handle_in(kind, handle);
 
-    return vb_bad_handle(kind, name, vb_handle_in(kind, handle), shown);
+    return vb_bad_handle(kind, name, own, shown);
 }
 
 vb_status vb_bad_element(const char *name, enum vb_kind kind, const void *handles, const void *objects,

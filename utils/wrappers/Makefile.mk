@@ -4,8 +4,11 @@ fill_in = $(MKDIR_P) $(@D) && sed \
 	-e "s|@bin_to_include[@]|$$(realpath -ms --relative-to='$(bindir)' '$(includedir)')|" \
 	-e "s|@bin_to_lib[@]|$$(realpath -ms --relative-to='$(bindir)' '$(libdir)')|" \
 	-e "s|@lib_to_include[@]|$$(realpath -ms --relative-to='$(libdir)' '$(includedir)')|"
-for_c = -e 's|@language[@]|C|; s|@variable[@]|CC|; s|@compiler[@]|$(CC)|; s|@libraries[@]|-lmpi_abi|'
-for_cxx = -e 's|@language[@]|C++|; s|@variable[@]|CXX|; s|@compiler[@]|$(CXX)|; s|@libraries[@]|-lmpi_abi|'
+for_c_family = -e 's|@libraries[@]|-lmpi_abi|; s|@options[@]||'
+for_c = -e 's|@language[@]|C|; s|@variable[@]|CC|; s|@compiler[@]|$(CC)|' $(for_c_family)
+for_fortran = -e 's|@language[@]|Fortran|; s|@variable[@]|FC|; s|@compiler[@]|$(FC)|' \
+	-e 's|@libraries[@]|-lverbena_fortran -lmpi_abi|; s|@options[@]|$(FORTRAN_USER_FLAGS)|'
+for_cxx = -e 's|@language[@]|C++|; s|@variable[@]|CXX|; s|@compiler[@]|$(CXX)|' $(for_c_family)
 
 wrapper_template = $(srcdir)/utils/wrappers/wrapper.in
 package_template = $(srcdir)/utils/wrappers/library.pc.in
@@ -14,6 +17,10 @@ utils/wrappers/mpicc: $(wrapper_template) Makefile
 	$(AM_V_GEN)$(fill_in) $(for_c) $(wrapper_template) >$@
 utils/wrappers/mpicxx: $(wrapper_template) Makefile
 	$(AM_V_GEN)$(fill_in) $(for_cxx) $(wrapper_template) >$@
+utils/wrappers/mpifort: $(wrapper_template) Makefile
+	$(AM_V_GEN)$(fill_in) $(for_fortran) $(wrapper_template) >$@
+utils/wrappers/mpi-fort.pc: $(package_template) Makefile
+	$(AM_V_GEN)$(fill_in) $(for_fortran) $(package_template) >$@
 utils/wrappers/verbena.pc utils/wrappers/mpi-c.pc: $(package_template) Makefile
 	$(AM_V_GEN)$(fill_in) $(for_c) $(package_template) >$@
 utils/wrappers/mpi-cxx.pc: $(package_template) Makefile
@@ -28,11 +35,17 @@ CLEANFILES += $(wrappers) $(pkgconfig_DATA)
 EXTRA_DIST += utils/wrappers/wrapper.in utils/wrappers/library.pc.in
 
 # Other names for installed files, as TARGET:LINK. With libmpi.so, "-lmpi" cannot find another MPI instead.
-aliases = \
+aliases += \
 	mpicxx:$(bindir)/mpic++ mpicxx:$(bindir)/mpiCC \
 	mpicc.1:$(mandir)/man1/mpicxx.1 \
 	mpirun:$(bindir)/mpiexec \
 	libmpi_abi.so:$(libdir)/libmpi.so
+
+if WITH_FORTRAN
+wrappers += utils/wrappers/mpifort
+pkgconfig_DATA += utils/wrappers/mpi-fort.pc
+aliases += mpifort:$(bindir)/mpif90 mpifort:$(bindir)/mpif77 mpicc.1:$(mandir)/man1/mpifort.1
+endif
 
 install-data-local:
 	for alias in $(aliases); do \

@@ -7,6 +7,9 @@ from .abi import Abi
 from .bodies import bodies_h, find_bodies
 from .constants import read_constants
 from .entries import entries_c
+from .foreign import handle_tables_c, read_translations, translations_h
+from .fortran_modules import fortran_files
+from .fortran_wrappers import wrappers_c
 from .header import mpi_h
 from .reader import read_description
 from .source import DescriptionError
@@ -14,17 +17,24 @@ from .source import DescriptionError
 BINDINGS = Path(__file__).parent.parent
 
 
-def generate(api: Path) -> dict[str, str]:
+def generate(bindings: Path) -> dict[str, str]:
     """The text of each generated file, by its path in the build folder."""
-    description = read_description(sorted(set(api.glob("*.txt")) - {api / "constants.txt"}))
-    standard = Abi("standard", read_constants(api / "constants.txt"))
+    description = read_description(bindings / "api")
     bodies = find_bodies(description)
+    standard = Abi("standard", read_constants(bindings / "api/constants.txt"))
+    translations = read_translations(bindings / "mpich/constants.txt", standard.constants)
+    mpich = Abi("mpich", {each.own.name: each.foreign for each in translations}, foreign=True)
     files = {
-        "include/mpi.h": mpi_h((BINDINGS / "mpi.h.in").read_text(), standard, description),
+        "include/mpi.h": mpi_h((bindings / "mpi.h.in").read_text(), standard, description),
         "src/mpi/bodies.h": bodies_h(description, bodies),
+        "src/bindings/mpich/translations.h": translations_h(translations),
+        "generated/mpich/handle_tables.c": handle_tables_c(translations),
+        **fortran_files(bindings / "fortran", standard.constants, description),
     }
-    for chapter in description.chapters:
-        files[f"generated/standard/{chapter}.c"] = entries_c(standard, description.forms(chapter), bodies)
+    for abi in (standard, mpich):
+        for chapter in description.chapters:
+            files[f"generated/{abi.name}/{chapter}.c"] = entries_c(abi, description, chapter, bodies)
+            files[f"generated/{abi.name}/{chapter}_fortran.c"] = wrappers_c(abi, description, chapter)
     return files
 
 
@@ -39,7 +49,7 @@ def main(arguments: list[str]) -> None:
     if len(arguments) != 1:
         sys.exit(__doc__)
     try:
-        files = generate(BINDINGS / "api")
+        files = generate(BINDINGS)
     except DescriptionError as error:
         sys.exit(str(error))
     for name, text in files.items():

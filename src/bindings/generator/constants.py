@@ -15,10 +15,7 @@ class Group:
     values: dict[str, int]
 
 
-def _parse_group(entry: Entry) -> Group:
-    head = re.fullmatch(r"(\w+) \((.+?)\): (.+)", entry.head)
-    if not head:
-        raise entry.error("expected 'name (type): title'")
+def parse_values(entry: Entry) -> dict[str, int]:
     values: dict[str, int] = {}
     for item in " ".join(entry.rest).split():
         name, _, value = item.partition("=")
@@ -26,7 +23,14 @@ def _parse_group(entry: Entry) -> Group:
             values[f"MPI_{name}"] = values[f"MPI_{value}"] if value[:1].isalpha() else int(value, 0)
         except (KeyError, ValueError):
             raise entry.error(f"'{item}' is neither NAME=number nor NAME=EARLIER_NAME") from None
-    return Group(head[1], head[2], head[3], values)
+    return values
+
+
+def _parse_group(entry: Entry) -> Group:
+    head = re.fullmatch(r"(\w+) \((.+?)\): (.+)", entry.head)
+    if not head:
+        raise entry.error("expected 'name (type): title'")
+    return Group(head[1], head[2], head[3], parse_values(entry))
 
 
 def read_constants(path: Path) -> dict[str, Group]:

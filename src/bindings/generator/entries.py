@@ -1,9 +1,9 @@
 """Writes the C entry points: each checks its arguments, calls the body and reports a failure."""
 
-from .abi import GENERATED, Abi
+from .abi import GENERATED, Abi, define
 from .bodies import Body
 from .kinds import Buffer, Handle, Integer
-from .model import Function, Parameter
+from .model import Description, Function, Parameter
 from .passage import Call, Check
 
 
@@ -67,10 +67,6 @@ def _statements(call: Call, body: Body, fallback: str = "") -> list[str]:
     return [*lines, *leave, "return MPI_SUCCESS;"]
 
 
-def define(head: str, statements: list[str]) -> str:
-    return "\n".join([head, "{", *(f"    {line}" for line in statements), "}", ""])
-
-
 def _entry(abi: Abi, function: Function, bodies: dict[str, Body]) -> str:
     names = [parameter.name for parameter in function.parameters]
     helper = ""
@@ -85,10 +81,25 @@ def _entry(abi: Abi, function: Function, bodies: dict[str, Body]) -> str:
         statements = _statements(call, bodies[function.body], f"{general}({', '.join(names)})")
     else:
         statements = _statements(Call(abi, function), bodies[function.body])
-    entry = define(f"VB_EXPORT {abi.prototype(function, 'P' + function.name)}", statements)
-    return f"{helper}{entry}VB_PROFILED({function.name});\n"
+    return helper + _export(abi, function, f"P{function.name}", statements) + f"VB_PROFILED({function.name});\n"
 
 
-def entries_c(abi: Abi, functions: list[Function], bodies: dict[str, Body]) -> str:
-    head = f'/* Entry points. {GENERATED} */\n#include "bindings/entry.h"\n'
-    return "\n".join([head, *(_entry(abi, function, bodies) for function in functions if function.is_written)])
+def _export(abi: Abi, function: Function, name: str, statements: list[str]) -> str:
+    prototype = abi.prototype(function, name)
+    is_in_header = not abi.foreign and name.startswith("PMPI_")
+    return ("" if is_in_header else f"{prototype};\n") + define(f"VB_EXPORT {prototype}", statements)
+
+
+def entries_c(abi: Abi, description: Description, chapter: str, bodies: dict[str, Body]) -> str:
+    parts = [f'/* Entry points. {GENERATED} */\n#include "bindings/entry.h"\n']
+    for function in description.forms(chapter):
+        if not function.is_written:
+            continue
+        parts.append(_entry(abi, function, bodies))
+        if function.depends_on_language:
+            statements = _statements(Call(abi, function, from_fortran=True), bodies[function.body])
+            parts.append(_export(abi, function, function.fortran_entry, statements))
+        if abi.foreign:
+            aliases = [alias for alias, name in description.aliases.items() if name == function.name]
+            parts += [f"VB_ALIAS({alias}, {function.name});\n" for alias in aliases]
+    return "\n".join(parts)

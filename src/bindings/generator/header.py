@@ -33,6 +33,11 @@ def mpi_h(template: str, abi: Abi, description: Description) -> str:
         "@constants@": "\n\n".join(map(_define_group, abi.constants.values())),
         "@functions@": _prototypes(abi, description, ""),
         "@profiled_functions@": _prototypes(abi, description, "P"),
+        "@aliases@": "\n".join(
+            f"#define {prefix}{alias} {prefix}{name}"
+            for prefix in ("", "P")
+            for alias, name in description.aliases.items()
+        ),
     }
     for placeholder, text in parts.items():
         template = template.replace(placeholder, text)

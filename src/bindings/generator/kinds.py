@@ -44,6 +44,7 @@ class Status:
 @dataclass(frozen=True)
 class Text:
     error: str = "ARG"
+    indented: bool = True  # in Fortran, the blanks at its start are part of it
 
 
 @dataclass(frozen=True)
@@ -117,8 +118,9 @@ KINDS: dict[str, Kind] = {
     "memory": Buffer(typed=False),
     "status": Status(),
     "string": Text(),
-    "key": Text("INFO_KEY"),
-    "value": Text("INFO_VALUE"),
+    "key": Text("INFO_KEY", indented=False),
+    "value": Text("INFO_VALUE", indented=False),
+    "command": Text(indented=False),
     **{f"{name}_function": Callback(f"MPI_{name}_function") for name in _CALLBACKS},
     **{f"{name}_function": Callback(f"MPI_{name}_function", narrow=True) for name in ("Copy", "Delete")},
     "User_function": Callback("MPI_User_function", has_large=True),
@@ -137,7 +139,7 @@ KINDS: dict[str, Kind] = {
     "arguments": Opaque("char **", "arguments"),
     "commands": Opaque("char **", "commands"),
     "argument_lists": Opaque("char ***", "argument_lists"),
-    "varargs": Opaque("...", "c_only"),
+    "varargs": Opaque("...", "varargs"),
     **{name: Opaque(f"MPI_{name}") for name in _TOOL_HANDLES},
     **{
         f"T_event_{name}_function": Opaque(f"MPI_T_event_{name}_function *")

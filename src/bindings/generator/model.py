@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Callable
 
-from .kinds import Callback, Handle, Integer, Kind
+from .kinds import Attribute, Callback, Handle, Integer, Kind
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,15 @@ class Function:
     def is_written(self) -> bool:
         return "unwritten" not in self.marks
 
+    @property
+    def depends_on_language(self) -> bool:
+        return any(isinstance(parameter.kind, (Attribute, Callback)) for parameter in self.parameters)
+
+    @property
+    def fortran_entry(self) -> str:
+        """The C function that its Fortran binding calls."""
+        return f"verbena_fortran_{self.name}" if self.depends_on_language else f"P{self.name}"
+
     def forms(self) -> list["Function"]:
         """The plain function, and its large-count form if it has one."""
         if not any(parameter.has_large_form for parameter in self.parameters):
@@ -91,6 +100,7 @@ class Description:
     functions: list[Function]
     modes: dict[str, list[Mode]]
     mode_headers: dict[str, str]  # for the families whose enumeration a lower layer declares
+    aliases: dict[str, str]
 
     def forms(self, chapter: str | None = None) -> list[Function]:
         return [form for f in self.functions if chapter in (None, f.chapter) for form in f.forms()]

@@ -120,8 +120,9 @@ def _check_references(entry: Entry, function: Function) -> None:
             raise entry.error(f"the length '{length}' is not a parameter")
 
 
-def read_description(paths: list[Path]) -> Description:
-    description = Description([path.stem for path in paths], [], {}, {})
+def read_description(folder: Path) -> Description:
+    paths = sorted(path for path in folder.glob("*.txt") if path.stem not in ("aliases", "constants"))
+    description = Description([path.stem for path in paths], [], {}, {}, {})
     for path in paths:
         chapter = _Chapter(path.stem, description)
         for entry in read_entries(path):
@@ -131,4 +132,9 @@ def read_description(paths: list[Path]) -> Description:
         if function.name in places:
             raise DescriptionError(f"{function.place}: {function.name} is also at {places[function.name]}")
         places[function.name] = function.place
+    for entry in read_entries(folder / "aliases.txt"):
+        alias, _, stem = entry.head.partition(" = ")
+        if f"MPI_{stem}" not in places:
+            raise entry.error(f"expected 'Alias = Function', and '{stem}' is not a function")
+        description.aliases[f"MPI_{alias}"] = f"MPI_{stem}"
     return description

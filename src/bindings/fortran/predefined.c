@@ -1,0 +1,64 @@
+/* The predefined callbacks, which in Fortran are procedures that a program can also call. */
+#include "bindings/fortran/wrapper.h"
+
+#define COPIER(name, type)                                                                          \
+    static void name(VB_UNUSED int *object, VB_UNUSED int *keyval, VB_UNUSED void *extra_state,     \
+                     const type *original, type *copy, int *keep, int *ierror) /* NOLINT: a type */ \
+    {                                                                                               \
+        *copy = *original;                                                                          \
+        *keep = true;                                                                               \
+        *ierror = MPI_SUCCESS;                                                                      \
+    }
+
+COPIER(duplicate, MPI_Aint)
+COPIER(duplicate_narrow, int)
+
+static void copy_nothing(VB_UNUSED int *object, VB_UNUSED int *keyval, VB_UNUSED void *extra_state,
+                         VB_UNUSED void *original, VB_UNUSED void *copy, int *keep, int *ierror)
+{
+    *keep = false;
+    *ierror = MPI_SUCCESS;
+}
+
+static void delete_nothing(VB_UNUSED int *object, VB_UNUSED int *keyval, VB_UNUSED void *value,
+                           VB_UNUSED void *extra_state, int *ierror)
+{
+    *ierror = MPI_SUCCESS;
+}
+
+static void convert_nothing(void)
+{
+}
+
+VB_NAME(mpi_dup_fn_, duplicate_narrow);
+VB_NAME(mpi_comm_dup_fn_, duplicate);
+VB_NAME(mpi_type_dup_fn_, duplicate);
+VB_NAME(mpi_win_dup_fn_, duplicate);
+VB_NAME(mpi_null_copy_fn_, copy_nothing);
+VB_NAME(mpi_comm_null_copy_fn_, copy_nothing);
+VB_NAME(mpi_type_null_copy_fn_, copy_nothing);
+VB_NAME(mpi_win_null_copy_fn_, copy_nothing);
+VB_NAME(mpi_null_delete_fn_, delete_nothing);
+VB_NAME(mpi_comm_null_delete_fn_, delete_nothing);
+VB_NAME(mpi_type_null_delete_fn_, delete_nothing);
+VB_NAME(mpi_win_null_delete_fn_, delete_nothing);
+VB_NAME(mpi_conversion_fn_null_, convert_nothing);
+VB_NAME(mpi_conversion_fn_null_c_, convert_nothing);
+
+/* Comparing with the exported names finds a program's own address for them, where that differs from ours.
+ * Those that do nothing need not be recognised, except that no conversion means another way of moving data.
+ */
+vb_user_function *vb_callback(vb_user_function *function)
+{
+    vb_user_function *const copiers[] = {
+        (vb_user_function *)mpi_dup_fn_,
+        (vb_user_function *)mpi_comm_dup_fn_,
+        (vb_user_function *)mpi_type_dup_fn_,
+        (vb_user_function *)mpi_win_dup_fn_,
+    };
+
+    for (size_t i = 0; i < vb_length_of(copiers); i++)
+        if (function == copiers[i])
+            return VB_DUPLICATE_FUNCTION;
+    return function == mpi_conversion_fn_null_ || function == mpi_conversion_fn_null_c_ ? NULL : function;
+}

@@ -1,0 +1,51 @@
+/* The buffers of mpi_f08, which may be array sections with gaps. Each function gives the address for C. */
+#pragma once
+
+#include <ISO_Fortran_binding.h>
+
+#include "bindings/fortran/wrapper.h"
+
+struct vb_layout {
+    MPI_Count count;
+    MPI_Datatype type;
+};
+
+bool vb_array_has_gaps(const CFI_cdesc_t *array);
+void *vb_copy_section(struct vb_call *call, const CFI_cdesc_t *section, bool written);
+void *vb_describe_section(struct vb_call *call, const CFI_cdesc_t *section, bool written, bool may_copy,
+                          struct vb_layout *layout);
+int vb_hand_over_copies(struct vb_call *call, int request);
+void vb_copies_end(struct vb_copy *copies);
+
+static inline bool vb_has_gaps(const CFI_cdesc_t *buffer)
+{
+    return buffer->rank > 0 && vb_array_has_gaps(buffer);
+}
+
+/* For memory that the library keeps as it is. */
+static inline void *vb_section_whole(struct vb_call *call, const CFI_cdesc_t *buffer)
+{
+    if (vb_has_gaps(buffer))
+        return vb_call_fail(call, MPI_ERR_BUFFER, "the buffer must be contiguous, and this section is not");
+    return vb_buffer(buffer->base_addr);
+}
+
+/* Closes the gaps in a copy. If it is `written`, it is copied back when the call or its request ends. */
+static inline void *vb_section_copy(struct vb_call *call, const CFI_cdesc_t *buffer, bool written)
+{
+    return vb_has_gaps(buffer) ? vb_copy_section(call, buffer, written) : vb_buffer(buffer->base_addr);
+}
+
+/* Changes the layout to one that skips the gaps. If none can, falls back on a copy or fails. */
+static inline void *vb_section_describe(struct vb_call *call, const CFI_cdesc_t *buffer, bool written,
+                                        bool may_copy, struct vb_layout *layout)
+{
+    return vb_has_gaps(buffer) ? vb_describe_section(call, buffer, written, may_copy, layout)
+                               : vb_buffer(buffer->base_addr);
+}
+
+/* Leaves the call's copies to the request that it made, unless it failed. Gives the call's final code. */
+static inline int vb_call_hand_over(struct vb_call *call, int code, int request)
+{
+    return call->copies && code == MPI_SUCCESS ? vb_hand_over_copies(call, request) : code;
+}

@@ -1,0 +1,108 @@
+/* Datatypes that describe array sections, for operations that outlive their call. */
+#include "bindings/fortran/section.h"
+
+struct vb_made_type {
+    struct vb_made_type *next;
+    MPI_Datatype type;
+};
+
+/* A section seen as items of the user's datatype: its own dimensions, after one within an element. */
+enum { AXES_MAX = CFI_MAX_RANK + 1 };
+
+struct axis {
+    MPI_Count length, stride;
+    MPI_Count items_per_step;
+    MPI_Datatype step;
+};
+
+/* Notes a datatype to be freed when the call ends, which an operation that uses it survives. */
+static MPI_Datatype keep(struct vb_call *call, int code, MPI_Datatype type)
+{
+    struct vb_made_type *made = code == MPI_SUCCESS ? vb_call_take(call, sizeof *made) : NULL;
+
+    if (made) {
+        *made = (struct vb_made_type){call->types, type};
+        call->types = made;
+        return type;
+    }
+    if (code == MPI_SUCCESS)
+        PMPI_Type_free(&type);
+    else
+        vb_call_fail(call, code, "could not make a datatype for an array section");
+    return MPI_BYTE;
+}
+
+static MPI_Datatype steps_along(struct vb_call *call, const struct axis *axis, MPI_Count steps)
+{
+    MPI_Datatype type = MPI_DATATYPE_NULL;
+    int code = PMPI_Type_create_hvector_c(steps, 1, axis->stride, axis->step, &type);
+
+    return keep(call, code, type);
+}
+
+/* The first `count` items: whole steps along the last axis, then along the one before it, and so on. */
+static MPI_Datatype first_items(struct vb_call *call, const struct axis *axes, int axis_count,
+                                MPI_Count count)
+{
+    MPI_Count ones[AXES_MAX], places[AXES_MAX], place = 0;
+    MPI_Datatype parts[AXES_MAX], type = MPI_DATATYPE_NULL;
+    int part_count = 0;
+
+    for (int i = axis_count - 1; i >= 0; i--) {
+        MPI_Count steps = count / axes[i].items_per_step;
+
+        if (steps == 0)
+            continue;
+        ones[part_count] = 1;
+        places[part_count] = place;
+        parts[part_count++] = steps_along(call, &axes[i], steps);
+        place += steps * axes[i].stride;
+        count %= axes[i].items_per_step;
+    }
+    int code = PMPI_Type_create_struct_c(part_count, ones, places, parts, &type);
+    if (code == MPI_SUCCESS)
+        code = PMPI_Type_commit(&type);
+    return keep(call, code, type);
+}
+
+/* The datatype's extent, if a whole number of its items make up an element and none crosses into the next. */
+static MPI_Aint extent_within(MPI_Datatype type, size_t element_size)
+{
+    MPI_Aint lower_bound, extent, start, span;
+
+    if (PMPI_Type_get_extent(type, &lower_bound, &extent) || PMPI_Type_get_true_extent(type, &start, &span))
+        return 0;
+    return extent > 0 && element_size % (size_t)extent == 0 && start >= 0 && start + span <= extent ? extent
+                                                                                                    : 0;
+}
+
+void *vb_describe_section(struct vb_call *call, const CFI_cdesc_t *section, bool written, bool may_copy,
+                          struct vb_layout *layout)
+{
+    if (layout->count <= 0 || layout->type == MPI_DATATYPE_NULL)
+        return section->base_addr;
+    MPI_Aint extent = extent_within(layout->type, section->elem_len);
+    if (!extent && may_copy)
+        return vb_copy_section(call, section, written);
+    if (!extent)
+        return vb_call_fail(call, MPI_ERR_UNSUPPORTED_OPERATION,
+                            "the datatype spans several elements of an array section that is not contiguous; "
+                            "pass a contiguous array");
+
+    struct axis axes[AXES_MAX] = {{(MPI_Count)section->elem_len / extent, extent, 1, layout->type}};
+    for (int i = 0; i < section->rank; i++)
+        axes[i + 1] =
+            (struct axis){section->dim[i].extent, section->dim[i].sm, axes[i].items_per_step * axes[i].length,
+                          steps_along(call, &axes[i], axes[i].length)};
+    if (layout->count > axes[section->rank].items_per_step * axes[section->rank].length)
+        return vb_call_fail(call, MPI_ERR_COUNT, "the count is more than the array section holds");
+    *layout = (struct vb_layout){1, first_items(call, axes, section->rank + 1, layout->count)};
+    return section->base_addr;
+}
+
+void vb_sections_end(struct vb_call *call)
+{
+    vb_copies_end(call->copies);
+    for (struct vb_made_type *made = call->types; made; made = made->next)
+        PMPI_Type_free(&made->type);
+}

@@ -1,0 +1,26 @@
+/* What the Fortran library needs from the C one, beyond the standard's functions. The two are built and
+ * installed together, so this is not an interface for programs. Handles are Fortran's integers. */
+#pragma once
+
+#include "bindings/export.h"
+
+/* How long the arrays are that have an element for each rank or neighbour. */
+struct verbena_shape {
+    int rank, peers, sources, destinations;
+};
+
+/* The lengths are 0 if `comm` is not valid. */
+VB_EXPORT struct verbena_shape verbena_fortran_shape(int comm);
+
+/* Raises an error of a class of the standard ABI, and gives the code for the user. */
+VB_EXPORT int verbena_fortran_fail(const char *call, int class, const char *text);
+
+/* Work that goes with a request, in whichever language it is completed. It runs inside the library. */
+struct verbena_attendant {
+    void (*before_start)(void *state);
+    void (*after_completion)(void *state);
+    void (*release)(void *state);
+};
+
+/* Returns an error code. The state is released in the end, whatever happens. */
+VB_EXPORT int verbena_fortran_attend(int request, const struct verbena_attendant *attendant, void *state);

@@ -1,0 +1,81 @@
+/* The temporaries of a Fortran call, and its arrays. */
+#include "bindings/fortran/wrapper.h"
+
+#include <stdlib.h>
+
+struct vb_block {
+    struct vb_block *next;
+    _Alignas(max_align_t) char room[];
+};
+
+void *vb_call_fail(struct vb_call *call, vb_status class, const char *reason)
+{
+    call->failure = class;
+    call->reason = reason;
+    return NULL;
+}
+
+int vb_call_refuse(const struct vb_call *call, const char *name)
+{
+    return verbena_fortran_fail(name, call->failure, call->reason);
+}
+
+void *vb_call_take(struct vb_call *call, size_t bytes)
+{
+    if (bytes <= sizeof call->local - call->used) {
+        void *room = call->local + call->used;
+
+        call->used += vb_align_up(bytes, _Alignof(max_align_t));
+        return room;
+    }
+    struct vb_block *block = bytes < SIZE_MAX / 2 ? malloc(sizeof *block + bytes) : NULL;
+    if (!block)
+        return vb_call_fail(call, MPI_ERR_NO_MEM, "out of memory for a copy of an argument");
+    block->next = call->blocks;
+    call->blocks = block;
+    return block->room;
+}
+
+void vb_call_free_blocks(struct vb_call *call)
+{
+    for (struct vb_block *block = call->blocks, *next; block; block = next) {
+        next = block->next;
+        free(block);
+    }
+}
+
+/* The C values are the same in both ABIs. */
+int *vb_optional_array(int *address)
+{
+    if (address == VB_FORTRAN_UNWEIGHTED)
+        return MPI_UNWEIGHTED;
+    if (address == VB_FORTRAN_WEIGHTS_EMPTY)
+        return MPI_WEIGHTS_EMPTY;
+    return address == VB_FORTRAN_ERRCODES_IGNORE ? MPI_ERRCODES_IGNORE : address;
+}
+
+void vb_count_from_one(int *indices, int length)
+{
+    for (int i = 0; i < length; i++)
+        indices[i] += indices[i] != MPI_UNDEFINED;
+}
+
+void *vb_handles_in(struct vb_call *call, const int *handles, MPI_Count length)
+{
+    size_t bytes;
+
+    if (__builtin_mul_overflow(length > 0 ? length : 0, sizeof(intptr_t), &bytes))
+        bytes = SIZE_MAX;
+    intptr_t *wide = vb_call_take(call, bytes);
+    for (MPI_Count i = 0; wide && i < length; i++)
+        wide[i] = handles[i];
+    return wide;
+}
+
+void vb_handles_out(int *handles, const void *from, MPI_Count length)
+{
+    const intptr_t *wide = from;
+
+    for (MPI_Count i = 0; wide && i < length; i++)
+        handles[i] = (int)wide[i];
+}

@@ -1,0 +1,188 @@
+"""Writes mpif.h and the Fortran modules, from the templates in ../fortran."""
+
+import textwrap
+from itertools import groupby
+from pathlib import Path
+
+from .abi import GENERATED, STANDARD_TYPES
+from .constants import Group
+from .fortran import Procedure, classic_procedures, modern_procedures, role
+from .kinds import HANDLES, Attribute, Buffer, Callback, Handle, Integer, Kind, Opaque, Status, Text
+from .model import Description, Parameter
+
+_TYPES = {
+    "int": "integer",
+    "MPI_Aint": "integer(MPI_ADDRESS_KIND)",
+    "MPI_Count": "integer(MPI_COUNT_KIND)",
+    "MPI_Offset": "integer(MPI_OFFSET_KIND)",
+    "double": "double precision",
+}
+
+_OPAQUE_TYPES = {
+    "state": _TYPES["MPI_Aint"],
+    "int_state": "integer",
+    "logical": "logical",
+    "arguments": "character(*), dimension(*)",
+    "commands": "character(*), dimension(*)",
+    "argument_lists": "character(*), dimension(count, *)",
+}
+
+_HANDLE_TYPES = [Handle(name).c_type for name in HANDLES]
+
+
+def _fold(line: str) -> list[str]:
+    return " &\n".join(textwrap.wrap(line, 110, subsequent_indent=" " * 8, break_long_words=False)).split("\n")
+
+
+def _indent(lines: list[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
+
+
+def _scalar_type(procedure: Procedure, kind: Kind | None, c_pointer: bool = False) -> str:
+    modern, large = procedure.modern, procedure.function.large
+    match kind:
+        case Integer(role="logical"):
+            return "logical"
+        case Handle():
+            return f"type({kind.c_type})" if modern else "integer"
+        case Status():
+            return "type(MPI_Status)" if modern else "integer"
+        case Buffer() | Text() if procedure.takes_descriptors:
+            return "type(*), dimension(..)"
+        case Text():
+            return "character(*)"
+        case Callback():
+            return f"procedure({kind.name}{'_c' * (large and kind.has_large)})" if modern else "external"
+        case Attribute():
+            return _TYPES["int" if kind.narrow else "MPI_Aint"]
+        case Opaque(role="pointer" | "attached") if modern or c_pointer:
+            return "type(c_ptr)"
+        case Opaque(role="pointer"):
+            return _TYPES["MPI_Aint"]
+        case Buffer() | Opaque(role="attached"):
+            return "type(*), dimension(*)"
+        case Opaque() if kind.role:
+            return _OPAQUE_TYPES[kind.role]
+    return _TYPES[STANDARD_TYPES.scalar_type(kind, large)]
+
+
+def _declaration(procedure: Procedure, parameter: Parameter, c_pointer: bool) -> list[str]:
+    kind, name = parameter.kind, parameter.name
+    words = [_scalar_type(procedure, kind, c_pointer)]
+    shape = ["3"] if role(parameter) == "range" else []
+    shape += ["MPI_STATUS_SIZE"] if isinstance(kind, Status) and not procedure.modern else []
+    shape += ["*"] if parameter.is_array and not isinstance(kind, Text) else []
+    if procedure.modern and parameter.direction == "in" and not isinstance(kind, Callback):
+        words.append("intent(in)")
+    if procedure.modern and isinstance(kind, Buffer):
+        words.append("asynchronous")
+    lines = [f"{', '.join(words)} :: {name}" + (f"({', '.join(shape)})" if shape else "")]
+    is_unchecked = words[0] == "type(*), dimension(*)"
+    return [f"!GCC$ ATTRIBUTES NO_ARG_CHECK :: {name}"] * is_unchecked + lines
+
+
+def _names(procedure: Procedure) -> str:
+    return ", ".join([parameter.name for parameter in procedure.parameters] + ["ierror"] * procedure.has_ierror)
+
+
+def _declarations(procedure: Procedure, c_pointer: bool = False) -> list[str]:
+    lines = [line for parameter in procedure.parameters for line in _declaration(procedure, parameter, c_pointer)]
+    ierror = "integer, optional, intent(out) :: ierror" if procedure.modern else "integer :: ierror"
+    return lines + [ierror] * procedure.has_ierror
+
+
+def _interface(procedure: Procedure, name: str, c_pointer: bool = False) -> list[str]:
+    result = procedure.function.result
+    sort = "function" if result else "subroutine"
+    is_in_c = procedure.takes_descriptors and name.startswith("P")
+    head = f"{sort} {name}({_names(procedure)})" + f" bind(C, name='{procedure.symbol}')" * is_in_c
+    lines = ["import", *_declarations(procedure, c_pointer)]
+    lines += [f"{_scalar_type(procedure, result)} :: {name}"] if result else []
+    return [*_fold(head), *_indent(lines), f"end {sort}"]
+
+
+def _classic_interfaces(description: Description) -> list[str]:
+    lines = []
+    for prefix in ("", "P"):
+        for procedure in classic_procedures(description):
+            name = prefix + procedure.specific
+            if procedure.has("pointer"):
+                both = _interface(procedure, name) + _interface(procedure, f"{name}_cptr", c_pointer=True)
+                lines += [f"interface {name}", *_indent(both), "end interface"]
+            else:
+                lines += ["interface", *_indent(_interface(procedure, name)), "end interface"]
+    return lines
+
+
+def _modern_interfaces(description: Description) -> list[str]:
+    lines = []
+    for prefix in ("", "P"):
+        for generic, procedures in groupby(modern_procedures(description), lambda each: each.generic):
+            specifics = [line for each in procedures for line in _interface(each, prefix + each.specific)]
+            lines += [f"interface {prefix}{generic}", *_indent(specifics), "end interface"]
+    return lines
+
+
+def _forwarders(description: Description) -> str:
+    """A procedure that takes descriptors is a Fortran one, so that a profiler can replace it by another."""
+    lines = [f"! The procedures of mpi_f08 that take buffers. {GENERATED}"]
+    for procedure in modern_procedures(description):
+        if procedure.takes_descriptors and procedure.function.is_written:
+            inner = f"P{procedure.specific}"
+            body = ["use verbena_types", *_declarations(procedure)]
+            body += ["interface", *_indent(_interface(procedure, inner)), "end interface"]
+            body += _fold(f"call {inner}({_names(procedure)})")
+            lines += ["", *_fold(f"subroutine {procedure.specific}({_names(procedure)})")]
+            lines += [*_indent(body), "end subroutine"]
+    return "\n".join(lines) + "\n"
+
+
+def _constants(constants: dict[str, Group], modern: bool) -> list[str]:
+    lines = []
+    for group in constants.values():
+        for name, value in group.values.items():
+            if name.startswith(("MPI_T_", "MPI_F_")):
+                continue
+            if group.c_type in _HANDLE_TYPES and modern:
+                lines.append(f"type({group.c_type}), parameter :: {name} = {group.c_type}({value})")
+            elif group.c_type in _HANDLE_TYPES or group.c_type in _TYPES:
+                value -= name.startswith("MPI_MAX_")  # a Fortran string needs no room for an end mark
+                lines.append(f"{_TYPES.get(group.c_type, 'integer')}, parameter :: {name} = {value}")
+    return lines
+
+
+def _handle_types() -> dict[str, list[str]]:
+    parts: dict[str, list[str]] = {"@handles@": [], "@comparisons@": []}
+    for name in _HANDLE_TYPES:
+        parts["@handles@"] += [f"type, bind(C) :: {name}", "  integer :: MPI_VAL", "end type"]
+    for word, operator in (("same", "=="), ("other", "/=")):
+        functions = {f"{word}_{name[4:].lower()}": name for name in _HANDLE_TYPES}
+        parts["@handles@"] += [f"interface operator({operator})"]
+        parts["@handles@"] += [*_indent(_fold(f"module procedure {', '.join(functions)}")), "end interface"]
+        parts["@handles@"] += _fold(f"private :: {', '.join(functions)}")
+        for function, name in functions.items():
+            body = [f"type({name}), intent(in) :: a, b", f"{function} = a%MPI_VAL {operator} b%MPI_VAL"]
+            parts["@comparisons@"] += [f"elemental logical function {function}(a, b)", *_indent(body), "end function"]
+    return parts
+
+
+def fortran_files(templates: Path, constants: dict[str, Group], description: Description) -> dict[str, str]:
+    parts = {
+        "@constants@": _constants(constants, modern=False),
+        "@f08_constants@": _constants(constants, modern=True),
+        "@interfaces@": _classic_interfaces(description),
+        "@f08_interfaces@": _modern_interfaces(description),
+        "@common@": (templates / "common.in").read_text().splitlines(),
+        "@classic@": (templates / "classic.in").read_text().splitlines(),
+        **_handle_types(),
+    }
+
+    def fill(name: str) -> str:
+        lines = []
+        for line in (templates / f"{name}.in").read_text().splitlines():
+            margin = line.removesuffix(line.lstrip())
+            lines += [margin + part for part in parts.get(line.strip(), [line.lstrip()])]
+        return "\n".join(line.rstrip() for line in lines) + "\n"
+
+    modules = {f"generated/fortran/{name}": fill(name) for name in ("types.f90", "mpi.f90", "mpi_f08.f90")}
+    return {"include/mpif.h": fill("mpif.h"), **modules, "generated/fortran/buffers.f90": _forwarders(description)}

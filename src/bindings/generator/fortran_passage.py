@@ -1,0 +1,164 @@
+"""The way of each argument from a Fortran caller to the C function, and back. The C that it names is in
+../fortran/wrapper.h."""
+
+from dataclasses import dataclass, field
+
+from .abi import Abi, declare, pointer_to
+from .fortran import Procedure, role
+from .kinds import Buffer, Callback, Handle, Integer, Opaque, Status, Text
+from .model import Parameter
+
+_LISTS_OF_STRINGS = ("arguments", "commands", "argument_lists")
+
+
+@dataclass
+class Passage:
+    declaration: str
+    argument: str
+    before: list[str] = field(default_factory=list)
+    after: list[str] = field(default_factory=list)
+    hidden: str = ""  # the length of a string, which Fortran passes after all arguments
+
+
+@dataclass(frozen=True)
+class FortranCall:
+    abi: Abi
+    procedure: Procedure
+
+    def passage(self, parameter: Parameter) -> Passage:
+        name = parameter.name
+        match kind := parameter.kind:
+            case Integer():
+                return self.integer(parameter, kind)
+            case Handle():
+                return self.handles(parameter, kind) if parameter.is_array else self.handle(parameter, kind)
+            case Buffer() if self.procedure.modern:
+                return self.section(parameter, kind)
+            case Buffer():
+                return Passage(f"void *{name}", f"vb_buffer({name})")
+            case Status():
+                return Passage(f"void *{name}", f"vb_statuses({name})")
+            case Text():
+                return self.text_result(parameter) if parameter.is_written else self.text(parameter, kind)
+            case Callback():
+                c_type = self.abi.scalar_type(kind, self.procedure.function.large)
+                return Passage(f"vb_user_function *{name}", f"({c_type})vb_callback({name})")
+            case Opaque():
+                return self.opaque(parameter, kind)
+        return Passage(f"void *{name}", name)
+
+    def first(self, handle: str, direction: str = "in") -> Parameter | None:
+        found = (p for p in self.procedure.parameters if p.is_handle(handle) and p.direction == direction)
+        return next(found, None)
+
+    def shape(self, member: str) -> str:
+        comm = self.procedure.function.find(lambda parameter: parameter.is_handle("comm"))
+        return f"verbena_fortran_shape(*{comm.name}).{member}"
+
+    def length(self, array: Parameter) -> str:
+        first = self.procedure.parameters[0].name
+        match array.length:
+            case "PEERS" | "SOURCES" | "DESTINATIONS":
+                return self.shape(array.length.lower())
+            case "SENT":
+                address = f"{first}->base_addr" if self.procedure.modern else first
+                return f"vb_buffer({address}) == MPI_IN_PLACE ? 0 : {self.shape('peers')}"
+            case "AT_ROOT":
+                return f"{self.shape('rank')} == *root ? *{first} : 0"
+        return f"*{array.length}"
+
+    def integer(self, parameter: Parameter, kind: Integer) -> Passage:
+        name = parameter.name
+        c_type = self.abi.scalar_type(kind, self.procedure.function.large)
+        way = Passage(declare(pointer_to(c_type), name), name)
+        if kind.role == "index" and parameter.is_array:
+            way.before.append(f"*{parameter.length} = MPI_UNDEFINED;")
+            way.after.append(f"vb_count_from_one({name}, *{parameter.length});")
+        elif kind.role == "index":
+            way.before.append(f"*{name} = MPI_UNDEFINED;")
+            way.after.append(f"vb_count_from_one({name}, 1);")
+        elif kind.role == "room":
+            way.argument = f"&{name}_"
+            way.before.append(f"int {name}_ = vb_room_in(*{name});")
+            way.after.append(f"*{name} = vb_room_out({name}_);")
+        elif kind.role == "range":
+            way.argument = f"(int (*)[3]){name}"
+        elif parameter.is_array and (kind.role == "weight" or parameter.nullable):
+            way.argument = f"vb_optional_array({name})"
+        elif not parameter.is_array and not parameter.is_written:
+            way.argument = f"vb_keyval(*{name})" if kind.constants == "keyval" else f"*{name}"
+        return way
+
+    def handle(self, parameter: Parameter, kind: Handle) -> Passage:
+        name, c_type = parameter.name, self.abi.scalar_type(kind)
+        way = Passage(f"int *{name}", f"({c_type})(intptr_t)*{name}")
+        if parameter.direction != "in":
+            way.before.append(f"{c_type} {name}_ = {way.argument};")
+            way.argument = f"&{name}_"
+        if parameter.is_written:
+            way.after.append(f"*{name} = (int)(intptr_t){name}_;")
+        return way
+
+    def handles(self, parameter: Parameter, kind: Handle) -> Passage:
+        name = parameter.name
+        if self.abi.foreign:
+            return Passage(f"int *{name}", name)
+        way = Passage(f"int *{name}", f"{name}_", [f"MPI_Count {name}_length = {self.length(parameter)};"])
+        way.before.append(f"{kind.c_type} *{name}_ = vb_handles_in(&call, {name}, {name}_length);")
+        if parameter.is_written:
+            way.after.append(f"vb_handles_out({name}, {name}_, {name}_length);")
+        return way
+
+    def section(self, parameter: Parameter, kind: Buffer) -> Passage:
+        """An array section that is not contiguous is copied, or else described by a datatype."""
+        name, function = parameter.name, self.procedure.function
+        way = Passage(f"CFI_cdesc_t *{name}", f"{name}_")
+        arguments = f"&call, {name}, {str(parameter.is_written).lower()}"
+        has_request = bool(self.first("request", "out"))
+        is_split = self.first("file") and not any(isinstance(p.kind, Status) for p in function.parameters)
+        outlives_call = has_request or bool(self.first("win") or is_split)
+        if not any(other.kind == Buffer(typed=True) for other in function.parameters):
+            whole = parameter.direction == "inout"
+            address = f"vb_section_whole(&call, {name})" if whole else f"vb_buffer({name}->base_addr)"
+        elif self.procedure.has("partition_count"):
+            address = f"vb_section_whole(&call, {name})"
+        elif not outlives_call or (has_request and parameter.deferred):
+            address = f"vb_section_copy({arguments})"
+        else:
+            count, datatype = (part.name for part in function.layout(parameter))
+            way.before.append(f"struct vb_layout {name}_layout = {{*{count}, (MPI_Datatype)(intptr_t)*{datatype}}};")
+            address = f"vb_section_describe({arguments}, {str(has_request).lower()}, &{name}_layout)"
+        way.before.append(f"void *{name}_ = {address};")
+        return way
+
+    def text(self, parameter: Parameter, kind: Text) -> Passage:
+        name = parameter.name
+        if self.procedure.takes_descriptors:
+            way, given = Passage(f"CFI_cdesc_t *{name}", f"{name}_"), f"{name}->base_addr, {name}->elem_len"
+        else:
+            way, given = Passage(f"char *{name}", f"{name}_", hidden=f"{name}_length"), f"{name}, {name}_length"
+        way.before.append(f"char *{name}_ = vb_string_in(&call, {given}, {str(kind.indented).lower()});")
+        return way
+
+    def text_result(self, parameter: Parameter) -> Passage:
+        name, length = parameter.name, str(parameter.length)
+        room = f"MPI_{length}" if length.startswith("MAX_") else f"*{length}"
+        before = [f"char *{name}_ = vb_string_room(&call, {room});"]
+        after = [f"vb_string_out({name}, {name}_length, {name}_);"]
+        return Passage(f"char *{name}", f"{name}_", before, after, f"{name}_length")
+
+    def opaque(self, parameter: Parameter, kind: Opaque) -> Passage:
+        name = parameter.name
+        if kind.role in _LISTS_OF_STRINGS:
+            count = "" if kind.role == "arguments" else f", *{self.procedure.parameters[0].name}"
+            strings = f"vb_{kind.role}_in(&call, {name}, {name}_length{count})"
+            before = [f"{kind.c_type}{name}_ = {self.shape('rank')} == *root ? {strings} : NULL;"]
+            return Passage(f"char *{name}", f"{name}_", before, hidden=f"{name}_length")
+        if kind.role == "attached" and self.procedure.modern:
+            return Passage(f"void **{name}", name, after=[f"vb_attached_out({name});"])
+        if kind.role == "attached":
+            return Passage(f"VB_UNUSED void *{name}", "&(void *){NULL}")
+        if role(parameter).endswith("state") and not self.first("request", "out"):
+            c_type = "int" if kind.role == "int_state" else "MPI_Aint"
+            return Passage(f"{c_type} *{name}", f"(void *)(intptr_t)*{name}")
+        return Passage(f"void *{name}", name)
