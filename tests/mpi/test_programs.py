@@ -7,7 +7,7 @@ import zlib
 import pytest
 
 from support import programs
-from support.calls import Calls
+from support.calls import LAZY_BINDING, Calls
 from support.places import PLACES
 from support.tree import pretend_nodes
 
@@ -40,11 +40,12 @@ def spread(ranks, nodes):
 
 def run_cases(mpirun, tree, place, program, env, placement, slow_cases):
     __tracebackhide__ = True
-    executable = tree.compile(program.path, *program.link)
+    executable = tree.compile(program.path, *program.link, *([] if place.build else LAZY_BINDING))
     for selection in program.selections(slow_cases):
         result = mpirun(*placement, executable, *selection, timeout=program.timeout * min(place.slowdown, 5),
-                        env={"TEST_SLOWDOWN": place.slowdown, **place.env, **env})
-        assert not program.harnessed or re.search(r"^\d+ cases passed$", result.stdout, re.MULTILINE)
+                        env={"TEST_SLOWDOWN": place.slowdown, **place.env, **env}, status=program.status)
+        if program.harnessed and program.status == 0:
+            assert re.search(r"^\d+ cases passed$", result.stdout, re.MULTILINE)
 
 
 @pytest.fixture(scope="module")

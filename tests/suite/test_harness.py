@@ -6,7 +6,7 @@ from pathlib import PurePath
 import pytest
 
 from support import commands, programs
-from support.calls import Calls
+from support.calls import LAZY_BINDING, Calls
 from support.places import PLACES
 from support.tree import SOURCE
 
@@ -15,7 +15,7 @@ import layers  # noqa: E402
 
 CHECKS = """
 #include "harness.h"
-static void good(void) { CHECK_EQ(size, 1); }
+static void good(void) { double (*volatile read)(void) = MPI_Wtime; CHECK(read() >= 0); }
 static void truth(void) { CHECK(size == 2); }
 static void number(void) { CHECK_EQ(size, 2); }
 static void text(void) { CHECK_STRING("a", "b"); }
@@ -36,8 +36,8 @@ def test_checks_fail(tree, case, message):
 def test_only_calls_that_happen_are_noted(tree, tmp_path):
     calls = Calls(tree, tmp_path)
     env = calls.watch(programs.Program(programs.FOLDER / "checks.c"))
-    assert tree.run(tree.compile_text(CHECKS), env=env).stdout == "ok good\n1 cases passed\n"
-    assert "MPI_Init" in calls.functions() and "MPI_Wtick" not in calls.functions()
+    assert tree.run(tree.compile_text(CHECKS, *LAZY_BINDING), env=env).stdout == "ok good\n1 cases passed\n"
+    assert {"MPI_Init", "MPI_Wtime"} <= calls.functions() and "MPI_Wtick" not in calls.functions()
 
 
 @pytest.mark.parametrize("script, fault", [

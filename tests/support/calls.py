@@ -2,6 +2,9 @@
 
 from support.tree import SOURCE
 
+# Built so, a program binds each function at its first call, even one that it calls through a pointer.
+LAZY_BINDING = ["-fno-pie", "-no-pie", "-Wl,-z,lazy"]
+
 
 class Calls:
     def __init__(self, tree, folder):

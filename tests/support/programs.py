@@ -7,8 +7,8 @@ from pathlib import Path
 from support.tree import SOURCE, WRAPPERS
 
 FOLDER = SOURCE / "tests/mpi"
-DIRECTIVE = re.compile(r"^[ /*!]*(Ranks|Environment|Timeout|Link|Full only|Everywhere|Not in [a-z, -]+): *"
-                       r"(.*?) *(?:\*/)?$", re.MULTILINE)
+DIRECTIVE = re.compile(r"^[ /*!]*(Ranks|Environment|Timeout|Status|Link|Full only|Everywhere"
+                       r"|Not in [a-z, -]+): *(.*?) *(?:\*/)?$", re.MULTILINE)
 
 
 @dataclass
@@ -19,6 +19,7 @@ class Program:
     link: list = field(default_factory=list)
     not_in: set = field(default_factory=set)
     timeout: int = 60
+    status: int = 0
     full_only: bool = False
     everywhere: bool = False
     threaded: bool = False
@@ -45,6 +46,8 @@ class Program:
             self.environments.append(dict(word.split("=", 1) for word in value.split() if word != "default"))
         elif directive == "Timeout":
             self.timeout = int(value)
+        elif directive == "Status":
+            self.status = int(value)
         elif directive == "Link":
             self.link += value.split()
         elif directive == "Full only":

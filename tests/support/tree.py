@@ -58,7 +58,7 @@ class Tree:
         source = SOURCE / source
         language_flags = C_FLAGS if source.suffix == ".c" else []
         command = [self.bin / WRAPPERS[source.suffix], "-O1", "-g", *language_flags, *self.flags, source,
-                   *flags, "-lm", "-Wl,-z,lazy"]
+                   *flags, "-lm"]
         inputs = [source, *source.parent.glob("*.h"), *SOURCE.glob("tests/mpi/*.h"), command[0],
                   self.prefix / "include/mpi.h"]
         digest = hashlib.sha256(repr(command).encode() + b"".join(path.read_bytes() for path in inputs))
