@@ -57,3 +57,24 @@ bool vb_cursor_next(struct vb_cursor *cursor, size_t limit, struct vb_run *run)
     cursor->offset += run->length;
     return true;
 }
+
+bool vb_cursor_next_series(struct vb_cursor *cursor, size_t limit, struct vb_series *series)
+{
+    *series = (struct vb_series){.count = 1};
+    if (!vb_cursor_next(cursor, limit, &series->first))
+        return false;
+
+    const struct vb_loop *loop = cursor->loop;
+    if (!loop || !cursor->iteration || series->first.length != loop->size)
+        return true;
+    size_t more = vb_min(loop->count - cursor->iteration,
+                         vb_min(limit - loop->size, cursor->end - cursor->offset) / loop->size);
+    if (more) {
+        series->stride = loop->stride;
+        series->count += more;
+        cursor->offset += more * loop->size;
+        cursor->iteration += more - 1;
+        step_to_next_run(cursor);
+    }
+    return true;
+}

@@ -69,6 +69,7 @@ struct vb_datatype {
     uint16_t depth;
     uint8_t alignment;
     bool lower_marked, upper_marked; /* the bound was set by the user, not by the data */
+    bool disordered; /* within an element, some data does not lie above all that comes before it */
     struct vb_recipe *recipe;
     struct vb_attribute *attributes;
     char *name; /* as set by the user */
@@ -99,6 +100,12 @@ struct vb_span {
 
 /* Exactly from the lowest to the highest byte of `count` elements. */
 struct vb_span vb_datatype_span(const struct vb_datatype *type, size_t count);
+
+/* Whether each byte of `count` elements lies above the one before it in the packed form. */
+static inline bool vb_datatype_ascends(const struct vb_datatype *type, size_t count)
+{
+    return !type->disordered && (count <= 1 || type->extent >= type->true_extent);
+}
 
 /* What a temporary for `count` elements needs: allocate `length` bytes, and take that address less `start` as
  * the base. It keeps the base aligned and covers the last element's padding, for the user's operators. */
@@ -169,3 +176,13 @@ struct vb_cursor vb_cursor_at(const struct vb_buffer *buffer, size_t offset, siz
 
 /* Takes the next run, or its first `limit` bytes. Returns false at the end. */
 bool vb_cursor_next(struct vb_cursor *cursor, size_t limit, struct vb_run *run);
+
+/* `count` runs of one length, `stride` bytes apart. */
+struct vb_series {
+    struct vb_run first;
+    ptrdiff_t stride;
+    size_t count;
+};
+
+/* Takes the next run and those that repeat it, up to `limit` bytes in all. */
+bool vb_cursor_next_series(struct vb_cursor *cursor, size_t limit, struct vb_series *series);

@@ -131,6 +131,24 @@ static vb_status find_bounds(struct vb_datatype *type)
                       type->upper_marked ? bounds.upper_markers.high : bounds.entries.high);
 }
 
+static bool is_disordered(const struct vb_datatype *type)
+{
+    struct range so_far = {0};
+
+    for (const struct vb_part *part = type->parts; part < type->parts + type->part_count; part++) {
+        struct range places = {part->displacement, part->displacement, true};
+
+        if (!part->length || !part->type->size)
+            continue;
+        if (!vb_datatype_ascends(part->type, part->length) ||
+            (so_far.known && places.low + part->type->true_lower_bound < so_far.high))
+            return true;
+        spread(&places, part->length, part->type->extent);
+        cover(&so_far, places, part->type->true_lower_bound, part->type->true_extent);
+    }
+    return type->repeat > 1 && type->stride < so_far.high - so_far.low;
+}
+
 static vb_status add_to_signature(struct vb_datatype *type, const struct vb_part *part)
 {
     const struct vb_datatype *old = part->type;
@@ -164,6 +182,7 @@ vb_status vb_datatype_seal(struct vb_datatype *type)
             "blocks in one call",
             VB_DATATYPE_DEPTH_MAX);
     type->number = type->basic ? type->basic->number : VB_NUMBER_NONE;
+    type->disordered = type->size && is_disordered(type);
     return find_bounds(type);
 }
 

@@ -9,7 +9,7 @@ struct header {
     size_t size, count_limit, program_size;
     ptrdiff_t lower_bound, extent, true_lower_bound, true_extent;
     uint32_t basic; /* a handle, or 0 */
-    uint32_t contiguous;
+    uint16_t contiguous, disordered;
 };
 
 static size_t program_size(const struct vb_datatype *type)
@@ -34,6 +34,7 @@ void vb_datatype_serialize(const struct vb_datatype *type, void *to)
         .true_extent = type->true_extent,
         .basic = type->basic ? type->basic->object.handle : 0,
         .contiguous = type->contiguous,
+        .disordered = type->disordered,
     };
 
     memcpy(to, &header, sizeof header);
@@ -69,6 +70,7 @@ vb_status vb_datatype_deserialize(const void *from, size_t length, struct vb_dat
     made->basic = vb_object_find(VB_KIND_DATATYPE, header.basic);
     made->number = made->basic ? made->basic->number : VB_NUMBER_NONE;
     made->contiguous = header.contiguous;
+    made->disordered = header.disordered;
     made->dense = !made->program;
     made->committed = true;
     *type = made;

@@ -147,6 +147,11 @@ static void check_bounds(const struct trial *trial)
     for (size_t i = 0; i < trial->sample.length; i++)
         basic = trial->sample.entries[i].scalar == basic ? basic : NULL;
     require(type->basic == basic);
+
+    bool ascends = true;
+    for (size_t i = 1; i < trial->size; i++)
+        ascends &= trial->places[i] > trial->places[i - 1];
+    require(!trial->size || vb_datatype_ascends(type, trial->buffer.count) == ascends);
 }
 
 Test(datatype, bounds_follow_the_type_map)
@@ -182,10 +187,12 @@ static void check_cursor(const struct trial *trial)
         size_t end = at + random_piece(trial->size - at), limit = (size_t)random_between(1, 100);
         struct vb_cursor cursor = vb_cursor_at(&trial->buffer, at, end - at);
 
-        for (struct vb_run run; vb_cursor_next(&cursor, limit, &run);) {
-            require(run.length && run.length <= limit && at + run.length <= end);
-            for (size_t byte = 0; byte < run.length; byte++)
-                require(run.address + byte == (uintptr_t)trial->memory + trial->places[at++]);
+        for (struct vb_series series; vb_cursor_next_series(&cursor, limit, &series);) {
+            size_t length = series.first.length, all = length * series.count;
+            require(all && all <= limit && at + all <= end);
+            for (size_t byte = 0; byte < all; byte++)
+                require(series.first.address + byte / length * (uintptr_t)series.stride + byte % length ==
+                        (uintptr_t)trial->memory + trial->places[at++]);
         }
         require(at == end);
     }

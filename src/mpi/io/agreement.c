@@ -1,0 +1,43 @@
+/* Makes the ranks of a collective call on a file succeed or fail together. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "core/operator/operator.h"
+#include "mpi/io/file.h"
+
+static vb_status find_least(struct vb_comm *comm, int64_t *values, size_t count)
+{
+    return vb_team_allreduce(&comm->team,
+                             (struct vb_buffer){values, count, vb_datatype_predefined(MPI_INT64_T)},
+                             vb_op_predefined(MPI_MIN));
+}
+
+vb_status vb_file_agree(struct vb_comm *comm, vb_status status)
+{
+    struct {
+        vb_status status;
+        char text[VB_FAILURE_TEXT_MAX];
+    } failure = {.status = status};
+    int64_t first = status ? comm->rank : comm->size;
+
+    if (status)
+        snprintf(failure.text, sizeof failure.text, "%s", vb_failure_text());
+    vb_status outcome = find_least(comm, &first, 1);
+    if (!outcome && first < comm->size)
+        outcome = vb_team_bcast(&comm->team, &failure, sizeof failure, (int)first);
+    if (status || outcome || first == comm->size)
+        return status ? status : outcome;
+    return vb_fail(failure.status, "at rank %" PRId64 ": %s", first, failure.text);
+}
+
+vb_status vb_file_require_same(struct vb_comm *comm, const char *name, int64_t value)
+{
+    int64_t ends[] = {value, ~value};
+    vb_status status = find_least(comm, ends, 2);
+
+    if (status || ends[0] == ~ends[1])
+        return status;
+    return vb_fail(MPI_ERR_NOT_SAME,
+                   "%s must be the same at all ranks, but is %" PRId64 " at one and %" PRId64 " at another",
+                   name, ends[0], ~ends[1]);
+}

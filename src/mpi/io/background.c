@@ -1,0 +1,178 @@
+/* Nonblocking accesses. A long one goes to the file's worker, a thread that never touches the engine: it
+ * takes jobs from a queue and sets a flag on each, which a task watches. */
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "mpi/io/access.h"
+#include "mpi/io/representation.h"
+
+enum { WORTH_A_THREAD = 64 * VB_KIB };
+
+struct job {
+    struct vb_link link;
+    struct vb_task task;
+    struct vb_request *request;
+    struct vb_file_access access;
+    atomic_bool finished;
+    vb_status status;
+    char failure[VB_FAILURE_TEXT_MAX];
+};
+
+struct vb_worker {
+    pthread_t thread;
+    pthread_mutex_t lock; /* guards `jobs` and `stopping` */
+    pthread_cond_t wake;
+    struct vb_list jobs;
+    bool stopping;
+    size_t unfinished; /* as far as the engine knows */
+};
+
+static void carry_out(struct job *job)
+{
+    job->status = vb_access_independently(&job->access);
+    if (job->status)
+        snprintf(job->failure, sizeof job->failure, "%s", vb_failure_text());
+    atomic_store_explicit(&job->finished, true, memory_order_release);
+}
+
+static void *work(void *argument)
+{
+    struct vb_worker *worker = argument;
+
+    for (;;) {
+        pthread_mutex_lock(&worker->lock);
+        while (vb_list_is_empty(&worker->jobs) && !worker->stopping)
+            pthread_cond_wait(&worker->wake, &worker->lock);
+        struct vb_link *link = vb_list_pop(&worker->jobs);
+        pthread_mutex_unlock(&worker->lock);
+        if (!link)
+            return NULL;
+        carry_out(vb_container_of(link, struct job, link));
+    }
+}
+
+static vb_status start_worker(struct vb_file *file)
+{
+    struct vb_worker *worker = malloc(sizeof *worker);
+    sigset_t all, former;
+
+    if (!worker)
+        return vb_fail_no_memory("a file's thread");
+    *worker = (struct vb_worker){.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
+    sigfillset(&all); /* the user's signals are for the user's threads */
+    pthread_sigmask(SIG_SETMASK, &all, &former);
+    int error = pthread_create(&worker->thread, NULL, work, worker);
+    pthread_sigmask(SIG_SETMASK, &former, NULL);
+    if (error) {
+        free(worker);
+        return vb_fail(MPI_ERR_OTHER, "cannot start a thread for nonblocking file access: %s",
+                       strerror(error));
+    }
+    file->worker = worker;
+    return VB_OK;
+}
+
+void vb_worker_drain(struct vb_file *file)
+{
+    for (struct vb_waiter waiter = {0}; file->worker && file->worker->unfinished;)
+        vb_wait_step(&waiter);
+}
+
+void vb_worker_stop(struct vb_file *file)
+{
+    struct vb_worker *worker = file->worker;
+
+    if (!worker)
+        return;
+    vb_worker_drain(file);
+    pthread_mutex_lock(&worker->lock);
+    worker->stopping = true;
+    pthread_cond_signal(&worker->wake);
+    pthread_mutex_unlock(&worker->lock);
+    pthread_join(worker->thread, NULL);
+    free(worker);
+    file->worker = NULL;
+}
+
+static void complete(struct job *job)
+{
+    job->request->completion.error = job->status;
+    job->request->completion.bytes = job->access.moved_in_memory;
+    vb_complete(&job->request->completion);
+}
+
+static bool watch(struct vb_task *task)
+{
+    struct job *job = vb_container_of(task, struct job, task);
+
+    if (!atomic_load_explicit(&job->finished, memory_order_acquire)) {
+        vb_task_schedule(task);
+        return false;
+    }
+    job->access.file->worker->unfinished--;
+    complete(job);
+    return true;
+}
+
+static void hand_over(struct vb_worker *worker, struct job *job)
+{
+    worker->unfinished++;
+    vb_task_schedule(&job->task);
+    pthread_mutex_lock(&worker->lock);
+    vb_list_append(&worker->jobs, &job->link);
+    pthread_cond_signal(&worker->wake);
+    pthread_mutex_unlock(&worker->lock);
+}
+
+static vb_status report(struct vb_request *request, MPI_Status *status)
+{
+    const struct job *job = request->state;
+
+    vb_status_fill(status, &request->completion);
+    return job->status ? vb_fail(job->status, "%s", job->failure) : VB_OK;
+}
+
+static vb_status destroy(struct vb_request *request)
+{
+    struct job *job = request->state;
+
+    vb_object_release(&job->access.memory.type->object);
+    free(job);
+    return VB_OK;
+}
+
+static const struct vb_request_type access_type = {
+    .name = "file access", .report = report, .destroy = destroy, .sends = true};
+
+vb_status vb_access_in_background(const struct vb_file_access *access, struct vb_request **request)
+{
+    struct vb_file *file = access->file;
+    /* The user's conversion functions need not be fit to run on another thread. */
+    bool at_once = access->length < WORTH_A_THREAD || file->view.representation->kind == VB_STORED_BY_USER;
+    vb_status status = at_once || file->worker ? VB_OK : start_worker(file);
+
+    if (status)
+        return status;
+    struct job *job = malloc(sizeof *job);
+    if (!job)
+        return vb_fail_no_memory("a nonblocking file access");
+    if (!(*request = vb_request_new(&access_type, &file->object))) {
+        free(job);
+        return VB_ERR_NO_MEMORY;
+    }
+    *job = (struct job){.task.run = watch, .request = *request, .access = *access};
+    (*request)->state = job;
+    vb_object_retain(&access->memory.type->object);
+    if (!at_once) {
+        hand_over(file->worker, job);
+        return VB_OK;
+    }
+    const char *call = vb_step_out();
+    carry_out(job);
+    vb_enter(call);
+    complete(job);
+    return VB_OK;
+}

@@ -1,0 +1,145 @@
+/* The calls on a file as a whole: its size, its modes, its consistency and its error handler. */
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "mpi/arguments.h"
+#include "mpi/bodies.h"
+#include "mpi/io/access.h"
+
+vb_status vb_file_require_random_access(const struct vb_file *file)
+{
+    if (file->amode & MPI_MODE_SEQUENTIAL)
+        return vb_fail(MPI_ERR_UNSUPPORTED_OPERATION,
+                       "\"%.300s\" was opened with MPI_MODE_SEQUENTIAL, which allows only access by the "
+                       "shared file pointer",
+                       file->storage.name);
+    return VB_OK;
+}
+
+vb_status vb_file_require_writable(const struct vb_file *file)
+{
+    if (file->amode & MPI_MODE_RDONLY)
+        return vb_fail(MPI_ERR_READ_ONLY, "\"%.300s\" was opened with MPI_MODE_RDONLY", file->storage.name);
+    return VB_OK;
+}
+
+static vb_status cut_or_extend(const struct vb_storage *storage, off_t size)
+{
+    return ftruncate(storage->descriptor, size) == 0 ? VB_OK : vb_storage_failure("resize", storage->name);
+}
+
+static vb_status reserve(const struct vb_storage *storage, off_t size)
+{
+    errno = size ? posix_fallocate(storage->descriptor, 0, size) : 0;
+    return errno ? vb_storage_failure("reserve space for", storage->name) : VB_OK;
+}
+
+static vb_status resize(struct vb_file *file, MPI_Offset size,
+                        vb_status (*action)(const struct vb_storage *, off_t))
+{
+    vb_worker_drain(file);
+    vb_status status = vb_file_require_same(file->comm, "size", size);
+
+    if (status || (status = vb_file_require_writable(file)) || (status = vb_file_require_random_access(file)))
+        return status;
+    if (size < 0)
+        return vb_negative(MPI_ERR_ARG, "size", size);
+    if (file->comm->rank == 0) {
+        const char *call = vb_step_out();
+        status = action(&file->storage, size);
+        vb_enter(call);
+    }
+    return vb_file_agree(file->comm, status);
+}
+
+vb_status vb_mpi_file_set_size(struct vb_file *fh, MPI_Offset size)
+{
+    return resize(fh, size, cut_or_extend);
+}
+
+vb_status vb_mpi_file_preallocate(struct vb_file *fh, MPI_Offset size)
+{
+    return resize(fh, size, reserve);
+}
+
+vb_status vb_mpi_file_get_size(struct vb_file *fh, MPI_Offset *size)
+{
+    const char *call = vb_step_out();
+    vb_status status = vb_storage_size(&fh->storage, (uint64_t *)size);
+
+    vb_enter(call);
+    return status;
+}
+
+vb_status vb_mpi_file_get_group(struct vb_file *fh, struct vb_group **group)
+{
+    return vb_mpi_comm_group(fh->comm, group);
+}
+
+vb_status vb_mpi_file_get_amode(struct vb_file *fh, int *amode)
+{
+    *amode = fh->amode;
+    return VB_OK;
+}
+
+vb_status vb_mpi_file_set_atomicity(struct vb_file *fh, int flag)
+{
+    vb_worker_drain(fh);
+    vb_status status = vb_file_require_same(fh->comm, "flag", flag != 0);
+
+    if (status)
+        return status;
+    if (flag && !fh->storage.lockable)
+        return vb_fail(
+            MPI_ERR_UNSUPPORTED_OPERATION,
+            "atomic mode needs fcntl locks, which the file system of \"%.300s\" does not give; mount it with "
+            "locks (flock, on Lustre)",
+            fh->storage.name);
+    fh->atomic = flag != 0;
+    return VB_OK;
+}
+
+vb_status vb_mpi_file_get_atomicity(struct vb_file *fh, int *flag)
+{
+    *flag = fh->atomic;
+    return VB_OK;
+}
+
+vb_status vb_mpi_file_sync(struct vb_file *fh)
+{
+    vb_status status = VB_OK;
+
+    vb_worker_drain(fh);
+    const char *call = vb_step_out();
+    /* EINVAL is a device, such as /dev/null, that has nothing to flush. */
+    if (!(fh->amode & MPI_MODE_RDONLY) && fdatasync(fh->storage.descriptor) != 0 && errno != EINVAL)
+        status = vb_storage_failure("flush", fh->storage.name);
+    vb_enter(call);
+    return vb_file_agree(fh->comm, status);
+}
+
+static struct vb_object *handler_owner(struct vb_file *file)
+{
+    return file ? &file->object : &vb_null_file.object;
+}
+
+vb_status vb_mpi_file_create_errhandler(struct vb_callback function, struct vb_errhandler **errhandler)
+{
+    return vb_errhandler_create(VB_KIND_FILE, function, errhandler);
+}
+
+vb_status vb_mpi_file_set_errhandler(struct vb_file *file, struct vb_errhandler *errhandler)
+{
+    return vb_errhandler_set(handler_owner(file), errhandler);
+}
+
+vb_status vb_mpi_file_get_errhandler(struct vb_file *file, struct vb_errhandler **errhandler)
+{
+    return vb_errhandler_get(handler_owner(file), errhandler);
+}
+
+vb_status vb_mpi_file_call_errhandler(struct vb_file *fh, int errorcode)
+{
+    return vb_errhandler_call(handler_owner(fh), errorcode);
+}

@@ -1,0 +1,136 @@
+/* The messages of a collective access. A client describes its runs to the aggregator as series, so a regular
+ * view costs a few words however fine it is. Data goes straight from or to the user's buffer. */
+#include "mpi/io/exchange.h"
+
+#include "core/match.h"
+
+enum { TAG_LIST, TAG_DATA };
+
+static void start(struct vb_transfer *transfer, const struct vb_comm *comm, bool sending, int rank, int tag)
+{
+    if (sending)
+        vb_send(transfer, vb_group_peer(comm->peers, rank), VB_LANE_TAGGED,
+                vb_envelope(comm->team.context, comm->rank, tag), false);
+    else
+        vb_receive(transfer, vb_envelope(comm->team.context, rank, tag));
+}
+
+static vb_status move_bytes(const struct vb_comm *comm, bool sending, int rank, int tag, void *bytes,
+                            size_t length)
+{
+    struct vb_transfer transfer;
+
+    vb_transfer_init(&transfer, vb_bytes(bytes, length), NULL);
+    start(&transfer, comm, sending, rank, tag);
+    return vb_wait(&transfer.completion);
+}
+
+static void describe(struct vb_batch *batch, struct vb_cursor *cursor)
+{
+    batch->count = batch->bytes = 0;
+    while (batch->count < VB_BATCH_SERIES_MAX && batch->bytes < VB_BATCH_BYTES_MAX) {
+        struct vb_series *series = &batch->series[batch->count];
+        if (!vb_cursor_next_series(cursor, VB_BATCH_BYTES_MAX - batch->bytes, series))
+            break;
+        batch->bytes += series->first.length * series->count;
+        batch->count++;
+    }
+    batch->is_last = cursor->offset == cursor->end;
+}
+
+static void serve_self(struct vb_exchange *exchange, size_t skip)
+{
+    const struct vb_batch *batch = &exchange->asked;
+    const struct vb_buffer *memory = &exchange->access->memory;
+    bool direct = vb_buffer_is_dense(memory);
+    char *packed = direct ? (char *)vb_buffer_start(memory) + skip : exchange->packed;
+
+    if (exchange->access->writing) {
+        if (!direct)
+            vb_pack(memory, skip, packed, batch->bytes);
+        vb_window_fill(&exchange->window, batch->series, batch->count, packed);
+    } else {
+        vb_window_pick(&exchange->window, batch->series, batch->count, packed);
+        if (!direct)
+            vb_unpack(memory, skip, packed, batch->bytes);
+    }
+}
+
+static vb_status serve(struct vb_exchange *exchange, int client)
+{
+    const struct vb_comm *comm = exchange->access->file->comm;
+    struct vb_batch *batch = &exchange->served;
+    bool writing = exchange->access->writing;
+    vb_status status = move_bytes(comm, false, client, TAG_LIST, batch, sizeof *batch);
+
+    if (status || !batch->bytes)
+        return status;
+    if (!writing)
+        vb_window_pick(&exchange->window, batch->series, batch->count, exchange->packed);
+    status = move_bytes(comm, !writing, client, TAG_DATA, exchange->packed, batch->bytes);
+    if (writing && !status)
+        vb_window_fill(&exchange->window, batch->series, batch->count, exchange->packed);
+    return status;
+}
+
+/* The two transfers of a batch, at its client. */
+struct question {
+    struct vb_transfer list, data;
+};
+
+static void ask(struct vb_exchange *exchange, int aggregator, size_t skip, struct question *question)
+{
+    const struct vb_file_access *access = exchange->access;
+    struct vb_batch *batch = &exchange->asked;
+
+    vb_transfer_init(&question->list,
+                     vb_bytes(batch, (size_t)((char *)&batch->series[batch->count] - (char *)batch)), NULL);
+    start(&question->list, access->file->comm, true, aggregator, TAG_LIST);
+    if (!batch->bytes)
+        return;
+    vb_transfer_init(&question->data, access->memory, NULL);
+    question->data.skip = skip;
+    question->data.limit = batch->bytes;
+    start(&question->data, access->file->comm, access->writing, aggregator, TAG_DATA);
+}
+
+static struct vb_cursor cursor_in(const struct vb_file_access *access, struct vb_run stretch)
+{
+    const struct vb_view *view = &access->file->view;
+    size_t before = vb_view_count_below(view, access->offset, access->moved, stretch.address);
+    size_t offset = access->offset + before, most = vb_min(access->moved - before, stretch.length);
+
+    return vb_view_cursor(view, offset,
+                          vb_view_count_below(view, offset, most, stretch.address + stretch.length));
+}
+
+/* Every rank starts its own batch before it waits for its client's, so the ring of ranks cannot deadlock. */
+vb_status vb_exchange_step(struct vb_exchange *exchange, int aggregator, struct vb_run stretch, int client)
+{
+    const struct vb_file_access *access = exchange->access;
+    bool asking = aggregator != MPI_PROC_NULL, alone = aggregator == access->file->comm->rank;
+    bool serving = client != MPI_PROC_NULL && !alone;
+    struct vb_cursor cursor = asking ? cursor_in(access, stretch) : (struct vb_cursor){0};
+    vb_status status = VB_OK;
+
+    while ((asking || serving) && !status) {
+        struct question question = {.list.completion.done = true, .data.completion.done = true};
+
+        if (asking) {
+            size_t skip = cursor.offset - access->offset;
+            describe(&exchange->asked, &cursor);
+            asking = !exchange->asked.is_last;
+            if (alone)
+                serve_self(exchange, skip);
+            else
+                ask(exchange, aggregator, skip, &question);
+        }
+        if (serving) {
+            status = serve(exchange, client);
+            serving = !exchange->served.is_last;
+        }
+        vb_status listed = vb_wait(&question.list.completion), moved = vb_wait(&question.data.completion);
+        status = status ? status : listed ? listed : moved;
+    }
+    return status;
+}

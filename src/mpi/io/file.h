@@ -1,0 +1,65 @@
+/* Open files. */
+#pragma once
+
+#include "core/memory.h"
+#include "mpi/communicator/comm.h"
+#include "mpi/io/hints.h"
+#include "mpi/io/mode.h"
+#include "mpi/io/system.h"
+#include "mpi/io/view.h"
+
+/* What one rank brings to a collective access: `length` bytes, between two addresses of the file. */
+struct vb_claim {
+    uint64_t start, end, length;
+    uint64_t needs_independence; /* it is converted, disordered, or has failed already */
+};
+
+struct vb_file {
+    struct vb_object object;
+    struct vb_errhandler *errhandler;
+    struct vb_comm *comm; /* private */
+    struct vb_storage storage;
+    int amode;
+    int first_directory; /* where the name was valid, if this rank is to delete the file; otherwise -1 */
+    bool atomic;
+    struct vb_file_hints hints;
+    struct vb_view view;
+
+    /* The pointers count etypes. The shared one lives at rank 0, whose CPU does every update of it. */
+    MPI_Offset position;
+    uint64_t shared_position;
+    struct vb_exposure *shared_exposure; /* at rank 0 */
+    struct vb_key shared_key;
+
+    struct {
+        bool active, writing;
+        enum vb_io_mode mode;
+        size_t bytes;
+    } split;
+
+    struct vb_claim *claims; /* one for each rank */
+    int *ranks_by_node;
+    int node_count;
+    struct vb_worker *worker; /* NULL until a nonblocking access needs it */
+};
+
+VB_ASSERT_FALLIBLE(struct vb_file);
+
+/* Collective. If any rank brings a failure, all return one: their own, or that of the lowest such rank. */
+vb_status vb_file_agree(struct vb_comm *comm, vb_status status);
+
+/* Collective: MPI_ERR_NOT_SAME at every rank unless all give the same value. */
+vb_status vb_file_require_same(struct vb_comm *comm, const char *name, int64_t value);
+
+/* Refuses a call that has no meaning under MPI_MODE_SEQUENTIAL. */
+vb_status vb_file_require_random_access(const struct vb_file *file);
+vb_status vb_file_require_writable(const struct vb_file *file);
+
+/* Collective, when the file is opened. */
+vb_status vb_shared_pointer_open(struct vb_file *file, MPI_Offset position);
+
+/* Moves the shared pointer on, and gives its old value. */
+vb_status vb_shared_pointer_advance(struct vb_file *file, MPI_Offset etypes, MPI_Offset *old);
+
+/* Collective: the same for each rank in turn. */
+vb_status vb_shared_pointer_advance_in_order(struct vb_file *file, MPI_Offset etypes, MPI_Offset *old);

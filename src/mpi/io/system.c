@@ -1,0 +1,172 @@
+/* The system calls on files, completed where they stop short, and with errno turned into an error class. */
+#include "mpi/io/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <mpi.h>
+#include <string.h>
+#include <unistd.h>
+
+static vb_status class_of(int error)
+{
+    switch (error) {
+    case ENOENT:
+        return MPI_ERR_NO_SUCH_FILE;
+    case EEXIST:
+        return MPI_ERR_FILE_EXISTS;
+    case EACCES:
+    case EPERM:
+        return MPI_ERR_ACCESS;
+    case EROFS:
+        return MPI_ERR_READ_ONLY;
+    case ENOSPC:
+        return MPI_ERR_NO_SPACE;
+    case EDQUOT:
+        return MPI_ERR_QUOTA;
+    case EBUSY:
+    case ETXTBSY:
+        return MPI_ERR_FILE_IN_USE;
+    case ENAMETOOLONG:
+    case ENOTDIR:
+    case EISDIR:
+    case ELOOP:
+    case ESPIPE:
+        return MPI_ERR_BAD_FILE;
+    case EBADF:
+        return MPI_ERR_FILE;
+    case ENOMEM:
+        return MPI_ERR_NO_MEM;
+    default:
+        return MPI_ERR_IO;
+    }
+}
+
+vb_status vb_storage_failure(const char *action, const char *name)
+{
+    vb_status class = class_of(errno);
+
+    return vb_fail(class, "cannot %s \"%.300s\": %m", action, name);
+}
+
+/* Refuses a directory, a pipe and the like, and finds out whether the file system has locks. */
+static vb_status examine(struct vb_storage *storage)
+{
+    struct flock probe = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = 1};
+    char nothing;
+
+    if (lseek(storage->descriptor, 0, SEEK_SET) < 0 ||
+        (storage->readable && pread(storage->descriptor, &nothing, 0, 0) < 0))
+        return vb_storage_failure("use", storage->name);
+    storage->lockable = fcntl(storage->descriptor, F_OFD_GETLK, &probe) == 0;
+    return VB_OK;
+}
+
+vb_status vb_storage_open(struct vb_storage *storage, int flags, unsigned permissions)
+{
+    flags |=
+        O_CLOEXEC | O_NOCTTY | O_NONBLOCK; /* or a pipe would hang the call; files ignore the last flag */
+    bool write_only = (flags & O_ACCMODE) == O_WRONLY;
+
+    storage->descriptor =
+        open(storage->name, write_only ? (flags & ~O_ACCMODE) | O_RDWR : flags, permissions);
+    storage->readable = storage->descriptor >= 0;
+    if (storage->descriptor < 0 && write_only && errno == EACCES)
+        storage->descriptor = open(storage->name, flags, permissions);
+    return storage->descriptor < 0 ? vb_storage_failure("open", storage->name) : examine(storage);
+}
+
+vb_status vb_storage_close(struct vb_storage *storage)
+{
+    int descriptor = storage->descriptor;
+
+    storage->descriptor = -1;
+    if (descriptor >= 0 && close(descriptor) != 0 && errno != EINTR)
+        return vb_storage_failure("finish writing", storage->name);
+    return VB_OK;
+}
+
+vb_status vb_storage_size(const struct vb_storage *storage, uint64_t *size)
+{
+    off_t end = lseek(storage->descriptor, 0, SEEK_END);
+
+    *size = (uint64_t)end;
+    return end < 0 ? vb_storage_failure("find the size of", storage->name) : VB_OK;
+}
+
+vb_status vb_storage_read(const struct vb_storage *storage, uint64_t address, void *to, size_t length,
+                          size_t *got)
+{
+    for (*got = 0; *got < length;) {
+        ssize_t now = pread(storage->descriptor, (char *)to + *got, length - *got, (off_t)(address + *got));
+        if (now == 0)
+            break;
+        if (now > 0)
+            *got += (size_t)now;
+        else if (errno != EINTR)
+            return vb_storage_failure("read", storage->name);
+    }
+    return VB_OK;
+}
+
+vb_status vb_storage_read_padded(const struct vb_storage *storage, uint64_t address, char *to, size_t length,
+                                 size_t *got)
+{
+    size_t present = 0;
+    vb_status status = vb_storage_read(storage, address, to, length, &present);
+
+    memset(to + present, 0, length - present);
+    if (got)
+        *got = present;
+    return status;
+}
+
+vb_status vb_storage_write(const struct vb_storage *storage, uint64_t address, const void *from,
+                           size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        ssize_t now =
+            pwrite(storage->descriptor, (const char *)from + done, length - done, (off_t)(address + done));
+        if (now > 0)
+            done += (size_t)now;
+        else if (now == 0)
+            return vb_fail(MPI_ERR_IO, "\"%.300s\" takes no data at byte %" PRIu64, storage->name,
+                           address + done);
+        else if (errno != EINTR)
+            return vb_storage_failure("write to", storage->name);
+    }
+    return VB_OK;
+}
+
+static bool set_lock(const struct vb_storage *storage, short type, uint64_t address, size_t length)
+{
+    struct flock range = {
+        .l_type = type, .l_whence = SEEK_SET, .l_start = (off_t)address, .l_len = (off_t)length};
+
+    while (fcntl(storage->descriptor, F_OFD_SETLKW, &range) != 0)
+        if (errno != EINTR)
+            return false;
+    return true;
+}
+
+vb_status vb_storage_lock(struct vb_storage *storage, enum vb_lock lock, uint64_t address, size_t length)
+{
+    if (lock == VB_LOCK_NONE)
+        return VB_OK;
+    pthread_mutex_lock(&storage->turn);
+    if (set_lock(storage, lock == VB_LOCK_SHARED && storage->readable ? F_RDLCK : F_WRLCK, address, length))
+        return VB_OK;
+    vb_status status = vb_storage_failure("lock a part of", storage->name);
+    pthread_mutex_unlock(&storage->turn);
+    return status;
+}
+
+vb_status vb_storage_unlock(struct vb_storage *storage, enum vb_lock lock, vb_status status)
+{
+    if (lock == VB_LOCK_NONE)
+        return status;
+    if (!set_lock(storage, F_UNLCK, 0, 0) && !status)
+        status = vb_storage_failure("unlock", storage->name);
+    pthread_mutex_unlock(&storage->turn);
+    return status;
+}

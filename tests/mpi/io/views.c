@@ -1,0 +1,262 @@
+/* Random views, hints and memory layouts against a plain array, and what concurrent writers may rely on.
+ * Ranks: 1 2 5
+ * Not in lab: its nodes share no folder that they can write to */
+#include "files.h"
+
+/* Every byte of a tile belongs to one rank, to all of them (who then write the same), or to none. */
+enum { EVERYONE = -1, NOBODY = -2 };
+
+struct scene {
+    int *owners;
+    int tile_size, tiles, displacement, old_size;
+};
+
+static struct scene random_scene(struct random *random)
+{
+    bool regular = random_below(random, 2), large = !random_below(random, 6);
+    int longest = random_below(random, 5) ? 12
+                  : large                 ? 40000
+                                          : 300,
+        run = random_between(random, 1, longest);
+    struct scene scene = {.tile_size = random_between(random, 1, large ? 150000 : 900),
+                          .tiles = random_between(random, 1, 9),
+                          .displacement = random_below(random, 3000)};
+    int least = random_below(random, 2) ? 0 : NOBODY;
+
+    scene.old_size =
+        random_below(random, 2) * random_below(random, scene.displacement + scene.tile_size * scene.tiles);
+    scene.owners = allocate((size_t)scene.tile_size, sizeof(int));
+    for (int at = 0, turn = 0; at < scene.tile_size; turn++) {
+        int owner = regular ? least + turn % (size - least) : random_between(random, least, size - 1);
+        for (int left = regular ? run : random_between(random, 1, longest); left && at < scene.tile_size;
+             left--)
+            scene.owners[at++] = owner;
+    }
+    return scene;
+}
+
+static bool is_mine(const struct scene *scene, int at)
+{
+    int owner = scene->owners[at % scene->tile_size];
+
+    return owner == rank || owner == EVERYONE;
+}
+
+static void set_view(MPI_File file, const struct scene *scene)
+{
+    int *places = allocate((size_t)scene->tile_size, sizeof(int)), count = 0;
+    MPI_Datatype bytes, tile;
+
+    FOR (at, scene->tile_size)
+        if (is_mine(scene, at))
+            places[count++] = at;
+    MPI_Type_create_indexed_block(count, 1, places, MPI_BYTE, &bytes);
+    MPI_Type_create_resized(bytes, 0, scene->tile_size, &tile);
+    MPI_Type_commit(&tile);
+    MPI_File_set_view(file, scene->displacement, MPI_BYTE, tile, "native", MPI_INFO_NULL);
+    MPI_Type_free(&bytes);
+    MPI_Type_free(&tile);
+    free(places);
+}
+
+static MPI_File open_with_random_hints(struct random *random)
+{
+    static const char *const sizes[] = {"100", "4096", "70001", "4M"}, *const nodes[] = {"1", "2", "99"};
+    static const char *const switches[] = {"automatic", "automatic", "enable", "disable"};
+    const char *hints[] = {"cb_buffer_size",
+                           NULL,
+                           "ind_wr_buffer_size",
+                           NULL,
+                           "ind_rd_buffer_size",
+                           NULL,
+                           "romio_cb_write",
+                           NULL,
+                           "romio_cb_read",
+                           NULL,
+                           "romio_ds_write",
+                           NULL,
+                           "romio_ds_read",
+                           NULL,
+                           "cb_nodes",
+                           nodes[random_below(random, 3)],
+                           NULL};
+
+    FOR (i, 7)
+        hints[2 * i + 1] = (i < 3 ? sizes : switches)[random_below(random, 4)];
+    return open_scratch_with(hints);
+}
+
+/* The file as it should be after the write. Returns its length. */
+static int expect(const struct scene *scene, char *expected)
+{
+    int length = scene->old_size;
+
+    FOR (at, scene->tile_size * scene->tiles) {
+        if (scene->owners[at % scene->tile_size] == NOBODY)
+            continue;
+        int address = scene->displacement + at;
+        expected[address] = pattern(2, (size_t)address);
+        length = address >= length ? address + 1 : length;
+    }
+    return length;
+}
+
+/* Lays out this rank's bytes below `limit`, one every `spacing` bytes. Returns how many. */
+static int my_bytes(const struct scene *scene, const char *expected, int limit, int spacing, char *data)
+{
+    int count = 0;
+
+    FOR (at, scene->tile_size * scene->tiles)
+        if (is_mine(scene, at) && scene->displacement + at < limit)
+            data[(size_t)spacing * count++] = expected[scene->displacement + at];
+    return count;
+}
+
+static void play(struct random *random)
+{
+    struct scene scene = random_scene(random);
+    MPI_File file = open_with_random_hints(random);
+    size_t room = (size_t)scene.displacement + (size_t)scene.tile_size * scene.tiles;
+    char *expected = allocate(room, 1), *data = allocate(room, 2), *got = allocate(room, 2);
+    int spacing = random_between(random, 1, 2);
+    MPI_Datatype element;
+    MPI_Status status;
+
+    MPI_Type_create_resized(MPI_BYTE, 0, spacing, &element);
+    MPI_Type_commit(&element);
+    FOR (i, scene.old_size)
+        expected[i] = pattern(1, (size_t)i);
+    MPI_File_write_at_all(file, 0, expected, rank ? 0 : scene.old_size, MPI_BYTE, &status);
+    set_view(file, &scene);
+
+    int length = expect(&scene, expected), count = my_bytes(&scene, expected, length, spacing, data);
+    (random_below(random, 3) ? MPI_File_write_all : MPI_File_write)(file, data, count, element, &status);
+    CHECK_EQ(count_in(&status, MPI_BYTE), count);
+    check_file(expected, (size_t)length);
+
+    length -= random_below(random, 2) * random_below(random, length + 1);
+    MPI_File_set_size(file, length);
+    memset(data, 0, 2 * room);
+    int present = my_bytes(&scene, expected, length, spacing, data);
+    (random_below(random, 3) ? MPI_File_read_at_all : MPI_File_read_at)(file, 0, got, count, element,
+                                                                        &status);
+    CHECK_EQ(count_in(&status, MPI_BYTE), present);
+    CHECK(!memcmp(got, data, 2 * room));
+
+    MPI_File_close(&file);
+    MPI_Type_free(&element);
+    free(scene.owners);
+    free(expected);
+    free(data);
+    free(got);
+}
+
+static void random_scenes(void)
+{
+    struct random random = random_stream(0);
+
+    FOR (round, scaled(40))
+        play(&random);
+}
+
+static void many_random_scenes(void)
+{
+    struct random random = random_stream(1);
+
+    FOR (round, scaled(600))
+        play(&random);
+}
+
+static void a_reader_may_see_bytes_twice(void)
+{
+    MPI_File file = open_scratch();
+    MPI_Datatype overlapping;
+    char got[9] = "";
+
+    MPI_File_write_at_all(file, 0, "abcdef", 6, MPI_CHAR, MPI_STATUS_IGNORE);
+    MPI_Type_vector(2, 2, 1, MPI_CHAR, &overlapping);
+    MPI_Type_commit(&overlapping);
+    MPI_File_set_view(file, 0, MPI_CHAR, overlapping, "native", MPI_INFO_NULL);
+    MPI_File_read_all(file, got, 8, MPI_CHAR, MPI_STATUS_IGNORE);
+    CHECK_STRING(got, "abbcdeef");
+    MPI_Type_free(&overlapping);
+    MPI_File_close(&file);
+}
+
+/* Rank 0 sieves the even ints through an opening of its own, while the others write the odd ones one by one.
+ */
+static void sieving_does_not_undo_a_plain_write(void)
+{
+    enum { PAIRS = 3000 };
+    static int data[2 * PAIRS];
+    MPI_File together = open_scratch(), alone;
+    MPI_Datatype evens;
+
+    MPI_Type_vector(PAIRS, 1, 2, MPI_INT, &evens);
+    MPI_Type_commit(&evens);
+    FOR (i, 2 * PAIRS)
+        data[i] = i;
+    CHECK_OK(MPI_File_open(MPI_COMM_SELF, path, MPI_MODE_WRONLY, MPI_INFO_NULL, &alone));
+    CHECK_OK(MPI_File_set_view(alone, 0, MPI_INT, evens, "native", MPI_INFO_NULL));
+    FOR (i, PAIRS) {
+        if (rank == 0)
+            CHECK_OK(MPI_File_write_at(alone, 0, data, 1, evens, MPI_STATUS_IGNORE));
+        if (rank == size - 1)
+            MPI_File_write_at(together, 8L * i + 4, &data[2 * i + 1], 1, MPI_INT, MPI_STATUS_IGNORE);
+    }
+    check_file(data, sizeof data);
+    CHECK_OK(MPI_File_close(&alone));
+    MPI_File_close(&together);
+    MPI_Type_free(&evens);
+}
+
+static void atomic_accesses_are_whole(void)
+{
+    enum { RUNS = 64 };
+    MPI_File file =
+        open_scratch_with((const char *[]){"romio_ds_write", "disable", "romio_ds_read", "disable", NULL});
+    MPI_Datatype sparse;
+    int atomic, data[RUNS];
+
+    MPI_Type_vector(RUNS, 1, 3, MPI_INT, &sparse);
+    MPI_Type_commit(&sparse);
+    MPI_File_set_view(file, 0, MPI_INT, sparse, "native", MPI_INFO_NULL);
+    MPI_File_get_atomicity(file, &atomic);
+    CHECK(!atomic);
+    MPI_File_set_atomicity(file, 1);
+    MPI_File_get_atomicity(file, &atomic);
+    CHECK(atomic);
+    FOR (round, scaled(100)) {
+        FOR (i, RUNS)
+            data[i] = round * size + rank;
+        MPI_File_write_at(file, 0, data, RUNS, MPI_INT, MPI_STATUS_IGNORE);
+        MPI_File_read_at(file, 0, data, RUNS, MPI_INT, MPI_STATUS_IGNORE);
+        FOR (i, RUNS)
+            CHECK_EQ(data[i], data[0]);
+    }
+    MPI_Type_free(&sparse);
+    MPI_File_close(&file);
+}
+
+static void far_apart_data_costs_no_rounds(void)
+{
+    MPI_File file = open_scratch_with((const char *[]){"cb_buffer_size", "16", NULL});
+    MPI_Datatype ends;
+    MPI_Offset address;
+    int got[2];
+
+    MPI_Type_create_hvector(2, 1, 1L << 36, MPI_INT, &ends);
+    MPI_Type_commit(&ends);
+    MPI_File_set_view(file, 4L * rank, MPI_INT, ends, "native", MPI_INFO_NULL);
+    MPI_File_get_byte_offset(file, 1, &address);
+    CHECK_EQ(address, (1L << 36) + 4L * rank);
+    MPI_File_write_all(file, (int[]){rank, ~rank}, 2, MPI_INT, MPI_STATUS_IGNORE);
+    MPI_File_read_at_all(file, 0, got, 2, MPI_INT, MPI_STATUS_IGNORE);
+    CHECK(got[0] == rank && got[1] == ~rank);
+    MPI_Type_free(&ends);
+    MPI_File_close(&file);
+}
+
+TEST_MAIN(CASE(random_scenes), SLOW_CASE(many_random_scenes), CASE(a_reader_may_see_bytes_twice),
+          CASE(sieving_does_not_undo_a_plain_write), CASE(atomic_accesses_are_whole),
+          CASE(far_apart_data_costs_no_rounds))
