@@ -6,13 +6,15 @@
 
 #include "harness.h"
 
-/* In the working folder, and the same at all ranks. */
+/* In the temporary folder, which becomes the working one, and the same at all ranks. */
 static char path[64];
 
 static inline void choose_path(void)
 {
     static int serial;
+    const char *folder = getenv("TMPDIR");
 
+    CHECK(chdir(folder ? folder : "/tmp") == 0);
     snprintf(path, sizeof path, "scratch-%d-%d.data", (int)getpid(), serial++);
     MPI_Bcast(path, sizeof path, MPI_CHAR, 0, WORLD);
 }
