@@ -15,6 +15,7 @@ vb_status vb_request_free(struct vb_request *request)
 
     if (request->owner)
         vb_object_release(request->owner);
+    request->active = false; /* MPI_Comm_disconnect searches the pool for active ones */
     vb_object_recycle(&request->object, VB_KIND_REQUEST);
     return status;
 }

@@ -11,7 +11,7 @@
 
 /* Without /proc the host name stands in. A wrong guess cannot join the wrong process: the knock sees to that.
  */
-static struct vb_tcp_machine this_machine(void)
+struct vb_tcp_machine vb_tcp_this_machine(void)
 {
     struct vb_tcp_machine machine = {0};
     struct stat namespace;
@@ -70,7 +70,7 @@ vb_status vb_tcp_listen(const struct vb_tcp_interfaces *interfaces, struct vb_tc
     if (getentropy(tokens, sizeof tokens) != 0)
         return vb_fail(VB_ERR_OTHER, "the kernel gives no random numbers: %s", strerror(errno));
     memset(address, 0, sizeof *address);
-    address->machine = this_machine();
+    address->machine = vb_tcp_this_machine();
     address->knock = tokens[0];
     address->answer = tokens[1];
 

@@ -30,6 +30,8 @@ struct vb_tcp_address {
 
 _Static_assert(sizeof(struct vb_tcp_address) <= VB_ADDRESS_MAX, "the address must fit a card");
 
+struct vb_tcp_machine vb_tcp_this_machine(void);
+
 /* Listens on loopback and on the best of the allowed interfaces, with one socket for each place. */
 vb_status vb_tcp_listen(const struct vb_tcp_interfaces *interfaces, struct vb_tcp_address *address,
                         int listeners[static VB_TCP_PLACES_MAX]);

@@ -10,3 +10,9 @@ libverbena_la_SOURCES += \
 	src/mpi/communicator/intercomm.c \
 	src/mpi/communicator/split.c \
 	src/mpi/communicator/split_type.c
+
+unit_sources += tests/unit/communicator/groups.c
+
+check_PROGRAMS += tests/scale/groups
+tests_scale_groups_SOURCES = tests/scale/groups.c
+tests_scale_groups_LDADD = libverbena.la

@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "mpi/bodies.h"
 #include "mpi/communicator/comm.h"
+#include "mpi/dynamic/parent.h"
 #include "mpi/environment/attributes.h"
 #include "mpi/environment/start_info.h"
 #include "mpi/point_to_point/point_to_point.h"
@@ -82,6 +83,8 @@ vb_status vb_mpi_init_thread(int *argc, char ***argv, int required, int *provide
     vb_status status = vb_library_acquire(required);
     if (!status)
         status = vb_comms_open();
+    if (!status)
+        status = vb_parent_connect();
     if (!status)
         status =
             vb_describe_start(&vb_environment_info, argc && argv ? *argc : 0, argc && argv ? *argv : NULL);

@@ -1,0 +1,93 @@
+/* The calls that connect groups of processes which share no communicator, and that part them again. */
+#include <sys/socket.h>
+
+#include "base/settings.h"
+#include "mpi/bodies.h"
+#include "mpi/dynamic/port.h"
+#include "mpi/environment/info.h"
+#include "mpi/environment/lifetime.h"
+
+vb_status vb_mpi_open_port(VB_UNUSED struct vb_info *info, char *port_name)
+{
+    return vb_port_open(port_name);
+}
+
+vb_status vb_mpi_close_port(const char *port_name)
+{
+    return vb_port_close(port_name);
+}
+
+static vb_status meet(vb_status (*reach)(const char *, int64_t, struct vb_bridge *), const char *port_name,
+                      int64_t seconds, int root, struct vb_comm *comm, struct vb_comm **made)
+{
+    struct vb_bridge bridge = {.team = &comm->team, .leader = root};
+    vb_status status = vb_comm_require_intra(comm);
+
+    if (status)
+        return status;
+    if (vb_bridge_leads(&bridge))
+        status = reach(port_name, seconds, &bridge);
+    return vb_bridge_cross(&bridge, status, comm->errhandler, made);
+}
+
+vb_status vb_mpi_comm_accept(const char *port_name, struct vb_info *info, int root, struct vb_comm *comm,
+                             struct vb_comm **newcomm)
+{
+    return meet(vb_port_accept, port_name, vb_info_integer(info, "timeout", 0), root, comm, newcomm);
+}
+
+vb_status vb_mpi_comm_connect(const char *port_name, struct vb_info *info, int root, struct vb_comm *comm,
+                              struct vb_comm **newcomm)
+{
+    return meet(vb_port_dial, port_name, vb_info_integer(info, "timeout", vb_settings.connect_timeout), root,
+                comm, newcomm);
+}
+
+vb_status vb_mpi_comm_join(int fd, struct vb_comm **intercomm)
+{
+    int type;
+    socklen_t length = sizeof type;
+
+    if (getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &length) != 0 || type != SOCK_STREAM)
+        return vb_fail(MPI_ERR_ARG, "fd is %d, which is not a stream socket", fd);
+    struct vb_team alone = {.context = vb_context_mint()};
+    struct vb_bridge bridge = {.team = &alone};
+    vb_status status = vb_group_regular(1, (int)vb_engine.job.self.rank, 1, NULL, &alone.group);
+    if (status)
+        return status;
+    status = vb_greet(fd, VB_NEVER, &bridge);
+    status = vb_bridge_cross(&bridge, status,
+                             vb_world_phase == VB_RUNNING ? vb_comm_self.errhandler : &vb_errors_are_fatal,
+                             intercomm);
+    vb_team_destroy(&alone);
+    vb_group_release(alone.group);
+    return status;
+}
+
+static bool is_under_way_on(uint32_t slot, const struct vb_comm *comm)
+{
+    const struct vb_request *request = (struct vb_request *)vb_pools[VB_KIND_REQUEST].slots[slot];
+
+    return request->object.references && request->owner == &comm->object && request->active &&
+           !request->completion.done;
+}
+
+/* Nothing lists a communicator's requests, to keep them cheap, and this is the one call that needs them. */
+static void await_requests(const struct vb_comm *comm)
+{
+    for (uint32_t slot = VB_HANDLE_PREDEFINED_END;
+         slot < vb_pools[VB_KIND_REQUEST].length && comm->object.references > comm->object.user_references;
+         slot++)
+        for (struct vb_waiter waiter = {0}; is_under_way_on(slot, comm);)
+            vb_wait_step(&waiter);
+}
+
+vb_status vb_mpi_comm_disconnect(struct vb_comm *comm)
+{
+    vb_status status = vb_mpi_comm_free(comm);
+
+    if (status)
+        return status;
+    await_requests(comm);
+    return vb_mpi_barrier(VB_COLL_BLOCKING, comm, NULL, NULL);
+}

@@ -1,0 +1,21 @@
+/* What the leaders of two groups say over a socket, after which they can talk through a transport. Every wait
+ * here drives progress, so other threads may run inside. */
+#pragma once
+
+#include "mpi/communicator/bridge.h"
+
+enum { VB_PORT_PROTOCOL = 0x31507662 }; /* "bvP1" */
+
+/* Deadlines are on the clock of vb_nanoseconds. */
+#define VB_NEVER UINT64_MAX
+
+/* A caller's first words at a port. The port replies with its other token when it is ready to greet. */
+struct vb_knock {
+    uint64_t protocol, token;
+};
+
+/* Both ends call this. It fills in the bridge's peer and key, and leaves nothing unread in the socket. */
+vb_status vb_greet(int socket, uint64_t deadline, struct vb_bridge *bridge);
+
+/* Whether a whole message is waiting, which is then taken: 0, EAGAIN, or the error that ended the stream. */
+int vb_socket_take(int socket, void *message, size_t length);

@@ -1,0 +1,15 @@
+/* Ports. Each is a set of listening TCP sockets, and so needs nothing from the process manager. Only the
+ * greeting travels over them. */
+#pragma once
+
+#include "mpi/dynamic/greeting.h"
+#include "mpi/dynamic/port_name.h"
+
+vb_status vb_port_open(char name[static VB_PORT_NAME_MAX]);
+vb_status vb_port_close(const char *name);
+
+/* These wait for the other side's leader, for at most so many seconds, and greet it. 0 is no limit. */
+vb_status vb_port_accept(const char *name, int64_t seconds, struct vb_bridge *bridge);
+vb_status vb_port_dial(const char *name, int64_t seconds, struct vb_bridge *bridge);
+
+uint64_t vb_deadline_after(int64_t seconds);

@@ -1,0 +1,137 @@
+/* Spawning: the root opens a port and has mpirun start the children, which connect to it from MPI_Init. */
+#include <limits.h>
+#include <stdlib.h>
+
+#include "base/settings.h"
+#include "mpi/bodies.h"
+#include "mpi/dynamic/parent.h"
+#include "mpi/dynamic/port.h"
+#include "mpi/environment/info.h"
+#include "mpi/environment/strings.h"
+#include "pmi/pmi.h"
+
+/* The arguments that matter only at the root. `arguments` may be NULL. */
+struct order {
+    int count;
+    char *const *commands;
+    char **const *arguments;
+    const int *sizes;
+    struct vb_info *const *infos;
+};
+
+static vb_status check_order(const struct order *order, int *total)
+{
+    if (order->count < 1)
+        return vb_fail(MPI_ERR_ARG, "count is %d, but must be at least 1", order->count);
+    if (!order->commands || !order->sizes)
+        return vb_fail(MPI_ERR_ARG, "the array of commands or of maxprocs is NULL");
+    for (int i = 0; i < order->count; i++) {
+        if (!order->commands[i])
+            return vb_fail(MPI_ERR_ARG, "command %d is NULL", i);
+        if (order->sizes[i] < 1 || order->sizes[i] > INT_MAX - *total)
+            return vb_fail(MPI_ERR_ARG, "maxprocs is %d for %.200s, which is below 1 or makes too many",
+                           order->sizes[i], order->commands[i]);
+        *total += order->sizes[i];
+    }
+    return VB_OK;
+}
+
+static vb_status launch(const struct order *order, const char *port)
+{
+    struct vb_spawn_program *programs = calloc(order->count, sizeof *programs);
+
+    if (!programs)
+        return vb_fail_no_memory("the programs to spawn");
+    for (int i = 0; i < order->count; i++) {
+        const struct vb_info *info = order->infos ? order->infos[i] : NULL;
+        programs[i] = (struct vb_spawn_program){
+            .command = order->commands[i],
+            .arguments = order->arguments ? order->arguments[i] : NULL,
+            .count = (uint32_t)order->sizes[i],
+            .hosts = vb_info_find(info, "host"),
+            .directory = vb_info_find(info, "wdir"),
+            .path = vb_info_find(info, "path"),
+            .environment = vb_info_find(info, "env"),
+        };
+    }
+    const char *call = vb_step_out();
+    vb_status status = vb_pmi_spawn(programs, order->count, port);
+    vb_enter(call);
+    free(programs);
+    return status;
+}
+
+static vb_status beget(const struct order *order, struct vb_bridge *bridge)
+{
+    char port[VB_PORT_NAME_MAX];
+    vb_status status = vb_port_open(port);
+
+    if (status)
+        return status;
+    status = launch(order, port);
+    if (!status && vb_port_accept(port, vb_settings.connect_timeout, bridge))
+        status = vb_fail(MPI_ERR_SPAWN, "the children started, but did not get through MPI_Init: %s",
+                         vb_failure_text());
+    vb_port_close(port);
+    return status;
+}
+
+static vb_status spawn(const struct order *order, int root, struct vb_comm *comm, struct vb_comm **made,
+                       int *errcodes)
+{
+    struct vb_bridge bridge = {.team = &comm->team, .leader = root};
+    int total = 0;
+
+    if (vb_comm_require_intra(comm))
+        return MPI_ERR_COMM;
+    vb_status mistake = vb_bridge_leads(&bridge) ? check_order(order, &total) : VB_OK;
+    vb_status status = vb_team_bcast(&comm->team, &total, sizeof total, root);
+    if (status)
+        return status;
+    if (vb_bridge_leads(&bridge))
+        status = mistake ? mistake : beget(order, &bridge);
+    status = vb_bridge_cross(&bridge, status, comm->errhandler, made);
+    for (int i = 0; errcodes && i < total; i++)
+        errcodes[i] = status;
+    return status;
+}
+
+vb_status vb_mpi_comm_spawn(const char *command, char **argv, int maxprocs, struct vb_info *info, int root,
+                            struct vb_comm *comm, struct vb_comm **intercomm, int *array_of_errcodes)
+{
+    struct order order = {1, (char *const *)&command, &argv, &maxprocs, &info};
+
+    return spawn(&order, root, comm, intercomm, array_of_errcodes);
+}
+
+vb_status vb_mpi_comm_spawn_multiple(int count, char **array_of_commands, char ***array_of_argv,
+                                     const int *array_of_maxprocs, struct vb_info **array_of_info, int root,
+                                     struct vb_comm *comm, struct vb_comm **intercomm, int *array_of_errcodes)
+{
+    struct order order = {count, array_of_commands, array_of_argv, array_of_maxprocs, array_of_info};
+
+    return spawn(&order, root, comm, intercomm, array_of_errcodes);
+}
+
+/* Referenced for good. The user holds one handle to it from MPI_Init on, however often it is asked for. */
+static struct vb_comm *parents;
+
+vb_status vb_parent_connect(void)
+{
+    if (!vb_pmi_parent_port())
+        return VB_OK;
+    vb_status status = vb_mpi_comm_connect(vb_pmi_parent_port(), NULL, 0, &vb_comm_world, &parents);
+    if (status)
+        return vb_fail(status, "cannot reach the process that spawned this job: %s", vb_failure_text());
+    vb_object_retain(&parents->object);
+    vb_object_publish(&parents->object);
+    return vb_name_set(&parents->name, "MPI_COMM_PARENT");
+}
+
+vb_status vb_mpi_comm_get_parent(struct vb_comm **parent)
+{
+    *parent = parents && parents->object.user_references ? parents : NULL;
+    if (*parent)
+        vb_object_withdraw(&parents->object); /* the entry publishes it again */
+    return VB_OK;
+}

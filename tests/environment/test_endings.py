@@ -1,0 +1,46 @@
+"""What a job says, and its exit status, when it ends on an error."""
+
+import pytest
+
+
+@pytest.fixture
+def endings(tree):
+    return tree.compile("tests/environment/endings.c")
+
+
+@pytest.mark.parametrize("code, status", [(7, 7), (-1, 255), (256, 1)])
+def test_abort_gives_its_code_and_keeps_the_output(tree, endings, code, status):
+    result = tree.mpirun("-n", 3, endings, "abort", code, status=status)
+    assert result.stdout.strip() == "last words"
+    assert "rank 1" in result.stderr and f"error code {code}" in result.stderr
+
+
+@pytest.mark.parametrize("how, words", [
+    ("early", ["MPI_Comm_rank", "before MPI_Init"]),
+    ("late", ["MPI_Barrier", "after MPI_Finalize"]),
+    ("restart", ["MPI_Init", "after MPI_Finalize"]),
+    ("fatal", ["rank 1", "MPI_Send: dest is 99", "MPI_ERR_RANK"]),
+    ("own", ["MPI_Comm_call_errhandler", "the mesh is tangled"]),
+])
+def test_an_error_names_its_cause(tree, endings, how, words):
+    result = tree.mpirun("-n", 2, endings, how, status="failure")
+    assert "survived" not in result.stdout
+    assert [word for word in words if word not in result.stderr] == []
+
+
+def test_a_bad_setting_is_named_once(tree, endings):
+    for launcher in [], ["mpirun", "-n", 4]:
+        result = tree.run(*launcher, endings, "none", env={"VERBENA_TRANSPORTS": "shm,verb"}, status="failure")
+        assert result.stderr.count("VERBENA_TRANSPORTS") == 1
+
+
+def test_sessions_under_srun(tree, slurm):
+    script = """
+        for plugin in pmix pmi2; do
+            for case in again_and_again around_the_world_model; do
+                srun -O --mpi=$plugin -n 3 "$0" $case || exit
+            done
+        done
+    """
+    result = slurm("bash", "-c", script, tree.compile("tests/mpi/environment/lifetime.c"))
+    assert result.stdout.count("ok around_the_world_model") == 2
