@@ -64,6 +64,6 @@ def test_under_srun_ports_work_and_spawning_is_refused(slurm, partner, tmp_path)
         srun --overlap -O --mpi=pmi2 -n 1 "$0" connect file "$1" && wait $! &&
             ! srun --mpi=pmix -n 1 "$0" spawn
     """
-    result = slurm("bash", "-c", script, partner, tmp_path / "port")
+    result = slurm("salloc", "-Q", "-n", 2, "bash", "-c", script, partner, tmp_path / "port")
     assert sorted(result.stdout.splitlines()) == ["met 1", "met 2"]
     assert "MPI_ERR_SPAWN" in result.stderr and "Slurm" in result.stderr
