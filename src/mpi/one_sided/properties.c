@@ -82,7 +82,7 @@ vb_status vb_mpi_win_shared_query(struct vb_win *win, int rank, MPI_Aint *size, 
 
 vb_status vb_mpi_win_get_group(struct vb_win *win, struct vb_group **group)
 {
-    return vb_comm_group(win->comm, group);
+    return vb_mpi_comm_group(win->comm, group);
 }
 
 vb_status vb_mpi_win_get_name(struct vb_win *win, char *win_name, int *resultlen)
