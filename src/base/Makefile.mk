@@ -3,6 +3,7 @@ libbase_la_SOURCES += \
 	src/base/compiler.h \
 	src/base/copy.h \
 	src/base/counters.c src/base/counters.h \
+	src/base/events.c src/base/events.h \
 	src/base/job.h \
 	src/base/list.h \
 	src/base/message.c src/base/message.h \

@@ -26,6 +26,7 @@ enum {
 struct vb_engine vb_engine = {.threaded = true, .spins = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
 
 static pid_t started_by;
+static bool threads_admitted; /* perhaps by a tool, before the engine starts */
 static uint64_t contexts_minted = VB_CONTEXT_FIXED_COUNT;
 
 void vb_engine_lock(void)
@@ -47,6 +48,7 @@ void vb_engine_lock(void)
 
 void vb_engine_admit_threads(void)
 {
+    threads_admitted = true;
     if (vb_engine_is_threaded())
         return;
     pthread_mutex_lock(&vb_engine.lock);
@@ -55,7 +57,7 @@ void vb_engine_admit_threads(void)
 
 static void dismiss_threads(void)
 {
-    if (!vb_engine_is_threaded())
+    if (threads_admitted || !vb_engine_is_threaded())
         return;
     atomic_store(&vb_engine.threaded, false);
     pthread_mutex_unlock(&vb_engine.lock);

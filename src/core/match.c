@@ -1,6 +1,7 @@
 /* The queues of posted receives and of unexpected messages. */
 #include "core/match.h"
 
+#include "base/events.h"
 #include "core/protocol.h"
 
 struct vb_matching vb_matching;
@@ -65,6 +66,8 @@ VB_NOINLINE static void keep_unexpected(struct vb_peer *peer, const struct vb_pa
     struct vb_arrival *arrival = vb_arrival_keep(peer, packet);
 
     vb_counters.unexpected_messages++;
+    vb_event_raise(VB_EVENT_MESSAGE_UNEXPECTED, vb_envelope_source(packet->header),
+                   vb_envelope_tag(packet->header));
     for (unsigned form = 0; form < VB_FORMS; form++)
         vb_queue_append(&vb_matching.unexpected[form], &arrival->entries[form],
                         pattern_of(packet->header, form));

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/counters.h"
+#include "base/events.h"
 #include "base/message.h"
 #include "base/settings.h"
 #include "core/backlog.h"
@@ -187,6 +188,7 @@ static struct vb_peer *make_peer(uint32_t index, struct vb_endpoint *endpoint)
     peer->throttled[VB_LANE_TAGGED] = vb_settings.unexpected_limit == 0;
     vb_allowances_renew(peer);
     vb_counters.peers++;
+    vb_event_raise(VB_EVENT_PEER_CONNECTED, (int)endpoint->process.rank, (int)index);
     vb_wiring_note_use(endpoint, index);
     return vb_engine.peers[index] = endpoint->owner = peer;
 }

@@ -6,4 +6,5 @@ include src/mpi/environment/Makefile.mk
 include src/mpi/io/Makefile.mk
 include src/mpi/one_sided/Makefile.mk
 include src/mpi/point_to_point/Makefile.mk
+include src/mpi/tools/Makefile.mk
 include src/mpi/topology/Makefile.mk

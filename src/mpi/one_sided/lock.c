@@ -5,6 +5,7 @@
  * ahead of it, and an exclusive one for all. In a served window the target keeps a queue. */
 #include <stdlib.h>
 
+#include "base/events.h"
 #include "base/message.h"
 #include "mpi/one_sided/epoch.h"
 #include "mpi/one_sided/packets.h"
@@ -43,6 +44,7 @@ void vb_lock_acquire(struct vb_win *win, struct vb_target *target, enum vb_lock 
         acquire_in_shared_memory(target->locks, lock);
     }
     target->granted = true;
+    vb_event_raise(VB_EVENT_WINDOW_LOCKED, vb_target_rank(win, target), lock == VB_LOCK_EXCLUSIVE);
 }
 
 void vb_lock_release(struct vb_win *win, struct vb_target *target)
