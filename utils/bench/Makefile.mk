@@ -1,0 +1,20 @@
+bin_PROGRAMS += utils/bench/verbena-bench
+dist_bin_SCRIPTS = utils/bench/verbena-bench-chart
+dist_man_MANS += utils/bench/verbena-bench.1
+utils_bench_verbena_bench_CPPFLAGS = -D_GNU_SOURCE -I$(builddir)/include -DWITHOUT_IO
+utils_bench_verbena_bench_LDADD = libmpi_abi.la
+utils_bench_verbena_bench_SOURCES = \
+	utils/bench/algorithms.c utils/bench/algorithms.h \
+	utils/bench/benchmark.c utils/bench/benchmark.h \
+	utils/bench/calls.c utils/bench/calls.h \
+	utils/bench/collective.c \
+	utils/bench/construction.c \
+	utils/bench/data.c \
+	utils/bench/job.c utils/bench/job.h \
+	utils/bench/links.c \
+	utils/bench/main.c \
+	utils/bench/one_sided.c \
+	utils/bench/options.c utils/bench/options.h \
+	utils/bench/point_to_point.c \
+	utils/bench/report.c utils/bench/report.h \
+	utils/bench/tune.c
