@@ -1,7 +1,7 @@
 bin_PROGRAMS += utils/bench/verbena-bench
 dist_bin_SCRIPTS = utils/bench/verbena-bench-chart
 dist_man_MANS += utils/bench/verbena-bench.1
-utils_bench_verbena_bench_CPPFLAGS = -D_GNU_SOURCE -I$(builddir)/include -DWITHOUT_IO
+utils_bench_verbena_bench_CPPFLAGS = -D_GNU_SOURCE -I$(builddir)/include
 utils_bench_verbena_bench_LDADD = libmpi_abi.la
 utils_bench_verbena_bench_SOURCES = \
 	utils/bench/algorithms.c utils/bench/algorithms.h \
@@ -10,6 +10,7 @@ utils_bench_verbena_bench_SOURCES = \
 	utils/bench/collective.c \
 	utils/bench/construction.c \
 	utils/bench/data.c \
+	utils/bench/io.c \
 	utils/bench/job.c utils/bench/job.h \
 	utils/bench/links.c \
 	utils/bench/main.c \

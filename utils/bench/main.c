@@ -8,16 +8,7 @@
 #include "benchmark.h"
 
 static family_function *const families[] = {
-    point_to_point_at,
-    collective_at,
-    construction_at,
-    links_at,
-#ifndef WITHOUT_ONE_SIDED
-    one_sided_at,
-#endif
-#ifndef WITHOUT_IO
-    io_at,
-#endif
+    point_to_point_at, collective_at, construction_at, links_at, one_sided_at, io_at,
 };
 
 /* OSU's own names, such as osu_latency, are understood too. */
