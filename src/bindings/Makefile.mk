@@ -29,7 +29,8 @@ nodist_libmpi_abi_la_SOURCES = $(standard_entries)
 libmpi_abi_la_LIBADD = libverbena.la
 libmpi_abi_la_LDFLAGS = -version-info 1:0:0
 
-# The libraries that need another of ours find it beside themselves, wherever the tree is moved.
+# A Fortran library finds the C one beside itself, wherever the tree is moved. It names that to the linker
+# directly, since libtool would record the absolute path, and link again when installing.
 beside = -Wl,--enable-new-dtags,-rpath,'$$ORIGIN'
 
 if WITH_FORTRAN

@@ -42,13 +42,13 @@ def as_permutation(pairs: dict[int, int]) -> dict[int, int]:
     return {**pairs, **dict(zip(strays, unused))}
 
 
-def _statements(pairs: dict[int, int], style: str) -> list[str]:
-    if style == "bits":
+def _statements(translation: Translation, pairs: dict[int, int]) -> list[str]:
+    if translation.style == "bits":
         moved = " | ".join(f"(value & {old} ? {new} : 0)" for old, new in pairs.items())
         return [f"return (value & ~{sum(pairs)}) | {moved};"]
     lines = []
-    if style == "open":
-        ends = max(pairs), max(pairs.values())
+    if translation.style == "open":
+        ends = max(translation.own.values.values()), max(translation.foreign.values.values())
         for old, new in (ends, ends[::-1]):
             lines.append(f"if (value > {old} && value <= {old + OPEN_RANGE}) return value - {old} + {new};")
     cases = [f"case {old}: return {new};" for old, new in sorted(pairs.items()) if old != new]
@@ -61,7 +61,7 @@ def _functions(translation: Translation) -> str:
     c_type = "MPI_Offset" if translation.own.c_type == "MPI_Offset" else "int"
     head = f"static inline {c_type} vb_{translation.own.name}_{{}}({c_type} value)"
     ways = ("in", inward), ("out", outward)
-    return "\n".join(define(head.format(way), _statements(pairs, translation.style)) for way, pairs in ways)
+    return "\n".join(define(head.format(way), _statements(translation, pairs)) for way, pairs in ways)
 
 
 def _handle_kind(group: Group) -> Handle | None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .kinds import Attribute, Buffer, Callback, Integer, Opaque
+from .kinds import Attribute, Buffer, Callback, Integer, Opaque, Text
 from .model import Description, Function, Parameter
 
 
@@ -20,6 +20,10 @@ class Procedure:
     @property
     def parameters(self) -> list[Parameter]:
         return [parameter for parameter in self.function.parameters if role(parameter) not in ("c_only", "varargs")]
+
+    @property
+    def strings(self) -> list[str]:
+        return [parameter.name for parameter in self.parameters if isinstance(parameter.kind, Text)]
 
     @property
     def has_ierror(self) -> bool:

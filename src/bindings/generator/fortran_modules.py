@@ -47,7 +47,7 @@ def _scalar_type(procedure: Procedure, kind: Kind | None, c_pointer: bool = Fals
             return f"type({kind.c_type})" if modern else "integer"
         case Status():
             return "type(MPI_Status)" if modern else "integer"
-        case Buffer() | Text() if procedure.takes_descriptors:
+        case Buffer() if procedure.takes_descriptors:
             return "type(*), dimension(..)"
         case Text():
             return "character(*)"
@@ -74,8 +74,9 @@ def _declaration(procedure: Procedure, parameter: Parameter, c_pointer: bool) ->
     shape += ["*"] if parameter.is_array and not isinstance(kind, Text) else []
     if procedure.modern and parameter.direction == "in" and not isinstance(kind, Callback):
         words.append("intent(in)")
-    if procedure.modern and isinstance(kind, Buffer):
-        words.append("asynchronous")
+    if isinstance(kind, Buffer):
+        # Unless it is a target, gfortran assumes that no later call, such as a wait, can touch the buffer.
+        words += ["target", "asynchronous"] if procedure.modern else ["target"]
     lines = [f"{', '.join(words)} :: {name}" + (f"({', '.join(shape)})" if shape else "")]
     is_unchecked = words[0] == "type(*), dimension(*)"
     return [f"!GCC$ ATTRIBUTES NO_ARG_CHECK :: {name}"] * is_unchecked + lines
@@ -94,7 +95,7 @@ def _declarations(procedure: Procedure, c_pointer: bool = False) -> list[str]:
 def _interface(procedure: Procedure, name: str, c_pointer: bool = False) -> list[str]:
     result = procedure.function.result
     sort = "function" if result else "subroutine"
-    is_in_c = procedure.takes_descriptors and name.startswith("P")
+    is_in_c = procedure.takes_descriptors and name.startswith("P") and not procedure.strings
     head = f"{sort} {name}({_names(procedure)})" + f" bind(C, name='{procedure.symbol}')" * is_in_c
     lines = ["import", *_declarations(procedure, c_pointer)]
     lines += [f"{_scalar_type(procedure, result)} :: {name}"] if result else []
@@ -123,17 +124,26 @@ def _modern_interfaces(description: Description) -> list[str]:
     return lines
 
 
+def _forwarder(procedure: Procedure, name: str) -> list[str]:
+    """Strings go to C as characters and a length, since older compilers describe them wrongly."""
+    lengths = [f"{string}_length" for string in procedure.strings]
+    inner = [line.replace("character(*)", "character, dimension(*)") for line in _declarations(procedure)]
+    inner += [f"integer(MPI_ADDRESS_KIND), value :: {length}" for length in lengths]
+    head = f"subroutine in_c({', '.join([_names(procedure), *lengths])}) bind(C, name='{procedure.symbol}')"
+    passed = [_names(procedure), *(f"len({string}, MPI_ADDRESS_KIND)" for string in procedure.strings)]
+    body = ["use verbena_types", *_declarations(procedure), "interface"]
+    body += [*_indent([*_fold(head), *_indent(["import", *inner]), "end subroutine"]), "end interface"]
+    body += _fold(f"call in_c({', '.join(passed)})")
+    return ["", *_fold(f"subroutine {name}({_names(procedure)})"), *_indent(body), "end subroutine"]
+
+
 def _forwarders(description: Description) -> str:
     """A procedure that takes descriptors is a Fortran one, so that a profiler can replace it by another."""
     lines = [f"! The procedures of mpi_f08 that take buffers. {GENERATED}"]
     for procedure in modern_procedures(description):
         if procedure.takes_descriptors and procedure.function.is_written:
-            inner = f"P{procedure.specific}"
-            body = ["use verbena_types", *_declarations(procedure)]
-            body += ["interface", *_indent(_interface(procedure, inner)), "end interface"]
-            body += _fold(f"call {inner}({_names(procedure)})")
-            lines += ["", *_fold(f"subroutine {procedure.specific}({_names(procedure)})")]
-            lines += [*_indent(body), "end subroutine"]
+            for prefix in ("", "P") if procedure.strings else ("",):
+                lines += _forwarder(procedure, prefix + procedure.specific)
     return "\n".join(lines) + "\n"
 
 
@@ -147,7 +157,7 @@ def _constants(constants: dict[str, Group], modern: bool) -> list[str]:
                 lines.append(f"type({group.c_type}), parameter :: {name} = {group.c_type}({value})")
             elif group.c_type in _HANDLE_TYPES or group.c_type in _TYPES:
                 value -= name.startswith("MPI_MAX_")  # a Fortran string needs no room for an end mark
-                lines.append(f"{_TYPES.get(group.c_type, 'integer')}, parameter :: {name} = {value}")
+                lines.append(f"{_TYPES.get(group.c_type, 'integer')},parameter :: {name}={value}")
     return lines
 
 

@@ -133,12 +133,8 @@ class FortranCall:
 
     def text(self, parameter: Parameter, kind: Text) -> Passage:
         name = parameter.name
-        if self.procedure.takes_descriptors:
-            way, given = Passage(f"CFI_cdesc_t *{name}", f"{name}_"), f"{name}->base_addr, {name}->elem_len"
-        else:
-            way, given = Passage(f"char *{name}", f"{name}_", hidden=f"{name}_length"), f"{name}, {name}_length"
-        way.before.append(f"char *{name}_ = vb_string_in(&call, {given}, {str(kind.indented).lower()});")
-        return way
+        copy = f"char *{name}_ = vb_string_in(&call, {name}, {name}_length, {str(kind.indented).lower()});"
+        return Passage(f"char *{name}", f"{name}_", [copy], hidden=f"{name}_length")
 
     def text_result(self, parameter: Parameter) -> Passage:
         name, length = parameter.name, str(parameter.length)

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from .kinds import DERIVED_LENGTHS, KINDS, Kind
+from .kinds import DERIVED_LENGTHS, KINDS, Buffer, Integer, Kind
 from .model import Description, Function, Mode, Parameter
 from .source import DescriptionError, Entry, read_entries
 
@@ -109,12 +109,27 @@ class _Chapter:
         return forms
 
 
+def _check_companions(entry: Entry, function: Function, parameter: Parameter) -> None:
+    """The checks of some kinds rely on other parameters."""
+    if parameter.kind == Buffer(typed=True) and not parameter.deferred:
+        try:
+            function.layout(parameter)
+        except StopIteration:
+            raise entry.error(f"'{parameter.name}' needs a count and a datatype after it") from None
+    is_rank = isinstance(parameter.kind, Integer) and parameter.kind.rule and parameter.kind.constants == "source"
+    if is_rank or parameter.length in DERIVED_LENGTHS:
+        if not any(other.is_handle("comm") for other in function.parameters):
+            raise entry.error(f"'{parameter.name}' needs a communicator")
+
+
 def _check_references(entry: Entry, function: Function) -> None:
     names = [parameter.name for parameter in function.parameters]
     if len(set(names)) < len(names):
         raise entry.error("two parameters have the same name")
     if function.blame not in ("", "none", *names):
         raise entry.error(f"blame names '{function.blame}', which is not a parameter")
+    for parameter in function.parameters:
+        _check_companions(entry, function, parameter)
     for length in (parameter.length for parameter in function.parameters):
         if length and length not in (*names, *DERIVED_LENGTHS) and not length.startswith("MAX_"):
             raise entry.error(f"the length '{length}' is not a parameter")

@@ -161,6 +161,13 @@ static void datatype_recipes(void)
     CHECK(memcmp(integers + 5, ways, sizeof ways) == 0 && memcmp(integers + 7, blocks, sizeof blocks) == 0);
     CHECK_EQ(integers[11], MPI_ORDER_FORTRAN);
     MPI_Type_free(&type);
+
+    /* One ABI's default must be an ordinary length in the other. */
+    blocks[0] = 19;
+    MPI_Type_create_darray(2, 1, 2, sizes, ways, blocks, grid, MPI_ORDER_C, MPI_FLOAT, &type);
+    MPI_Type_size(type, &bytes);
+    CHECK_EQ(bytes, (blocks[0] == blocks[1] ? 20 : 19) * 6 * 4);
+    MPI_Type_free(&type);
 }
 
 static void removed_names(void)
