@@ -47,3 +47,11 @@ utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/tree/link.c utils/mpirun/tree/link.h \
 	utils/mpirun/tree/loop.c utils/mpirun/tree/loop.h \
 	utils/mpirun/tree/tree.c utils/mpirun/tree/tree.h
+
+dist_man_MANS += utils/mpirun/mpirun.1
+EXTRA_DIST += contrib/slurm
+
+unit_sources += tests/unit/launch/chance.h tests/unit/launch/parsers.c tests/unit/launch/placement.c
+if HAVE_CRITERION
+tests_unit_unit_LDADD += libplan.la
+endif

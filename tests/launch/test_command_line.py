@@ -1,0 +1,175 @@
+"""The spellings that job scripts use, and what mpirun says to bad ones."""
+
+import json
+import re
+import shutil
+import sys
+
+import pytest
+
+from support.launching import PRETEND, actor, agent, described, script
+
+AWKWARD = ["", " two  words ", "it's", '"quoted"', "$HOME", "`id`", "a\\b", "line\nbreak", "*", "-n", "é", ";"]
+SHOW = "import json, os, sys; print(json.dumps([sys.argv[1:], os.getcwd(), dict(os.environ)]))"
+
+
+def hosts_of(tree, *arguments, **options):
+    """Each rank's host, in rank order."""
+    result = tree.mpirun(*PRETEND, "--report-bindings", *arguments, "true", **options)
+    return " ".join(host for _, host in sorted((int(rank), host) for rank, host
+                                               in re.findall(r"rank (\d+) on (\S+)", result.stderr)))
+
+
+@pytest.mark.parametrize("command, option", [("mpirun", "-n"), ("mpiexec", "-np"), ("mpirun", "--np")])
+def test_size(tree, command, option):
+    rows = described(tree.run(command, option, 3, actor(tree)).stdout)
+    assert [(row["rank"], row["size"], row["sum"]) for row in rows] == [(str(i), "3", "3") for i in range(3)]
+
+
+@pytest.mark.parametrize("arguments, expected", [
+    ("-H a:2,b:2", "a a b b"),
+    ("-host a:2,b:2 -n 3", "a a b"),
+    ("--hosts=a,b,a", "a a b"),
+    ("-H a,b -n 5", "a a a b b"),
+    ("-H a:1,b:3 -n 8", "a a b b b b b b"),
+    ("-H a,b -N 2", "a a b b"),
+    ("-H a:9,b:9 --npernode 1", "a b"),
+    ("-H a,b -ppn 2 -n 6", "a a b b a a"),
+    ("-H a:1,b:3 --map-by node", "a b b b"),
+    ("-H a,b --map-by ppr:2:node", "a a b b"),
+    ("-H r[1-2]n[09-10],me@x", "r1n09 r1n10 r2n09 r2n10 x"),
+    ("-H a,b --oversubscribe --allow-run-as-root -genvall", "a b"),
+])
+def test_placement_on_hosts(tree, arguments, expected):
+    assert hosts_of(tree, *arguments.split()) == expected
+
+
+CLEAN = "a slots=2\nb:2\nc\nc\nme@d\nnode[01-02]\n"
+
+
+@pytest.mark.parametrize("option, text", [
+    ("-f", CLEAN),
+    ("-hostfile", CLEAN.replace("\n", "\r\n")),
+    ("-machinefile", CLEAN.replace("\n", "\r")),
+    ("--hostfile", "\ufeff" + CLEAN.rstrip()),
+    ("-f", "# hosts\n\n\ta\tslots = 2 max_slots=4 # first\n  b : 2\t\nc#x\nC\n\nme@d \nnode[01-02]\n\n"),
+])
+def test_hostfiles_as_people_save_them(tree, tmp_path, option, text):
+    (tmp_path / "hosts").write_bytes(text.encode())
+    assert hosts_of(tree, option, tmp_path / "hosts") == "a a b b c c d node01 node02"
+
+
+def test_allocations(tree, tmp_path):
+    slurm = {"SLURM_JOB_NODELIST": "node[01-02,07]", "SLURM_TASKS_PER_NODE": "2(x2),1"}
+    assert hosts_of(tree, env=slurm) == "node01 node01 node02 node02 node07"
+    (tmp_path / "nodes").write_text("a\na\nb\n")
+    assert hosts_of(tree, env={"PBS_NODEFILE": tmp_path / "nodes"}) == "a a b"
+
+
+def test_several_programs(tree, tmp_path):
+    program = actor(tree)
+    (tmp_path / "config").write_text(f"# two\r\n-H a:2,b:3\r\n-n 1 '{program}'\r\n\r\n-n 2 {program} describe")
+    for arguments in (["-H", "a:2,b:3", "-n", 1, program, ":", "-n", 2, program], ["-configfile", "config"]):
+        rows = described(tree.mpirun(*PRETEND, *arguments, cwd=tmp_path).stdout)
+        assert [(row["app"], row["host"], row["local"], row["universe"]) for row in rows] == [
+            ("0", "a", "2", "5"), ("1", "a", "2", "5"), ("1", "b", "1", "5")]
+    assert hosts_of(tree, "-H", "b", "true", ":", "-n", 2, "-H", "a") == "b a a"
+
+
+def test_arguments_variables_and_directory_arrive_unchanged(tree, tmp_path):
+    folder = tmp_path / "a 'b' $c"
+    folder.mkdir()
+    mpirun = shutil.copy(tree.bin / "mpirun", folder)
+    value = "".join(AWKWARD)
+    result = tree.run(mpirun, *agent(tmp_path), "-H", "far", "-x", "A", "-x", f"B={value}", "-genv", "C", value,
+                      "-env", "D", value, sys.executable, "-c", SHOW, *AWKWARD,
+                      env={"A": value, "PLAIN": value}, cwd=folder)
+    arguments, directory, variables = json.loads(result.stdout)
+    assert (arguments, directory, variables["AGENT_HOST"]) == (AWKWARD, str(folder), "far")
+    assert [variables[name] for name in ["A", "B", "C", "D", "PLAIN"]] == [value] * 5
+
+
+def test_options_of_one_program(tree, tmp_path):
+    (tmp_path / "sub").mkdir()
+    script(tmp_path / "show", '#!/bin/sh\necho "$PMIX_RANK $A-$B $(basename "$(pwd -P)")"\n')
+    result = tree.mpirun("-env", "A", 1, "-genv", "B=2", "show", ":", "-wdir", "sub", "./show", cwd=tmp_path)
+    assert sorted(result.stdout.splitlines()) == [f"0 1-2 {tmp_path.name}", "1 -2 sub"]
+
+
+def test_limits_follow_the_user_to_other_hosts(tree, tmp_path):
+    reset = script(tmp_path / "reset", '#!/bin/sh\nshift; ulimit -Ss 8192; ulimit -Sl 64; umask 22; exec "$@"\n')
+    result = tree.run("sh", "-c", f"""ulimit -Ss 4096; umask 77; ulimit -Hl
+                      mpirun --launch-agent {reset} -H far sh -c 'ulimit -l; ulimit -s; umask'""")
+    hard_limit, *inside = result.stdout.split()
+    assert inside == [hard_limit, "4096", "0077"]
+
+
+def test_wrapper_scripts_learn_their_rank(tree):
+    names = [f"OMPI_COMM_WORLD_{name}" for name in ["RANK", "SIZE", "LOCAL_RANK", "LOCAL_SIZE"]]
+    names += ["MPI_LOCALRANKID", "MPI_LOCALNRANKS", "PMIX_RANK"]
+    result = tree.mpirun(*PRETEND, "-H", "a,b:2", "sh", "-c", "echo " + " ".join(f"${name}" for name in names))
+    assert sorted(result.stdout.splitlines()) == ["0 3 0 1 0 1 0", "1 3 0 2 0 2 1", "2 3 1 2 1 2 2"]
+
+
+def test_mca_is_said_to_be_ignored(tree):
+    result = tree.mpirun("--mca", "btl", "self", "-n", 2, "true")
+    assert result.stderr.count("--mca btl self is ignored") == 1
+
+
+def test_help_fits_two_screens_and_the_man_page_has_every_option(tree):
+    lines = tree.mpirun("--help").stdout.splitlines()
+    assert len(lines) <= 48 and max(map(len, lines)) <= 80
+    assert "Verbena" in tree.mpirun("--version").stdout
+    table = (tree.source / "utils/mpirun/plan/options.c").read_text()
+    names = ",".join(re.findall(r'^    \{"([\w,-]+)",', table, re.M)).split(",")
+    page = (tree.prefix / "share/man/man1/mpiexec.1").read_text().replace("\\-", "-")
+    assert len(names) > 40 and [name for name in names if not re.search(rf"-{name}(?![\w-])", page)] == []
+
+
+@pytest.mark.parametrize("arguments, status, words", [
+    ("", 2, "no program to run"),
+    ("--bind-too core true", 2, "Did you mean --bind-to?"),
+    ("-n", 2, "-n needs a value"),
+    ("-n 0 true", 2, 'not "0"'),
+    ("-n 99999999999999999999 true", 2, "from 1 to"),
+    ("-n 100000 true", 2, "limit of 4096 for one host"),
+    ("-n 1 : true", 2, "no program before a colon"),
+    ("--map-by planet true", 2, '"planet" is not a mapping'),
+    ("--bind-to core:fast true", 2, '"fast" is not a modifier'),
+    ("-n 2 --stdin 2 true", 2, "the last rank is 1"),
+    ("-H -oProxyCommand=true true", 2, "not a host's name"),
+    ("-H a;true true", 2, "not a host's name"),
+    ("-H -l@a true", 2, "not a host's name"),
+    ("-H a:x true", 2, 'not "x"'),
+    ("-H n[0-99999999999] true", 2, "limit of 65536 hosts"),
+    ("-H a[1-999]b[1-999] true", 2, "limit of 65536 hosts"),
+    ("-H n[9-1] true", 2, "rising range"),
+    ("-f missing true", 2, "cannot read missing"),
+    ("-f /dev/null true", 2, "names no host"),
+    ("-f /dev/zero true", 2, "longer than the limit"),
+    ("-f bad true", 2, 'bad, line 2: "slot=4" is not understood'),
+    ("-f wide true", 2, "UTF-16"),
+    ("-x VERBENA_LAUNCH_FANOUT=many true", 2, "VERBENA_LAUNCH_FANOUT"),
+    ("--launcher slurm true", 2, "needs a Slurm allocation"),
+    ("--launcher local -H a:3,b:3 nowhere", 127, "cannot find the program nowhere on"),
+    ("-n 4 ./bad", 126, "Permission denied"),
+    ("-n 4 ./crlf", 126, "carriage return"),
+    ("-n 4 -wdir missing true", 1, "cannot enter the directory"),
+    ("--launch-agent missing -H a,b true", 1, "cannot run missing"),
+])
+def test_bad_input_gets_one_message(tree, tmp_path, arguments, status, words):
+    (tmp_path / "bad").write_text("a\nb slot=4\n")
+    (tmp_path / "wide").write_text("a\n", encoding="utf-16")
+    script(tmp_path / "crlf", "#!/bin/sh\r\ntrue\r\n")
+    result = tree.mpirun(*arguments.split(), status=status, cwd=tmp_path, timeout=10)
+    assert words in result.stderr and result.stderr.count("\n") == 1 and result.stdout == ""
+
+
+@pytest.mark.parametrize("library, advice", [("libmpi.so.40", "Rebuild it"), ("libmpich.so.12", "--abi mpich")])
+def test_a_program_linked_to_another_mpi(tree, tmp_path, library, advice):
+    (tmp_path / "main.c").write_text("int main(void) { return 0; }\n")
+    tree.run("cc", "-shared", f"-Wl,-soname,{library}", "main.c", "-o", library, cwd=tmp_path)
+    tree.run("cc", "main.c", "-Wl,--no-as-needed,-rpath,$ORIGIN", library, cwd=tmp_path)
+    result = tree.mpirun("-n", 3, "./a.out", cwd=tmp_path, status=126)
+    assert library in result.stderr and advice in result.stderr and result.stderr.count("\n") == 1
+    tree.mpirun("-n", 3, "--abi", "any", "./a.out", cwd=tmp_path)

@@ -1,0 +1,77 @@
+"""What the tests of the launcher share."""
+
+import contextlib
+import os
+import re
+import select
+from pathlib import Path
+
+PRETEND = ["--launcher", "local"]
+
+# Stands in for ssh: a banner on both streams, a bare environment, another directory, and a shell that
+# takes the command apart again. It notes which host reached which.
+AGENT = """#!/bin/sh
+echo "${AGENT_HOST:-head} $1" >>"$0.log"
+host=$1
+shift
+case $host in
+*down) echo "ssh: connect to host $host port 22: No route to host" >&2; exit 255 ;;
+*silent) exec sleep 100 ;;
+esac
+printf 'Welcome to %s!\\n--verbena\\n\\377' "$host"
+echo 'Authorised users only' >&2
+cd / && exec env -i AGENT_HOST="$host" TEST_JOB="$TEST_JOB" PATH=/usr/bin:/bin sh -c "$*"
+"""
+
+
+def script(path, text):
+    path.write_text(text)
+    path.chmod(0o755)
+    return path
+
+
+def agent(folder):
+    """mpirun's arguments for reaching hosts through the stand-in for ssh."""
+    return ["--launch-agent", script(folder / "agent", AGENT)]
+
+
+def actor(tree):
+    return tree.compile("tests/launch/actor.c")
+
+
+def described(text):
+    """The lines that the actor prints by default, as dictionaries in rank order."""
+    rows = [dict(re.findall(r"(\w+)=(\S+)", line)) for line in text.splitlines() if line.startswith("rank=")]
+    return sorted(rows, key=lambda row: int(row["rank"]))
+
+
+def read_line(stream, seconds=30):
+    """Reads past the stream's buffer, so that the rest is still there for Job.finish."""
+    line = b""
+    while not line.endswith(b"\n"):
+        assert select.select([stream], [], [], seconds)[0], f"no line came after {line!r}"
+        byte = os.read(stream.fileno(), 1)
+        assert byte, f"the output ended after {line!r}"
+        line += byte
+    return line.decode()
+
+
+def await_ranks(job, count):
+    """The process ids of the ranks, once each has printed "ready RANK ID"."""
+    ready = dict(map(int, read_line(job.process.stdout).split()[1:]) for _ in range(count))
+    return [ready[rank] for rank in range(count)]
+
+
+def status_field(process, name):
+    """A field of /proc/ID/status, or None once the process has gone."""
+    with contextlib.suppress(OSError):
+        return re.search(rf"^{name}:\s*(\S+)", Path(f"/proc/{process}/status").read_text(), re.M)[1]
+    return None
+
+
+def parent(process):
+    return int(status_field(process, "PPid"))
+
+
+def is_dead(process):
+    return status_field(process, "State") in (None, "Z")

@@ -1,0 +1,179 @@
+/* Fuzzes the launcher's parsers: each either refuses with words, or gives something that is safe to use. */
+#include <criterion/criterion.h>
+
+#include "chance.h"
+#include "mpirun/plan/job.h"
+#include "mpirun/tree/protocol.h"
+#include "pmi/manager.h"
+
+static void check_hosts(const struct hosts *hosts, vb_status status, const char *text)
+{
+    size_t slots = 0;
+    bool sound = status == VB_OK || *vb_failure_text();
+
+    for (size_t i = 0; i < hosts->count; i++) {
+        const struct host *host = hosts->items[i];
+
+        sound = sound && *host->login != '-' && *host->name != '-' && *host->name && host->slots > 0 &&
+                !strpbrk(host->login, " \t\r\n'\"\\[](),#=\xff") && hosts_find(hosts, host->name) == host;
+        slots += host->slots;
+    }
+    if (!sound || slots != hosts->slots || hosts->count > HOSTS_MAX)
+        cr_assert_fail("unsound hosts from: %s", text);
+}
+
+Test(launch, hosts_and_ranges)
+{
+    static const char *const samples[] = {"a:2,me@b:3", "node[01-04,07] slots=2 # x", "r[1-2]n[8-10]:4,c",
+                                          "a max_slots = 4", "fe80::1"};
+    int accepted = 0, total = rounds(5000);
+
+    for (int round = 0; round < total; round++) {
+        char *text = mutate(samples[below(vb_length_of(samples))]);
+        struct hosts hosts = {0};
+
+        vb_failure_clear();
+        vb_status status = round % 2 ? hosts_parse_line(&hosts, text) : hosts_parse_list(&hosts, text);
+        check_hosts(&hosts, status, text);
+        accepted += status == VB_OK;
+        hosts_free(&hosts);
+        free(text);
+    }
+    cr_assert(accepted > total / 20 && accepted < total);
+}
+
+Test(launch, slurm_allocations)
+{
+    for (int round = 0; round < rounds(3000); round++) {
+        char *nodes = round % 2 ? mutate("n[01-03,7],m") : strdup("n[01-03,7],m"), *tasks = mutate("4(x2),3,1(x2)");
+        struct hosts hosts = {0};
+
+        vb_failure_clear();
+        check_hosts(&hosts, hosts_parse_slurm(&hosts, nodes, tasks), tasks);
+        hosts_free(&hosts);
+        free(tasks);
+        free(nodes);
+    }
+    struct hosts hosts = {0};
+    cr_assert_eq(hosts_parse_slurm(&hosts, "n[01-03,7],m", "4(x2),3,1(x2)"), VB_OK);
+    cr_assert(hosts.slots == 13 && hosts_find(&hosts, "n03")->slots == 3 && hosts_find(&hosts, "n7")->slots == 1);
+    cr_assert_neq(hosts_parse_slurm(&hosts, "a,b", "4"), VB_OK);
+    cr_assert_neq(hosts_parse_slurm(&hosts, "a,b", "4(x3)"), VB_OK);
+    hosts_free(&hosts);
+}
+
+Test(launch, words_and_policies)
+{
+    struct strings words = {0};
+
+    cr_assert_eq(strings_split(&words, " a\\ b 'c\"$d' \"e\\\"\\n\" '' f#g # h"), VB_OK);
+    const char *expected[] = {"a b", "c\"$d", "e\"\\n", "", "f#g"};
+    cr_assert_eq(words.count, vb_length_of(expected));
+    for (size_t i = 0; i < words.count; i++)
+        cr_assert_str_eq(words.items[i], expected[i]);
+    for (int round = 0; round < rounds(3000); round++) {
+        char *text = mutate(round % 2 ? "ppr:2:socket:pe=4,hwtcpus" : "-n 2 'a b' \"c\\\"\"");
+        struct policy policy = {0};
+
+        strings_free(&words);
+        strings_split(&words, text);
+        if (policy_parse_map(&policy, text) == VB_OK && policy.per_object && policy.map <= LEVEL_NONE)
+            cr_assert_fail("ranks on no object from: %s", text);
+        policy_parse_bind(&policy, text);
+        free(text);
+    }
+    strings_free(&words);
+}
+
+Test(launch, process_mappings)
+{
+    uint32_t nodes[7];
+    struct vb_job job = {.self.rank = 5, .size = 7};
+
+    cr_assert(vb_mapping_parse("(vector,(3,2,2),(0,1,1))", nodes, 7));
+    cr_assert_eq(vb_mapping_locate(nodes, &job), VB_OK);
+    cr_assert_arr_eq(nodes, ((uint32_t[]){0, 0, 1, 1, 2, 0, 0}), sizeof nodes);
+    cr_assert(job.node == 0 && job.node_count == 3 && job.local_rank == 2 && job.local_size == 4);
+    for (int round = 0; round < rounds(3000); round++) {
+        char *text = mutate("(vector,(3,2,2),(0,1,1))");
+
+        if (vb_mapping_parse(text, nodes, 7) &&
+            (vb_mapping_locate(nodes, &job) != VB_OK || job.local_rank >= job.local_size))
+            cr_assert_fail("no place from: %s", text);
+        free(text);
+    }
+}
+
+static struct vb_writer sample_job(void)
+{
+    struct job job = {.name = "name", .size = 3, .nodes = allocate(3, sizeof(uint32_t)), .abi = ABI_MPICH};
+    struct vb_writer writer = {0};
+
+    for (uint32_t count = 1; count <= 2; count++) {
+        struct program *program = job_add_program(&job);
+        program->count = count;
+        strings_split(&program->arguments, "program '' argument");
+        variable_put(&program->variables, "A=b");
+    }
+    job.parent_port = copy_string("port");
+    job_write(&writer, &job);
+    job_free(&job);
+    return writer;
+}
+
+Test(launch, job_descriptions)
+{
+    struct vb_writer sample = sample_job();
+    struct job job;
+
+    for (int round = 0; round < rounds(20000); round++) {
+        size_t length = round == 0 || below(4) ? sample.length : below(sample.length);
+        uint8_t *bytes = memcpy(allocate(length, 1), sample.bytes, length);
+        struct vb_reader reader = vb_reader_of(bytes, length);
+
+        for (uint32_t changes = round && length ? 1 + below(3) : 0; changes > 0; changes--)
+            bytes[below(length)] = (uint8_t)(below(2) ? below(4) : below(256));
+        bool sound = job_read(&reader, &job);
+        if (round == 0)
+            cr_assert(sound && job.abi == ABI_MPICH && strcmp(job.programs[1].arguments.items[2], "argument") == 0);
+        if (sound && (!job_program_of(&job, job.size - 1)->arguments.items[0] || job.policy.map >= LEVELS))
+            cr_assert_fail("an unusable job in round %d", round);
+        job_free(&job);
+        free(bytes);
+    }
+    free(sample.bytes);
+}
+
+/* However the stream is cut up, the same messages come out; after damage, none reaches past its frame. */
+Test(launch, frames)
+{
+    static const char banner[] = "Welcome\n--verbena\n" PROTOCOL_MARKER, payload[300] = "payload";
+
+    for (int round = 0; round < rounds(2000); round++) {
+        struct evbuffer *sent = evbuffer_new(), *input = evbuffer_new();
+        bool damaged = round % 2, greeted = false;
+        enum frame_result result = FRAME_PARTIAL;
+        struct message message;
+        uint32_t count = 0;
+
+        evbuffer_add(sent, banner, sizeof banner - 1);
+        for (uint32_t i = 0; i < 5; i++)
+            frame_write(sent, &(struct message){MESSAGE_NOTE, i, HEAD, vb_reader_of(payload, 70 * i)});
+        if (damaged)
+            evbuffer_pullup(sent, -1)[below(evbuffer_get_length(sent))] = (uint8_t)below(256);
+        while (result != FRAME_MALFORMED && evbuffer_remove_buffer(sent, input, 1 + below(40)) > 0) {
+            greeted = greeted || frame_skip_banner(input);
+            for (size_t size; greeted && (result = frame_peek(input, &message, &size)) == FRAME_WHOLE; count++) {
+                bool same = message.from == count && message.body.left == 70 * count &&
+                            memcmp(message.body.next, payload, message.body.left) == 0;
+                if ((!damaged && !same) || message.type >= MESSAGE_TYPES || size > evbuffer_get_length(input))
+                    cr_assert_fail("a wrong message in round %d", round);
+                evbuffer_drain(input, size);
+            }
+        }
+        if (!damaged && count != 5)
+            cr_assert_fail("%u messages in round %d", count, round);
+        evbuffer_free(input);
+        evbuffer_free(sent);
+    }
+}
