@@ -38,7 +38,7 @@ EXTRA_DIST += utils/wrappers/wrapper.in utils/wrappers/library.pc.in
 aliases += \
 	mpicxx:$(bindir)/mpic++ mpicxx:$(bindir)/mpiCC \
 	mpicc.1:$(mandir)/man1/mpicxx.1 \
-	mpirun:$(bindir)/mpiexec \
+	mpirun:$(bindir)/mpiexec mpirun.1:$(mandir)/man1/mpiexec.1 \
 	libmpi_abi.so:$(libdir)/libmpi.so
 
 if WITH_FORTRAN
