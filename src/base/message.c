@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { MESSAGE_MAX = 4096 };
@@ -47,6 +48,13 @@ void vb_say(const char *format, ...)
     va_end(arguments);
 }
 
+static _Noreturn void end_job_in_failure(void)
+{
+    if (end_whole_job)
+        end_whole_job(EXIT_FAILURE);
+    _exit(EXIT_FAILURE);
+}
+
 void vb_fatal(const char *format, ...)
 {
     va_list arguments;
@@ -54,9 +62,19 @@ void vb_fatal(const char *format, ...)
     va_start(arguments, format);
     say(format, arguments);
     va_end(arguments);
-    if (end_whole_job)
-        end_whole_job(EXIT_FAILURE);
-    _exit(EXIT_FAILURE);
+    end_job_in_failure();
+}
+
+void vb_fatal_lost_peer(const char *format, ...)
+{
+    va_list arguments;
+
+    for (struct timespec rest = {.tv_sec = 1}; nanosleep(&rest, &rest) != 0 && errno == EINTR;) {
+    }
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+    end_job_in_failure();
 }
 
 void *vb_allocate_or_die(size_t bytes, const char *what)

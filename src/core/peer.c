@@ -124,7 +124,7 @@ static vb_status fetch_card(uint32_t index)
 const struct vb_card *vb_peer_card(uint32_t index)
 {
     if (fetch_card(index) != VB_OK)
-        vb_fatal("cannot find rank %u: %s", vb_peer_process(index).rank, vb_failure_text());
+        vb_fatal_lost_peer("cannot find rank %u: %s", vb_peer_process(index).rank, vb_failure_text());
     return table.records[index].card;
 }
 

@@ -99,7 +99,8 @@ bool vb_shm_attach(struct vb_shm_endpoint *endpoint)
         return endpoint->route != VB_SHM_GONE;
     if (vb_segment_attach(&name, &endpoint->inbox) != VB_OK) {
         if (!endpoint->greeted || vb_failure_status() == VB_ERR_NO_MEMORY)
-            vb_fatal("cannot reach rank %u on this node: %s", endpoint->base.process.rank, vb_failure_text());
+            vb_fatal_lost_peer("cannot reach rank %u on this node: %s", endpoint->base.process.rank,
+                               vb_failure_text());
         endpoint->route = VB_SHM_GONE;
         return false;
     }

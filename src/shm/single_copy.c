@@ -67,11 +67,11 @@ enum vb_outcome vb_shm_rdma(struct vb_endpoint *base, struct vb_rdma *operation)
             (writing ? process_vm_writev : process_vm_readv)(inbox->pid, &local, 1, &remote, 1, 0);
 
         if (moved <= 0)
-            vb_fatal("cannot copy %zu bytes %s rank %u: %s. %s", length, writing ? "to" : "from",
-                     base->process.rank, strerror(errno),
-                     errno == ESRCH ? "That rank has ended"
-                                    : "Check both ranks' buffers; if one is device memory, set "
-                                      "VERBENA_SHM_SINGLE_COPY=never");
+            vb_fatal_lost_peer("cannot copy %zu bytes %s rank %u: %s. %s", length, writing ? "to" : "from",
+                               base->process.rank, strerror(errno),
+                               errno == ESRCH ? "That rank has ended"
+                                              : "Check both ranks' buffers; if one is device memory, set "
+                                                "VERBENA_SHM_SINGLE_COPY=never");
         done += (size_t)moved;
     }
     return VB_DONE;

@@ -67,11 +67,12 @@ static void lose_connection(struct vb_tcp_connection *connection, int error)
     char ip[INET6_ADDRSTRLEN];
 
     if (!endpoint->left)
-        vb_fatal("lost the TCP connection to rank %u on %s (%s): %s", endpoint->base.process.rank,
-                 endpoint->host, vb_tcp_ip_text(&connection->ip, ip),
-                 error == ECONNRESET || error == EPIPE ? "that process ended without finalizing MPI"
-                 : error == ETIMEDOUT ? "no reply within VERBENA_TCP_TIMEOUT; that node or its link is down"
-                                      : strerror(error));
+        vb_fatal_lost_peer("lost the TCP connection to rank %u on %s (%s): %s", endpoint->base.process.rank,
+                           endpoint->host, vb_tcp_ip_text(&connection->ip, ip),
+                           error == ECONNRESET || error == EPIPE ? "that process ended without finalizing MPI"
+                           : error == ETIMEDOUT
+                               ? "no reply within VERBENA_TCP_TIMEOUT; that node or its link is down"
+                               : strerror(error));
     remove_connection(connection);
 }
 

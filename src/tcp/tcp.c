@@ -59,9 +59,10 @@ static unsigned collect_connections(bool closing)
         if (result->socket >= 0)
             vb_tcp_connection_add(endpoint, result->socket);
         else if (!endpoint->sending && !endpoint->left && !closing)
-            vb_fatal("cannot connect to rank %u on %s over TCP (%s). Check that it is still running and that "
-                     "no firewall lies between, or name a shared network in VERBENA_TCP_INTERFACES.",
-                     result->process.rank, endpoint->host, result->failure);
+            vb_fatal_lost_peer(
+                "cannot connect to rank %u on %s over TCP (%s). Check that it is still running and that "
+                "no firewall lies between, or name a shared network in VERBENA_TCP_INTERFACES.",
+                result->process.rank, endpoint->host, result->failure);
         free(result);
     }
     return count;

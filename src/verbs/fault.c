@@ -30,12 +30,13 @@ void vb_fault_end(struct vb_connection *connection, unsigned adapter, const char
     const struct vb_process *self = &vb_verbs.job->self, *peer = &connection->endpoint.process;
     char here[VB_PORT_TEXT_MAX], there[VB_PORT_TEXT_MAX];
 
-    vb_fatal("the connection from rank %u on %s to rank %u%s on %s has failed: %s. It runs from %s port %u "
-             "(%s%s) to %s.",
-             self->rank, vb_verbs.job->host, peer->rank, peer->job == self->job ? "" : " of another job",
-             connection->host, cause, own->port.device, own->port.number,
-             vb_port_address_text(&own->port.address, here), is_down(own) ? ", which is DOWN" : "",
-             vb_port_address_text(&address->ports[adapter], there));
+    vb_fatal_lost_peer(
+        "the connection from rank %u on %s to rank %u%s on %s has failed: %s. It runs from %s port %u "
+        "(%s%s) to %s.",
+        self->rank, vb_verbs.job->host, peer->rank, peer->job == self->job ? "" : " of another job",
+        connection->host, cause, own->port.device, own->port.number,
+        vb_port_address_text(&own->port.address, here), is_down(own) ? ", which is DOWN" : "",
+        vb_port_address_text(&address->ports[adapter], there));
 }
 
 void vb_fault(struct vb_connection *connection, unsigned adapter, const char *cause)

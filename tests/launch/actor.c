@@ -1,4 +1,5 @@
-/* An MPI program that behaves, or misbehaves, as its first argument says. The tests of the launcher direct it. */
+/* An MPI program that behaves, or misbehaves, as its first argument says. The tests of the launcher direct
+ * it. */
 #include <mpi.h>
 
 #include <dirent.h>

@@ -52,6 +52,4 @@ dist_man_MANS += utils/mpirun/mpirun.1
 EXTRA_DIST += contrib/slurm
 
 unit_sources += tests/unit/launch/chance.h tests/unit/launch/parsers.c tests/unit/launch/placement.c
-if HAVE_CRITERION
-tests_unit_unit_LDADD += libplan.la
-endif
+

@@ -45,7 +45,8 @@ Test(launch, hosts_and_ranges)
 Test(launch, slurm_allocations)
 {
     for (int round = 0; round < rounds(3000); round++) {
-        char *nodes = round % 2 ? mutate("n[01-03,7],m") : strdup("n[01-03,7],m"), *tasks = mutate("4(x2),3,1(x2)");
+        char *nodes = round % 2 ? mutate("n[01-03,7],m") : strdup("n[01-03,7],m"),
+             *tasks = mutate("4(x2),3,1(x2)");
         struct hosts hosts = {0};
 
         vb_failure_clear();
@@ -56,7 +57,8 @@ Test(launch, slurm_allocations)
     }
     struct hosts hosts = {0};
     cr_assert_eq(hosts_parse_slurm(&hosts, "n[01-03,7],m", "4(x2),3,1(x2)"), VB_OK);
-    cr_assert(hosts.slots == 13 && hosts_find(&hosts, "n03")->slots == 3 && hosts_find(&hosts, "n7")->slots == 1);
+    cr_assert(hosts.slots == 13 && hosts_find(&hosts, "n03")->slots == 3 &&
+              hosts_find(&hosts, "n7")->slots == 1);
     cr_assert_neq(hosts_parse_slurm(&hosts, "a,b", "4"), VB_OK);
     cr_assert_neq(hosts_parse_slurm(&hosts, "a,b", "4(x3)"), VB_OK);
     hosts_free(&hosts);
@@ -135,7 +137,8 @@ Test(launch, job_descriptions)
             bytes[below(length)] = (uint8_t)(below(2) ? below(4) : below(256));
         bool sound = job_read(&reader, &job);
         if (round == 0)
-            cr_assert(sound && job.abi == ABI_MPICH && strcmp(job.programs[1].arguments.items[2], "argument") == 0);
+            cr_assert(sound && job.abi == ABI_MPICH &&
+                      strcmp(job.programs[1].arguments.items[2], "argument") == 0);
         if (sound && (!job_program_of(&job, job.size - 1)->arguments.items[0] || job.policy.map >= LEVELS))
             cr_assert_fail("an unusable job in round %d", round);
         job_free(&job);
@@ -163,7 +166,8 @@ Test(launch, frames)
             evbuffer_pullup(sent, -1)[below(evbuffer_get_length(sent))] = (uint8_t)below(256);
         while (result != FRAME_MALFORMED && evbuffer_remove_buffer(sent, input, 1 + below(40)) > 0) {
             greeted = greeted || frame_skip_banner(input);
-            for (size_t size; greeted && (result = frame_peek(input, &message, &size)) == FRAME_WHOLE; count++) {
+            for (size_t size; greeted && (result = frame_peek(input, &message, &size)) == FRAME_WHOLE;
+                 count++) {
                 bool same = message.from == count && message.body.left == 70 * count &&
                             memcmp(message.body.next, payload, message.body.left) == 0;
                 if ((!damaged && !same) || message.type >= MESSAGE_TYPES || size > evbuffer_get_length(input))

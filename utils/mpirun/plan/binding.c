@@ -62,6 +62,35 @@ static void take_runs(hwloc_topology_t topology, hwloc_obj_t domain, int depth, 
     }
 }
 
+/* Splits the ranks among an object's children in proportion to their CPUs, so that a share straddles a socket
+ * or a cache only if it holds all of it. A child that gets no rank goes to the rank before. hwloc_distrib
+ * weighs by hardware threads, and so doubles up on a core where a batch system has left some cores with
+ * fewer. */
+static void distribute(hwloc_topology_t topology, hwloc_obj_t object, int depth, hwloc_cpuset_t *sets,
+                       uint32_t ranks)
+{
+    uint64_t total = count_inside(topology, object->cpuset, depth), passed = 0;
+    uint32_t given = 0;
+
+    if (ranks == 1 || object->depth >= depth) {
+        for (uint32_t rank = 0; rank < ranks; rank++)
+            sets[rank] = hwloc_bitmap_dup(object->cpuset);
+        return;
+    }
+    for (hwloc_obj_t child = object->first_child; child; child = child->next_sibling) {
+        if (hwloc_bitmap_iszero(child->cpuset))
+            continue;
+        passed += count_inside(topology, child->cpuset, depth);
+        uint32_t share = (uint32_t)((ranks * vb_min(passed, total) + total - 1) / total) - given;
+
+        if (share > 0)
+            distribute(topology, child, depth, sets + given, share);
+        else
+            hwloc_bitmap_or(sets[given - 1], sets[given - 1], child->cpuset);
+        given += share;
+    }
+}
+
 /* Even shares of whole cores while there are enough, then of hardware threads. Ranks that outnumber those too
  * all get the whole domain, for the kernel to balance. */
 static void share_evenly(hwloc_topology_t topology, hwloc_obj_t domain, bool always_apart,
@@ -72,7 +101,7 @@ static void share_evenly(hwloc_topology_t topology, hwloc_obj_t domain, bool alw
     if (ranks > count_inside(topology, domain->cpuset, depth))
         depth = depth_of(topology, LEVEL_HWTHREAD);
     if (always_apart || ranks <= count_inside(topology, domain->cpuset, depth))
-        hwloc_distrib(topology, &domain, 1, sets, ranks, depth, 0);
+        distribute(topology, hwloc_get_obj_covering_cpuset(topology, domain->cpuset), depth, sets, ranks);
     else
         for (uint32_t rank = 0; rank < ranks; rank++)
             sets[rank] = hwloc_bitmap_dup(domain->cpuset);
