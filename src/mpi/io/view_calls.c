@@ -33,7 +33,7 @@ static vb_status find_displacement(struct vb_file *file, MPI_Offset disp, MPI_Of
     return status ? status : vb_view_address_of_etype(&file->view, position, displacement);
 }
 
-static vb_status lay_out(struct vb_view *view)
+static vb_status lay_out(struct vb_view *view, bool writable)
 {
     const char *call = vb_step_out();
     vb_status status =
@@ -47,10 +47,15 @@ static vb_status lay_out(struct vb_view *view)
     if (view->tile->size % view->etype_size)
         return vb_fail(MPI_ERR_TYPE, "filetype has %zu bytes, which is no whole number of etypes of %zu",
                        view->tile->size, view->etype_size);
+    /* The standard names no class for these two; programs know this one from MPICH. */
     if (view->tile->true_lower_bound < -view->displacement)
-        return vb_fail(MPI_ERR_TYPE,
+        return vb_fail(MPI_ERR_IO,
                        "filetype has data at displacement %td, which is before the start of the file",
                        view->tile->true_lower_bound);
+    if (writable && !vb_datatype_ascends(view->tile, 1))
+        return vb_fail(MPI_ERR_IO,
+                       "filetype's blocks overlap or are out of order, which a file that can be written does "
+                       "not allow; sort them, and reorder the data with the memory's datatype");
     return VB_OK;
 }
 
@@ -66,7 +71,7 @@ vb_status vb_mpi_file_set_view(struct vb_file *fh, MPI_Offset disp, struct vb_da
         !(status = keep_type("etype", etype, &view.etype)) &&
         !(status = keep_type("filetype", filetype, &view.filetype)) &&
         !(status = vb_representation_find(datarep, &view.representation)))
-        status = lay_out(&view);
+        status = lay_out(&view, !(fh->amode & MPI_MODE_RDONLY));
     status = vb_file_agree(fh->comm, status);
     vb_view_release(status ? &view : &fh->view);
     if (status)

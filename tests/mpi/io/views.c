@@ -167,17 +167,21 @@ static void many_random_scenes(void)
         play(&random);
 }
 
-static void a_reader_may_see_bytes_twice(void)
+static void only_a_reader_may_see_bytes_twice(void)
 {
-    MPI_File file = open_scratch();
+    MPI_File file = open_scratch(), reading;
     MPI_Datatype overlapping;
     char got[9] = "";
 
     MPI_File_write_at_all(file, 0, "abcdef", 6, MPI_CHAR, MPI_STATUS_IGNORE);
     MPI_Type_vector(2, 2, 1, MPI_CHAR, &overlapping);
     MPI_Type_commit(&overlapping);
-    MPI_File_set_view(file, 0, MPI_CHAR, overlapping, "native", MPI_INFO_NULL);
-    MPI_File_read_all(file, got, 8, MPI_CHAR, MPI_STATUS_IGNORE);
+    MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
+    CHECK_CLASS(MPI_File_set_view(file, 0, MPI_CHAR, overlapping, "native", MPI_INFO_NULL), MPI_ERR_IO);
+    CHECK_OK(MPI_File_open(WORLD, path, MPI_MODE_RDONLY, MPI_INFO_NULL, &reading));
+    CHECK_OK(MPI_File_set_view(reading, 0, MPI_CHAR, overlapping, "native", MPI_INFO_NULL));
+    CHECK_OK(MPI_File_read_all(reading, got, 8, MPI_CHAR, MPI_STATUS_IGNORE));
+    CHECK_OK(MPI_File_close(&reading));
     CHECK_STRING(got, "abbcdeef");
     MPI_Type_free(&overlapping);
     MPI_File_close(&file);
@@ -257,6 +261,6 @@ static void far_apart_data_costs_no_rounds(void)
     MPI_File_close(&file);
 }
 
-TEST_MAIN(CASE(random_scenes), SLOW_CASE(many_random_scenes), CASE(a_reader_may_see_bytes_twice),
+TEST_MAIN(CASE(random_scenes), SLOW_CASE(many_random_scenes), CASE(only_a_reader_may_see_bytes_twice),
           CASE(sieving_does_not_undo_a_plain_write), CASE(atomic_accesses_are_whole),
           CASE(far_apart_data_costs_no_rounds))
