@@ -10,7 +10,7 @@ libverbena_la_SOURCES += \
 	src/verbs/datagram.c \
 	src/verbs/directory.c src/verbs/directory.h \
 	src/verbs/fault.c src/verbs/fault.h \
-	src/verbs/greeting.h \
+	src/verbs/greeting.c src/verbs/greeting.h \
 	src/verbs/handshake.c src/verbs/handshake.h \
 	src/verbs/listener.c src/verbs/listener.h \
 	src/verbs/liveness.c src/verbs/liveness.h \

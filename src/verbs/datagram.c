@@ -1,16 +1,17 @@
-/* Connects by greetings on one unreliable-datagram queue pair. */
+/* Carries greetings on one unreliable-datagram queue pair. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
+#include <unistd.h>
 
 #include "verbs/directory.h"
 #include "verbs/greeting.h"
 #include "verbs/handshake.h"
-#include "verbs/marker.h"
 
 enum { SEND_SLOTS = 16, FEWEST_SLOTS = 4, MOST_RECEIVE_SLOTS = 128, LARGEST_MTU = 4096 };
+enum { RESTART_MICROSECONDS = 50000 };
 
 /* The adapter puts a datagram's routing header in front of it. */
 struct slot {
@@ -62,6 +63,12 @@ static int create_queues(const struct vb_adapter *adapter)
     return datagrams.queue_pair ? ibv_req_notify_cq(datagrams.completions, 0) : errno;
 }
 
+static int move_to(enum ibv_qp_state state, int zeroed_attributes)
+{
+    return ibv_modify_qp(datagrams.queue_pair, &(struct ibv_qp_attr){.qp_state = state},
+                         IBV_QP_STATE | zeroed_attributes);
+}
+
 static int start_queue_pair(const struct vb_port *port, uint32_t key)
 {
     struct ibv_qp *queue_pair = datagrams.queue_pair;
@@ -73,11 +80,8 @@ static int start_queue_pair(const struct vb_port *port, uint32_t key)
     for (unsigned i = 0; !error && i < datagrams.receive_slots; i++)
         error = post_receive(datagrams.send_slots + i);
     if (!error)
-        error = ibv_modify_qp(queue_pair, &(struct ibv_qp_attr){.qp_state = IBV_QPS_RTR}, IBV_QP_STATE);
-    if (!error)
-        error = ibv_modify_qp(queue_pair, &(struct ibv_qp_attr){.qp_state = IBV_QPS_RTS},
-                              IBV_QP_STATE | IBV_QP_SQ_PSN);
-    return error;
+        error = move_to(IBV_QPS_RTR, 0);
+    return error ? error : move_to(IBV_QPS_RTS, IBV_QP_SQ_PSN);
 }
 
 static vb_status open_datagrams(struct vb_verbs_address *address, int *descriptor)
@@ -111,36 +115,25 @@ static vb_status open_datagrams(struct vb_verbs_address *address, int *descripto
     return VB_OK;
 }
 
+static void free_send_slot(unsigned slot)
+{
+    if (datagrams.routes[slot])
+        ibv_destroy_ah(datagrams.routes[slot]);
+    datagrams.routes[slot] = NULL;
+}
+
 static void close_datagrams(void)
 {
     if (datagrams.queue_pair)
         ibv_destroy_qp(datagrams.queue_pair);
     for (unsigned i = 0; i < SEND_SLOTS; i++)
-        if (datagrams.routes[i])
-            ibv_destroy_ah(datagrams.routes[i]);
+        free_send_slot(i);
     if (datagrams.completions)
         ibv_destroy_cq(datagrams.completions);
     if (datagrams.channel)
         ibv_destroy_comp_channel(datagrams.channel);
     vb_region_free(&datagrams.memory);
     datagrams = (struct datagrams){0};
-}
-
-static void compose(struct vb_greeting *greeting, const struct vb_connection *connection)
-{
-    *greeting = (struct vb_greeting){
-        .to_job = connection->endpoint.process.job,
-        .to_rank = connection->endpoint.process.rank,
-        .kind = VB_GREETING_HELLO + connection->stage - VB_STAGE_PREPARED,
-        .terms = connection->handshake.terms,
-        .address = vb_verbs.address,
-        .second_marker_key = vb_region_locate(&connection->marker_page->region, NULL).keys[1],
-    };
-    memcpy(greeting->proof, connection->handshake.secret, VB_SECRET_BYTES);
-    memcpy(greeting->secret, vb_verbs.job->secret, VB_SECRET_BYTES);
-    memcpy(greeting->host, vb_verbs.job->host, strnlen(vb_verbs.job->host, sizeof greeting->host - 1));
-    for (unsigned i = 0; i < connection->lane_count; i++)
-        greeting->queue_pairs[i] = connection->lanes[i].queue_pair->qp_num;
 }
 
 static int post_greeting(const struct vb_connection *connection, unsigned slot)
@@ -152,7 +145,7 @@ static int post_greeting(const struct vb_connection *connection, unsigned slot)
 
     if (!route)
         return errno;
-    compose(greeting, connection);
+    vb_greeting_compose(greeting, connection);
     struct ibv_sge piece = {(uintptr_t)greeting, sizeof *greeting, datagrams.memory.handles[0]->lkey};
     struct ibv_send_wr *refused, request = {
                                      .wr_id = slot,
@@ -186,63 +179,36 @@ static bool call(struct vb_connection *connection)
     return true;
 }
 
-static bool is_for_us(const struct vb_greeting *greeting, size_t length)
-{
-    return length == sizeof(struct slot) && vb_handshake_admits(greeting->proof) &&
-           greeting->terms.version == VB_WIRE_VERSION &&
-           vb_process_equal((struct vb_process){greeting->to_job, greeting->to_rank}, vb_verbs.job->self);
-}
-
-static bool join(struct vb_connection *connection, const struct vb_greeting *greeting)
-{
-    struct vb_path paths[VB_ADAPTERS_MAX];
-
-    for (unsigned i = 0; i < connection->lane_count; i++)
-        paths[i] = vb_handshake_path(connection, i, greeting->queue_pairs[i]);
-    connection->peer_marker.keys[1] = greeting->second_marker_key;
-    return vb_handshake_join(connection, &greeting->terms, paths);
-}
-
-static void answer(const struct vb_greeting *greeting)
-{
-    struct vb_contact contact = {.process = {greeting->terms.job, greeting->terms.rank},
-                                 .host = greeting->host,
-                                 .secret = greeting->secret};
-    struct vb_connection *connection = vb_directory_enter(&contact, &greeting->address, false);
-
-    if (!vb_handshake_prepare(connection) ||
-        (connection->stage == VB_STAGE_PREPARED && !join(connection, greeting)))
-        return;
-    bool ready = greeting->kind != VB_GREETING_HELLO && connection->stage == VB_STAGE_JOINED;
-    if (greeting->kind != VB_GREETING_CONFIRM) {
-        connection->handshake.owes_answer = true;
-        vb_handshake_schedule(connection);
-    }
-    if (ready)
-        vb_directory_advance(connection, VB_STAGE_READY);
-}
-
 static void take(const struct ibv_wc *completion)
 {
-    const struct vb_port *port = &vb_verbs.adapters[0].port;
     unsigned slot = (unsigned)completion->wr_id;
-    struct vb_greeting *greeting = &datagrams.slots[slot].greeting;
 
-    if (completion->status != IBV_WC_SUCCESS) {
-        vb_describe_failure(VB_ERR_OTHER, "the handshake's queue pair on %s port %u has failed (%s)",
-                            port->device, port->number, ibv_wc_status_str(completion->status));
-        vb_directory_fail(NULL);
-    }
     if (slot < datagrams.send_slots) {
-        ibv_destroy_ah(datagrams.routes[slot]);
-        datagrams.routes[slot] = NULL;
-    } else if (completion->status == IBV_WC_SUCCESS) {
-        greeting->host[sizeof greeting->host - 1] = '\0';
-        if (is_for_us(greeting, completion->byte_len))
-            answer(greeting);
-        else
-            vb_handshake_count_stray();
-        post_receive(slot);
+        free_send_slot(slot);
+        return;
+    }
+    vb_greeting_take(&datagrams.slots[slot].greeting, completion->byte_len - sizeof(struct ibv_grh));
+    post_receive(slot);
+}
+
+/* The queue pair can fail with its link. Resetting it keeps its number, so peers can still call once the link
+ * is back; if it stays down, the connections will say so. The pause keeps that from becoming a spin. */
+static void restart(void)
+{
+    const struct vb_adapter *adapter = vb_verbs.adapters;
+    struct ibv_wc stale;
+
+    usleep(RESTART_MICROSECONDS);
+    int error = move_to(IBV_QPS_RESET, 0);
+    while (ibv_poll_cq(datagrams.completions, 1, &stale) > 0) {
+    }
+    for (unsigned slot = 0; slot < datagrams.send_slots; slot++)
+        free_send_slot(slot);
+    if (!error)
+        error = start_queue_pair(&adapter->port, vb_verbs.address.datagram.key);
+    if (error) {
+        vb_adapter_failure(adapter, "restart the handshake's queue pair", error);
+        vb_directory_fail(NULL);
     }
 }
 
@@ -256,8 +222,13 @@ static void serve(void)
     while (ibv_get_cq_event(datagrams.channel, &queue, &unused) == 0)
         ibv_ack_cq_events(queue, 1);
     ibv_req_notify_cq(datagrams.completions, 0);
-    while (ibv_poll_cq(datagrams.completions, 1, &completion) > 0)
+    while (ibv_poll_cq(datagrams.completions, 1, &completion) > 0) {
+        if (completion.status != IBV_WC_SUCCESS) {
+            restart();
+            return;
+        }
         take(&completion);
+    }
 }
 
 const struct vb_connector vb_datagram_connector = {

@@ -2,7 +2,7 @@
  * two calls that cross need no tie-break, and a greeting that comes twice or late changes nothing. */
 #pragma once
 
-#include "verbs/wire.h"
+#include "verbs/connection.h"
 
 /* How far its sender has come. Every greeting but the last is answered, and repeated until it is. */
 enum vb_greeting_kind {
@@ -25,3 +25,8 @@ struct vb_greeting {
 };
 
 _Static_assert(sizeof(struct vb_greeting) <= 256, "a greeting must fit the smallest MTU");
+
+void vb_greeting_compose(struct vb_greeting *greeting, const struct vb_connection *connection);
+
+/* Advances the connection that a datagram of `length` bytes speaks of, or drops it as a stray. */
+void vb_greeting_take(struct vb_greeting *greeting, size_t length);
