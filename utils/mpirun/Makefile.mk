@@ -49,7 +49,19 @@ utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/tree/tree.c utils/mpirun/tree/tree.h
 
 dist_man_MANS += utils/mpirun/mpirun.1
-EXTRA_DIST += contrib/slurm
+
+slurmdir = $(pkgdatadir)/slurm
+dist_slurm_SCRIPTS = contrib/slurm/health-check
+dist_slurm_DATA = \
+	contrib/slurm/benchmark.sbatch \
+	contrib/slurm/hybrid.sbatch \
+	contrib/slurm/limits-memlock.conf \
+	contrib/slurm/modulefile \
+	contrib/slurm/mpirun.sbatch \
+	contrib/slurm/slurm.conf \
+	contrib/slurm/slurmd-memlock.conf \
+	contrib/slurm/srun.sbatch \
+	contrib/slurm/tune.sbatch
 
 unit_sources += tests/unit/launch/chance.h tests/unit/launch/parsers.c tests/unit/launch/placement.c
 

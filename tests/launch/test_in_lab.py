@@ -1,0 +1,65 @@
+"""Real ssh, a Slurm of two nodes over verbs, and the loss of a node."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+
+from support.launching import actor, described, read_line
+
+REPORT = {"VERBENA_REPORT": "transports", "VERBENA_TRANSPORTS": "shm,verbs"}
+
+
+@pytest.fixture
+def cluster(lab):
+    """Runs a shell line on node0, with Slurm up."""
+    script = Path(__file__).with_name("lab-slurm")
+    lab.run("node0", [script, "start"], timeout=400)
+    yield lambda line: lab.run("node0", line, env={**REPORT, "SLURM_CONF": lab.share / "slurm.conf"},
+                               timeout=400).stdout
+    lab.run("node0", [script, "stop"])
+
+
+def check_job(text, hosts):
+    assert [(row["host"], row["size"]) for row in described(text)] == [(host, str(len(hosts))) for host in hosts]
+    assert "transport verbs" in text
+
+
+def test_ssh(tree, lab):
+    word = "it's $HOME \"and\"  more"
+    result = lab.mpirun("-H", "node0,root@node1", "sh", "-c", f'echo "$0 $X"; exec {actor(tree)}', word,
+                        env={**REPORT, "X": word})
+    check_job(result.stdout, ["node0", "node1"])
+    assert result.stdout.count(f"{word} {word}\n") == 2
+
+
+def test_slurm_across_nodes(tree, lab, cluster, full):
+    contrib, program = tree.source / "contrib/slurm", actor(tree)
+
+    def batch(name, *arguments):
+        words = shlex.join(map(str, [contrib / name, *arguments]))
+        return cluster(f"sbatch --wait --ntasks-per-node=1 --cpus-per-task=2 --output=log {words}; cat log")
+
+    check_job(cluster(f"srun --mpi=pmi2 -N 2 -n 3 --distribution=cyclic {program}"), ["node0", "node1", "node0"])
+    for name in ["srun.sbatch", "mpirun.sbatch", "hybrid.sbatch"][:3 if full else 2]:
+        check_job(batch(name, program), ["node0", "node1"])
+    if full:
+        assert batch("benchmark.sbatch", "-m", "8:8", "-i", 2, "-x", 0).count("transport verbs") >= 5
+        assert "VERBENA_COLL_FILE" in batch("tune.sbatch", "bcast", "-m", "8:8")
+
+
+def test_the_health_check_passes_a_sound_node(tree, lab):
+    assert lab.run("node0", [tree.source / "contrib/slurm/health-check"]).stdout == "healthy\n"
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("lost, survivor", [("node1", "node0"), ("node0", "node1")])
+def test_a_lost_node_ends_the_job_on_the_other(lab, lost, survivor):
+    """mpirun is on node0. Its ranks call no MPI, so it is the launcher alone that must notice."""
+    command = ["mpirun", "-H", "node0,node1", "sh", "-c", "echo ready; exec sleep 1234"]
+    with lab.start("node0", command, env={"VERBENA_NODE_TIMEOUT": 5}) as job:
+        assert [read_line(job.process.stdout, 120) for _ in range(2)] == ["ready\n"] * 2
+        lab.kill(lost)
+        result = job.finish(status="failure")
+    assert lost == "node0" or "lost the daemon on node1" in result.stdout
+    lab.run(survivor, "while pgrep -x 'mpirun|ssh' || pgrep -xf 'sleep 1234'; do sleep 2; done", timeout=60)
