@@ -7,13 +7,14 @@ import pytest
 
 from support.launching import actor, described, read_line
 
+HERE = Path(__file__).parent
 REPORT = {"VERBENA_REPORT": "transports", "VERBENA_TRANSPORTS": "shm,verbs"}
 
 
 @pytest.fixture
 def cluster(lab):
     """Runs a shell line on node0, with Slurm up."""
-    script = Path(__file__).with_name("lab-slurm")
+    script = HERE / "lab-slurm"
     lab.run("node0", [script, "start"], timeout=400)
     yield lambda line: lab.run("node0", line, env={**REPORT, "SLURM_CONF": lab.share / "slurm.conf"},
                                timeout=400).stdout
@@ -38,7 +39,7 @@ def test_slurm_across_nodes(tree, lab, cluster, full):
 
     def batch(name, *arguments):
         words = shlex.join(map(str, [contrib / name, *arguments]))
-        return cluster(f"sbatch --wait --ntasks-per-node=1 --cpus-per-task=2 --output=log {words}; cat log")
+        return cluster(f"POLL_SECONDS=2 {HERE}/run-batch --ntasks-per-node=1 --cpus-per-task=2 {words}")
 
     check_job(cluster(f"srun --mpi=pmi2 -N 2 -n 3 --distribution=cyclic {program}"), ["node0", "node1", "node0"])
     for name in ["srun.sbatch", "mpirun.sbatch", "hybrid.sbatch"][:3 if full else 2]:

@@ -18,7 +18,7 @@ def session(tree, slurm, tmp_path_factory):
 
 
 def output(session, name, succeeded=True):
-    text = "".join(path.read_text() for path in (session / f"{name}.out", session / f"{name}.log") if path.exists())
+    text = (session / f"{name}.out").read_text()
     assert ((session / f"{name}.status").read_text() == "0\n") == succeeded, text
     return text
 
