@@ -33,3 +33,11 @@ libverbena_la_SOURCES += \
 	src/coll/slot.c src/coll/slot.h \
 	src/coll/team.c src/coll/team.h \
 	src/coll/tuning.c src/coll/tuning.h
+
+unit_sources += \
+	tests/unit/coll/machine.c \
+	tests/unit/coll/machine.h \
+	tests/unit/coll/plans.c \
+	tests/unit/coll/rules.c \
+	tests/unit/coll/trial.c \
+	tests/unit/coll/trial.h

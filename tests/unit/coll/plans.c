@@ -1,0 +1,170 @@
+/* Every algorithm's plans, simulated: results, the order of operands, bounds and freedom from deadlock. */
+#include <criterion/criterion.h>
+#include <stdlib.h>
+
+#include "trial.h"
+
+TestSuite(plans, .timeout = 900);
+
+static struct trial random_trial(enum vb_collective collective, const struct vb_algorithm *algorithm,
+                                 const struct vb_shape *shape, uint64_t *state)
+{
+    static const int radices[] = {2, 2, 3, 4, 5, 8, VB_RADIX_MAX};
+    bool is_whole = collective < VB_REDUCE_SCATTER_BLOCK || collective == VB_SCAN || collective == VB_EXSCAN;
+    struct trial trial = {algorithm, collective, shape, .seed = *state};
+
+    trial.parameters.radix = radices[draw(state, vb_length_of(radices))];
+    trial.parameters.hierarchy = draw(state, 4) ? VB_HIERARCHY_DOMAIN : VB_HIERARCHY_NODE;
+    trial.op = (enum operator_kind)draw(state, 3);
+    trial.root = draw(state, shape->size);
+    trial.in_place = draw(state, 2);
+    trial.count = 1 + (size_t)draw(state, is_whole           ? 3 * vb_lesser(shape->size, 70)
+                                          : shape->size > 70 ? 1
+                                                             : 3);
+    /* From a fraction of an element to more than all, so that some repeats are written out and some are not.
+     */
+    trial.parameters.segment = draw(state, 3) ? (size_t)draw(state, 4 << draw(state, 8)) : 0;
+    if (shape->size > 70 && trial.parameters.segment)
+        trial.parameters.segment += (is_whole ? 8 : (size_t)shape->size / 8) * UNIT;
+    if (collective == VB_BARRIER)
+        trial.count = 0;
+    return trial;
+}
+
+/* Each algorithm gets one call on each shape. Where it cannot serve the first that is drawn, it gets another.
+ */
+static void try_all_algorithms(int size, enum placement placement, enum vb_collective first,
+                               enum vb_collective last, uint64_t state)
+{
+    struct vb_shape shape;
+
+    make_shape(&shape, size, placement, state);
+    for (enum vb_collective collective = first; collective <= last; collective++) {
+        for (const struct vb_algorithm *it = NULL; (it = vb_algorithm_next(collective, it));) {
+            struct trial trial = random_trial(collective, it, &shape, &state);
+
+            if (run_trial(&trial))
+                continue;
+            trial.op = COMMUTING;
+            cr_assert(run_trial(&trial) || (it->traits & VB_NEEDS_BLOCKED && !shape.blocked));
+        }
+    }
+    vb_shape_destroy(&shape);
+}
+
+Test(plans, from_1_to_70_ranks)
+{
+    for (uint64_t round = 0; round < (getenv("TEST_FULL") ? 10 : 1); round++)
+        for (int size = 1; size <= 70; size++)
+            for (enum placement placement = 0; placement < PLACEMENTS; placement++)
+                try_all_algorithms(size, placement, 0, VB_COLLECTIVES - 1,
+                                   round << 32 | (uint64_t)size << 8 | placement);
+}
+
+Test(plans, hundreds_of_ranks)
+{
+    try_all_algorithms(129, SCATTERED, 0, VB_COLLECTIVES - 1, 1);
+    try_all_algorithms(256, BLOCKED, 0, VB_COLLECTIVES - 1, 2);
+    try_all_algorithms(387, SCRAMBLED, 0, VB_COLLECTIVES - 1, 3);
+}
+
+/* The work of the rings and of the collectives with a block for each pair grows with the square of the ranks.
+ */
+Test(plans, thousands_of_ranks)
+{
+    bool full = getenv("TEST_FULL");
+
+    for (int i = 0; i < 2; i++) {
+        int size = i ? 4096 : 1531;
+
+        try_all_algorithms(size, i ? BLOCKED : SCATTERED, VB_BARRIER, VB_BARRIER, 4);
+        try_all_algorithms(size, i ? BLOCKED : SCATTERED, VB_REDUCE, VB_REDUCE, 5);
+        try_all_algorithms(size, i ? BLOCKED : SCRAMBLED, VB_SCAN, VB_SCATTERV, 6);
+        try_all_algorithms(size, BLOCKED, VB_NEIGHBOR_ALLGATHER, VB_NEIGHBOR_ALLTOALLW, 7);
+    }
+    try_all_algorithms(full ? 4096 : 1031, BLOCKED, VB_BCAST, VB_BCAST, 8);
+    try_all_algorithms(full ? 4096 : 1024, SCRAMBLED, VB_ALLREDUCE, VB_REDUCE_SCATTER_BLOCK, 9);
+    try_all_algorithms(full ? 4096 : 1000, BLOCKED, VB_ALLGATHER, VB_ALLGATHER, 10);
+    if (full) {
+        try_all_algorithms(1531, BLOCKED, VB_BCAST, VB_ALLTOALLW, 11);
+        try_all_algorithms(4096, BLOCKED, VB_ALLTOALL, VB_ALLTOALL, 13);
+    }
+}
+
+Test(plans, reproducible_algorithms_bracket_alike_on_any_placement_and_root)
+{
+    uint64_t state = 1;
+
+    for (int size = 1; size <= 40; size++) {
+        for (enum vb_collective collective = VB_REDUCE; collective <= VB_EXSCAN; collective++) {
+            uint64_t first = 0;
+
+            for (enum placement placement = 0; placement < PLACEMENTS; placement++) {
+                struct vb_shape shape;
+
+                make_shape(&shape, size, placement, state);
+                for (const struct vb_algorithm *it = NULL; (it = vb_algorithm_next(collective, it));) {
+                    struct trial trial = random_trial(collective, it, &shape, &state);
+
+                    if (!(it->traits & VB_REPRODUCIBLE))
+                        continue;
+                    trial.parameters.radix = 2;
+                    trial.op = BRACKETING;
+                    trial.count = 11;
+                    trial.seed = 0;
+                    uint64_t digest = run_trial(&trial);
+                    first = first ? first : digest;
+                    cr_assert_eq(digest, first, "%s %s on %d ranks", vb_collective_name(collective), it->name,
+                                 size);
+                }
+                vb_shape_destroy(&shape);
+            }
+            cr_assert_neq(first, 0);
+        }
+    }
+}
+
+/* A tree's builder that looked at every rank would take minutes here, and one that listed them would
+ * overflow. */
+Test(plans, a_tree_plan_grows_with_the_logarithm_of_the_ranks)
+{
+    struct vb_shape shape = {.size = 1 << 30, .nodes = 1 << 30, .widest = 1, .blocked = true};
+    const struct vb_algorithm *algorithm;
+    uint64_t state = 1;
+
+    for (int i = 0; i < 2000; i++) {
+        enum vb_collective collective =
+            (enum vb_collective[]){VB_REDUCE, VB_GATHER, VB_SCATTER, VB_ALLREDUCE}[i % 4];
+        struct vb_problem problem = {VB_MIB, 8, draw(&state, shape.size), .collective = collective};
+        struct vb_planner planner;
+
+        cr_assert_eq(vb_algorithm_find(collective, vb_text_of("knomial"), &algorithm), VB_OK);
+        vb_planner_init(&planner, &problem, &shape, i < 8 ? problem.root : draw(&state, shape.size));
+        planner.parameters.segment = collective == VB_REDUCE ? 64 : 0;
+        algorithm->plan(&planner);
+        cr_assert_leq(planner.plan.count, 2 * 30 + 2);
+        vb_planner_destroy(&planner);
+    }
+}
+
+Test(plans, so_does_that_of_every_tree_on_a_real_shape)
+{
+    struct vb_shape shape;
+
+    make_shape(&shape, 100000, BLOCKED, 5);
+    for (const struct vb_algorithm *it = NULL; (it = vb_algorithm_next(VB_BCAST, it));) {
+        for (int rank = 0; rank < shape.size; rank += 7) {
+            struct vb_problem problem = {(size_t)1 << 30, 1, 70, .collective = VB_BCAST};
+            struct vb_planner planner;
+
+            vb_planner_init(&planner, &problem, &shape, rank);
+            planner.parameters.segment = 4096;
+            it->plan(&planner);
+            if (planner.plan.count >
+                5 * 17 + (unsigned)(it->traits & VB_HIERARCHICAL ? 3 * VB_NODE_FAN_OUT : 0))
+                cr_assert_fail("%s has %u steps at rank %d", it->name, planner.plan.count, rank);
+            vb_planner_destroy(&planner);
+        }
+    }
+    vb_shape_destroy(&shape);
+}

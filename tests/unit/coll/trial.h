@@ -1,0 +1,39 @@
+/* One simulated call of a collective: it lays out every rank's buffers, runs the plans and checks the
+ * results. */
+#pragma once
+
+#include "machine.h"
+
+enum placement {
+    BLOCKED,   /* runs of ranks, on nodes of uneven size, with cache and NUMA domains in rank order */
+    SCRAMBLED, /* the same nodes, but the domains in no order */
+    SCATTERED, /* any rank anywhere */
+    ONE_NODE,
+    PLACEMENTS
+};
+
+enum operator_kind {
+    COMMUTING,
+    ORDERED,
+    BRACKETING, /* not even associative, so its result is a fingerprint of the whole expression */
+};
+
+struct trial {
+    const struct vb_algorithm *algorithm;
+    enum vb_collective collective;
+    const struct vb_shape *shape;
+    struct vb_parameters parameters;
+    enum operator_kind op;
+    int root;
+    size_t count; /* of a block; the v forms have from 0 to twice as many */
+    bool in_place;
+    uint64_t seed;
+};
+
+/* A seeded stream. */
+int draw(uint64_t *state, int limit);
+
+void make_shape(struct vb_shape *shape, int size, enum placement placement, uint64_t seed);
+
+/* Returns a digest of the results, or 0 if the algorithm does not serve this call. */
+uint64_t run_trial(const struct trial *trial);
