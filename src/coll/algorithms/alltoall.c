@@ -11,7 +11,7 @@ static const struct vb_place input = {.space = VB_INPUT}, output = {.space = VB_
  * unfinished step is under way at both its ends. */
 static void swap_in_place(struct vb_planner *planner)
 {
-    size_t longest = 1;
+    size_t longest = planner->problem.unit;
 
     for (int peer = 0; peer < planner->size; peer++)
         longest = vb_max(longest, vb_plan_received_block(planner, peer).length);

@@ -97,7 +97,9 @@ vb_status vb_mpi_exscan(enum vb_coll_mode mode, const void *sendbuf, void *recvb
                         struct vb_datatype *datatype, struct vb_op *op, struct vb_comm *comm,
                         VB_UNUSED struct vb_info *info, struct vb_request **request)
 {
-    struct reduction it = {VB_EXSCAN, sendbuf, recvbuf, count, comm->rank > 0 ? count : 0, datatype, op};
+    /* Rank 0 gets no result. If it aliases its buffers, it fails along with the others that do. */
+    bool has_result = comm->rank > 0 || (sendbuf == recvbuf && comm->size > 1);
+    struct reduction it = {VB_EXSCAN, sendbuf, recvbuf, count, has_result ? count : 0, datatype, op};
     vb_status status = vb_comm_require_intra(comm);
 
     return status == VB_OK ? reduce_on_every_rank(it, count, comm, mode, request) : status;

@@ -1,0 +1,95 @@
+/* Small jobs whose output and reports the tests read. The argument names one. */
+#include "harness.h"
+
+enum { COUNT = 40000 };
+
+static double operands[COUNT], results[COUNT];
+
+static void add(void *in, void *inout, int *count, MPI_Datatype *type)
+{
+    (void)type;
+    FOR (i, *count)
+        ((double *)inout)[i] += ((double *)in)[i];
+}
+
+static void calls(void)
+{
+    MPI_Op ordered;
+    MPI_Op_create(add, 0, &ordered);
+    FOR (i, 3) {
+        MPI_Bcast(operands, 1, MPI_DOUBLE, i % size, WORLD);
+        MPI_Bcast(operands, 1024, MPI_DOUBLE, 0, WORLD);
+        MPI_Allreduce(operands, results, 1, MPI_DOUBLE, MPI_SUM, WORLD);
+        MPI_Allreduce(operands, results, 2, MPI_DOUBLE, ordered, WORLD);
+    }
+    MPI_Op_free(&ordered);
+}
+
+static uint64_t digest_of(int count)
+{
+    uint64_t digest = 0, bits;
+    FOR (i, count) {
+        memcpy(&bits, &results[i], sizeof bits);
+        digest = digest * 1000003 + bits;
+    }
+    return digest;
+}
+
+/* Prints a digest of each reduction's bits, which must be the same at every root, or at every rank. */
+static void bits(void)
+{
+    struct random random = random_stream(1 + (uint64_t)rank);
+    FOR (i, COUNT)
+        operands[i] = (random_below(&random, 2000001) - 1000000) / (1.0 + random_below(&random, 100000));
+    for (int count = 40; count <= COUNT; count *= 1000) {
+        uint64_t digests[5], all[64][5];
+        FOR (root, size)
+            MPI_Reduce(operands, results, count, MPI_DOUBLE, MPI_SUM, root, WORLD);
+        digests[0] = digest_of(count);
+        MPI_Allreduce(operands, results, count, MPI_DOUBLE, MPI_SUM, WORLD);
+        digests[1] = digest_of(count);
+        MPI_Exscan(operands, results, count, MPI_DOUBLE, MPI_SUM, WORLD);
+        digests[2] = digest_of(count);
+        MPI_Scan(operands, results, count, MPI_DOUBLE, MPI_SUM, WORLD);
+        digests[3] = digest_of(count);
+        MPI_Reduce_scatter_block(operands, results, count / size, MPI_DOUBLE, MPI_SUM, WORLD);
+        digests[4] = digest_of(count / size);
+        MPI_Gather(digests, 5, MPI_UINT64_T, all, 5, MPI_UINT64_T, 0, WORLD);
+        FOR (i, rank == 0 ? size : 0) {
+            CHECK(all[i][0] == digests[0] && all[i][1] == digests[1]);
+            FOR (k, 5)
+                printf("%llx%c", (unsigned long long)all[i][k], k < 4 ? ' ' : '\n');
+        }
+    }
+}
+
+static void wrong_root(void)
+{
+    MPI_Reduce(operands, results, 4, MPI_DOUBLE, MPI_SUM, rank == 2, WORLD);
+}
+
+static void persistent(void)
+{
+    MPI_Request request;
+    MPI_Bcast_init(operands, COUNT, MPI_DOUBLE, 0, WORLD, MPI_INFO_NULL, &request);
+    FOR (i, 10) {
+        operands[COUNT - 1] = rank == 0 ? i : -1;
+        MPI_Start(&request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        CHECK(operands[COUNT - 1] == i);
+    }
+    MPI_Request_free(&request);
+}
+
+static void new_communicators(void)
+{
+    FOR (i, 200) {
+        MPI_Comm comm;
+        MPI_Comm_split(WORLD, 0, -rank, &comm);
+        MPI_Bcast(operands, 100, MPI_DOUBLE, 0, comm);
+        MPI_Allreduce(operands, results, 1, MPI_DOUBLE, MPI_SUM, comm);
+        MPI_Comm_free(&comm);
+    }
+}
+
+TEST_MAIN(CASE(calls), CASE(bits), CASE(wrong_root), CASE(persistent), CASE(new_communicators))

@@ -1,0 +1,73 @@
+"""The settings that choose algorithms, what the report says of them, and what bad ones lead to."""
+
+import re
+
+import pytest
+
+
+@pytest.fixture
+def probe(tree):
+    return tree.compile("tests/collectives/probe.c")
+
+
+def choices(tree, probe, **settings):
+    env = {"VERBENA_REPORT": "coll", **{f"VERBENA_COLL_{name}": value for name, value in settings.items()}}
+    found = re.findall(r"coll: (\w+) bytes=(\d+) ranks=3 nodes=1: (.*)", tree.mpirun("-n", 3, probe, "calls", env=env).stderr)
+    told = {(collective, int(size)): text for collective, size, text in found}
+    assert len(told) == len(found), "each choice is reported once"
+    return told
+
+
+def test_ranges_radix_and_segment(tree, probe):
+    told = choices(tree, probe, BCAST=" KNomial : 0-8k , chain:8K- ", RADIX="3", SEGMENT="1k")
+    assert told["bcast", 8] == "knomial radix=3 segment=1024, chosen by the environment"
+    assert told["bcast", 8192] == "chain segment=1024, chosen by the environment"
+    assert told["allreduce", 8].endswith("chosen by the cost model")
+
+
+def test_an_algorithm_that_cannot_serve_gives_way(tree, probe):
+    told = choices(tree, probe, ALLREDUCE="ring")
+    assert told["allreduce", 8] == "ring, chosen by the environment"
+    assert not told["allreduce", 16].startswith("ring")
+    assert told["allreduce", 16].endswith("asks for ring, which needs an operator that commutes")
+
+
+def test_a_tuning_file_yields_to_the_environment(tree, probe, tmp_path):
+    path = tmp_path / "my rules.txt"
+    path.write_bytes(b"\xef\xbb\xbfverbena-tuning 1\r\n\r\nbcast * 4- * chain\r\n"
+                     b"bcast\t*\t2-3\t1\tbinary_tree segment=2K # here\r\nallreduce * * * knomial radix=4")
+    told = choices(tree, probe, FILE=str(path), BCAST="binomial:0-1K")
+    assert told["bcast", 8] == "binomial, chosen by the environment"
+    assert told["bcast", 8192] == "binary_tree segment=2048, chosen by line 4 of the tuning file"
+    assert told["allreduce", 8] == "knomial radix=4, chosen by line 5 of the tuning file"
+
+
+@pytest.mark.parametrize("name, value, words", [
+    ("ALLREDUCE", "rign", 'Did you mean "ring"? The choices are recursive_doubling'),
+    ("BCAST", "chain:8K-1K", '"8K-1K" is not a range'),
+    ("RADIX", "1", "at least 2"),
+    ("HIERARCHY", "nodes", 'Did you mean "node"'),
+    ("FILE", "/no/such/file", "/no/such/file: cannot be opened"),
+    ("FILE", "/dev/zero", "longer than the limit"),
+])
+def test_a_bad_setting_is_refused_at_start(tree, probe, name, value, words):
+    result = tree.mpirun("-n", 2, probe, "calls", env={f"VERBENA_COLL_{name}": value}, status="failure")
+    assert f"VERBENA_COLL_{name}" in result.stderr and words in result.stderr
+    assert not result.stdout
+
+
+@pytest.mark.parametrize("setting", ["VERBENA_COLL_BCAST=chain", "VERBENA_CHECK=1"])
+def test_ranks_with_different_settings_are_told(tree, probe, setting):
+    result = tree.mpirun("-n", 2, probe, "calls", ":", "-n", 2, "env", setting, probe, "calls", status="failure")
+    assert "VERBENA_COLL_* settings" in result.stderr
+
+
+def test_settings_that_are_only_spelled_differently_agree(tree, probe):
+    tree.mpirun("-n", 1, "env", "VERBENA_COLL_BCAST=Chain:0-8k", probe, "calls", ":",
+                "-n", 1, "env", "VERBENA_COLL_BCAST= chain : -8192", probe, "calls")
+
+
+def test_check_names_both_ranks_and_both_calls(tree, probe):
+    result = tree.mpirun("-n", 4, probe, "wrong_root", env={"VERBENA_CHECK": "1"}, status="failure")
+    assert ("the ranks disagree on the root: rank 0 called MPI_Reduce, root 0, 32 bytes, MPI_SUM, "
+            "but rank 2 called MPI_Reduce, root 1, 32 bytes, MPI_SUM") in result.stderr
