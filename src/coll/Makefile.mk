@@ -41,3 +41,7 @@ unit_sources += \
 	tests/unit/coll/rules.c \
 	tests/unit/coll/trial.c \
 	tests/unit/coll/trial.h
+
+check_PROGRAMS += tests/simulation/simulate
+tests_simulation_simulate_SOURCES = tests/simulation/events.c tests/simulation/events.h tests/simulation/simulate.c
+tests_simulation_simulate_LDADD = libverbena.la

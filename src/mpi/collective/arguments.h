@@ -20,17 +20,24 @@ struct vb_side {
     struct vb_datatype *type; /* NULL for a handle that was not valid */
 };
 
+static inline vb_status vb_too_many(const char *name, MPI_Count count, int blocks)
+{
+    return vb_fail(MPI_ERR_COUNT, "%s is %lld, and %d blocks of that do not fit an MPI_Count", name,
+                   (long long)count, blocks);
+}
+
 /* Checks `blocks` of the side's count, end to end, and describes them. */
 VB_INLINE vb_status vb_take_side(const struct vb_names *names, struct vb_side side, int blocks,
                                  struct vb_buffer *buffer)
 {
     MPI_Count total;
+    bool overflows = __builtin_mul_overflow(side.count, blocks, &total);
 
     if (vb_unlikely(side.count < 0))
         total = side.count;
-    else if (vb_unlikely(__builtin_mul_overflow(side.count, blocks, &total)))
-        total = INT64_MAX;
     *buffer = (struct vb_buffer){(void *)side.buffer, (size_t)total, side.type};
+    if (vb_unlikely(overflows))
+        return vb_too_many(names->count, side.count, blocks);
     if (vb_likely(side.type && vb_is_data(side.buffer, total, side.type)))
         return VB_OK;
     return vb_bad_data(names->buffer, names->count, names->type, side.buffer, total, side.type);

@@ -113,7 +113,7 @@ vb_status vb_mpi_reduce_scatter_block(enum vb_coll_mode mode, const void *sendbu
     struct reduction it = {VB_REDUCE_SCATTER_BLOCK, sendbuf, recvbuf, 0, recvcount, datatype, op};
 
     if (__builtin_mul_overflow(recvcount, comm->size, &it.operands))
-        it.operands = INT64_MAX;
+        return vb_too_many("recvcount", recvcount, comm->size);
     return reduce_on_every_rank(it, recvcount, comm, mode, request);
 }
 

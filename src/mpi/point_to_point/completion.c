@@ -293,7 +293,7 @@ vb_status vb_mpi_request_free(struct vb_request **request)
 {
     struct vb_request *freed = *request;
 
-    if (freed->active && freed->type->collective)
+    if (freed->active && freed->type->collective && !freed->completion.done)
         return refuse(freed, "is active, and may only be completed by a wait or a test");
     *request = NULL;
     if (vb_generalized_defer_free(freed))

@@ -1,0 +1,12 @@
+/* An event simulation of a collective's real plans on a cluster. Each rank has one CPU, and the ranks of a
+ * node queue for its link, in each direction. It uses nothing of the cost model that chooses algorithms. */
+#pragma once
+
+#include "coll/select.h"
+
+/* Nodes that hold `width` consecutive ranks each; the last holds what is left. */
+void make_cluster(struct vb_shape *shape, int ranks, int width);
+
+/* Nanoseconds from a common start until the last rank is done. It gives up at `limit`, and returns that. */
+double simulate(const struct vb_shape *shape, const struct vb_problem *problem,
+                const struct vb_choice *choice, double limit);

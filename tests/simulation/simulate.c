@@ -1,0 +1,80 @@
+/* Times collectives in the event simulation. Each line of input is COLLECTIVE BYTES RANKS RANKS_PER_NODE
+ * ALGORITHM, and is answered by the same line, the microseconds, and what ran. The algorithm "auto" is the
+ * library's default, and "best" is the quickest of all algorithms, radices and segments. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/message.h"
+#include "events.h"
+
+static struct vb_choice choose(const struct vb_shape *shape, const struct vb_problem *problem,
+                               const struct vb_algorithm *algorithm)
+{
+    struct vb_range any = {0, SIZE_MAX};
+    struct vb_rule rule = {problem->collective, any, any, any, .algorithm = algorithm};
+    struct vb_tuning tuning = {.rules = {&rule, 1}};
+    struct vb_memo memo = {0};
+
+    return vb_select(&tuning, problem, shape, &memo, false);
+}
+
+/* Improves on `*best`, which takes `time`, with each setting of one algorithm. */
+static double improve(const struct vb_shape *shape, const struct vb_problem *problem,
+                      const struct vb_algorithm *algorithm, struct vb_choice *best, double time)
+{
+    size_t longest = problem->bytes * (problem->collective == VB_ALLGATHER ? (size_t)shape->size : 1);
+    int last_radix = algorithm->traits & VB_HAS_RADIX ? vb_lesser(VB_RADIX_MAX, 2 * (int64_t)shape->size) : 2;
+
+    for (int radix = 2; radix <= last_radix; radix *= 2) {
+        for (size_t segment = 0;
+             segment == 0 || (algorithm->traits & VB_HAS_SEGMENT && segment < longest && segment <= VB_MIB);
+             segment = segment ? 4 * segment : 4 * (size_t)VB_KIB) {
+            struct vb_choice choice = {algorithm, {radix, segment, VB_HIERARCHY_DOMAIN}, 0};
+            double taken = simulate(shape, problem, &choice, time);
+
+            *best = taken < time ? choice : *best;
+            time = taken;
+        }
+    }
+    return time;
+}
+
+static void answer(const char *collective_name, size_t bytes, int ranks, int width, const char *name)
+{
+    bool wants_best = vb_text_is(vb_text_of(name), "best");
+    const struct vb_algorithm *algorithm = NULL;
+    enum vb_collective collective;
+    struct vb_shape shape;
+
+    if (vb_collective_find(vb_text_of(collective_name), &collective) != VB_OK ||
+        (!wants_best && vb_algorithm_find(collective, vb_text_of(name), &algorithm) != VB_OK))
+        vb_fatal("%s", vb_failure_text());
+    struct vb_problem problem = {bytes, vb_collective_reduces(collective) ? 8 : 1, .collective = collective};
+    make_cluster(&shape, ranks, width);
+    struct vb_choice choice = choose(&shape, &problem, algorithm);
+    double estimate = (double)choice.estimate / 1e6, time = simulate(&shape, &problem, &choice, INFINITY);
+    while (wants_best && (algorithm = vb_algorithm_next(collective, algorithm)))
+        time = improve(&shape, &problem, algorithm, &choice, time);
+    printf("%s %zu %d %d %s %.3f %s radix=%d segment=%zu estimate=%.3f\n", collective_name, bytes, ranks,
+           width, name, time / 1000, choice.algorithm->name, choice.parameters.radix,
+           choice.parameters.segment, estimate);
+    fflush(stdout);
+    vb_shape_destroy(&shape);
+}
+
+int main(void)
+{
+    for (char words[5][64];
+         scanf("%63s %63s %63s %63s %63s", words[0], words[1], words[2], words[3], words[4]) == 5;) {
+        int64_t ranks, width;
+        size_t bytes;
+
+        if (!vb_text_to_size(vb_text_of(words[1]), &bytes) ||
+            !vb_text_to_integer(vb_text_of(words[2]), &ranks) ||
+            !vb_text_to_integer(vb_text_of(words[3]), &width) || ranks < 1 || ranks > 1 << 24 || width < 1)
+            vb_fatal("a line is COLLECTIVE BYTES RANKS RANKS_PER_NODE ALGORITHM");
+        answer(words[0], bytes, (int)ranks, vb_lesser(width, ranks), words[4]);
+    }
+    return 0;
+}
