@@ -1,0 +1,145 @@
+"""Measures the verbs transport against its targets. Run it after ./dev test, which builds the adapter model.
+
+  path   instructions and work requests of an 8-byte MPI_Send, under callgrind on the adapter model
+  scale  queue pairs and pinned memory of a rank, on the adapter model
+  lab    latency and bandwidth beside perftest's, in a lab that is up and otherwise idle
+"""
+import argparse
+import os
+import re
+import statistics
+import subprocess
+import tempfile
+from collections import Counter, defaultdict
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[1]
+BUILD = Path(os.environ.get("BUILD_DIR", SOURCE / "build"))
+BIN = BUILD / "install/bin"
+SENDS = 1000  # as in send_path.c
+MIB = 1 << 20
+
+
+def run(*command: object, **settings: object) -> str:
+    environment = {"LAB_DIR": str(BUILD / "lab"), **os.environ, **{k: str(v) for k, v in settings.items()}}
+    done = subprocess.run([str(word) for word in command], env=environment, text=True, check=False,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, stdin=subprocess.DEVNULL)
+    if done.returncode != 0:
+        raise SystemExit(f"{command[0]} failed:\n{done.stdout}")
+    return done.stdout
+
+
+def compile_program(name: str, folder: str) -> Path:
+    run(BIN / "mpicc", "-O2", "-D_GNU_SOURCE", SOURCE / f"tests/verbs/{name}.c", "-o", Path(folder, name))
+    return Path(folder, name)
+
+
+def mpirun_on_model(*arguments: object, **settings: object) -> str:
+    with tempfile.NamedTemporaryFile(dir="/dev/shm") as fabric:
+        return run(BIN / "mpirun", *arguments, VERBENA_TRANSPORTS="verbs", ADAPTER_MODEL_FABRIC=fabric.name,
+                   LD_PRELOAD=BUILD / "tests/adapter/.libs/libadapter_model.so", **settings)
+
+
+def read_profile(text: str) -> tuple[Counter[str], dict[str, set[str]]]:
+    """The instructions of each function itself, and what it called while counting, from callgrind's output."""
+    instructions: Counter[str] = Counter()
+    callees: dict[str, set[str]] = defaultdict(set)
+    function = callee = ""
+    lines = iter(text.splitlines())
+    for line in lines:
+        if line.startswith("fn="):
+            function = line[3:]
+        elif line.startswith("cfn="):
+            callee = line[4:]
+        elif line.startswith("calls="):
+            if re.fullmatch(r"\d+ [1-9]\d*", next(lines)):
+                callees[function].add(callee)
+        elif match := re.fullmatch(r"\d+ (\d+)", line):
+            instructions[function] += int(match[1])
+    return instructions, callees
+
+
+def functions_under(function: str, callees: dict[str, set[str]]) -> set[str]:
+    """All that a function reached, short of the model itself."""
+    direct = callees[function] - {"post_send", "poll_cq"}
+    return direct.union(*(functions_under(callee, callees) for callee in direct))
+
+
+def path(options: argparse.Namespace, folder: str) -> None:
+    """The count includes the way back from ibv_post_send. An allocation or a lock would show as a function."""
+    program = compile_program("send_path", folder)
+    callgrind = ["valgrind", "--tool=callgrind", "--fair-sched=yes", "--toggle-collect=counted_send",
+                 "--compress-strings=no", "--compress-pos=no", f"--callgrind-out-file={folder}/profile"]
+    for mode, ordered in ("polled", 1), ("immediate", 0):
+        output = mpirun_on_model("-n", 1, "-env", "VERBENA_REPORT", "counters", *callgrind, program, ":",
+                                 "-n", 1, program, ADAPTER_MODEL_ORDERED=ordered, ADAPTER_MODEL_INLINE=220,
+                                 ADAPTER_MODEL_LATE=0)
+        instructions, callees = read_profile(Path(folder, "profile").read_text())
+        costs = {name: instructions[name] / SENDS for name in sorted(functions_under("counted_send", callees))}
+        posts, sends = (int(re.findall(rf" {name}=(\d+)", output)[0])
+                        for name in ("verbs_work_requests", "messages_sent"))
+        print(f"{mode} rings: {posts / sends:.2f} work requests, {sum(costs.values()):.0f} instructions:",
+              ", ".join(f"{name} {cost:.0f}" for name, cost in costs.items()))
+
+
+def scale(options: argparse.Namespace, folder: str) -> None:
+    program = compile_program("traffic", folder)
+    print("ranks  traffic             queue pairs  buffers, MiB  queues, MiB")
+    for ranks in options.ranks:
+        for case in "ring_and_allreduce", "all_pairs":
+            hosts = ",".join(f"pretend{node}:{ranks // 8}" for node in range(8))
+            output = mpirun_on_model("--launcher", "local", "--host", hosts, program, case,
+                                     ADAPTER_MODEL_ADAPTERS=1, ADAPTER_MODEL_INLINE=220, ADAPTER_MODEL_DROP=0,
+                                     ADAPTER_MODEL_REPORT=1)
+            pairs, pinned, queues = (max(map(int, re.findall(rf" {name}=(\d+)", output)))
+                                     for name in ("queue_pairs", "pinned_bytes", "queue_bytes"))
+            print(f"{ranks:5}  {case:18}  {pairs:11}  {pinned / MIB:12.2f}  {queues / MIB:11.2f}", flush=True)
+
+
+def figure(script: str, size: int, column: int) -> float:
+    """Runs a script on node0, and reads its table's row for a size."""
+    output = run(SOURCE / "tools/rdma-lab", "run", "node0", f"export PATH={BIN}:$PATH; {script}")
+    row = re.findall(rf"^ *{size} .*", output, re.MULTILINE)[-1]
+    return float(row.split()[column])
+
+
+def perftest(command: str) -> str:
+    return (f"{command} -F >/dev/null & until ss -ltn | grep -q :18515; do sleep 0.2; done;"
+            f"ssh node1 {command} -F node0")
+
+
+def ours(arguments: str) -> str:
+    return f"VERBENA_TRANSPORTS=verbs mpirun --host node0:1,node1:1 verbena-bench {arguments}"
+
+
+def lab(options: argparse.Namespace, folder: str) -> None:
+    """Both latencies are means of half round trips, and both bandwidths are in 10^6 bytes a second."""
+    rows = {
+        "latency": ("ib_write_lat, microseconds",
+                    lambda: figure(perftest("ib_write_lat -s 8 -n 2000"), 8, 5),
+                    lambda: figure(ours("latency -m 8:8 -i 2000 -x 100"), 8, 1)),
+        "bandwidth": ("ib_write_bw, MB/s",
+                      lambda: figure(perftest(f"ib_write_bw -s {MIB} -n 16 -t 8"), MIB, 3) * MIB / 1e6,
+                      lambda: figure(ours(f"bw -m {MIB}:{MIB} -W 8 -i 2 -x 1"), MIB, 1)),
+    }
+    for name in options.only or rows:
+        title, theirs, own = rows[name]
+        pairs = [(theirs(), own()) for _ in range(options.rounds)]
+        for reference, measured in pairs:
+            print(f"{title}: {reference:.2f}; Verbena: {measured:.2f}")
+        print(f"{name}: median ratio {statistics.median(b / a for a, b in pairs):.2f}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("what", choices=["path", "scale", "lab"])
+    parser.add_argument("--ranks", type=int, nargs="+", default=[16, 64, 256], help="for scale; multiples of 8")
+    parser.add_argument("--rounds", type=int, default=3, help="for lab")
+    parser.add_argument("--only", action="append", choices=["latency", "bandwidth"], help="for lab")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        {"path": path, "scale": scale, "lab": lab}[options.what](options, folder)
+
+
+if __name__ == "__main__":
+    main()
