@@ -8,6 +8,7 @@
 #include "bindings/handles.h"
 #include "core/engine.h"
 #include "mpi/bodies.h"
+#include "mpi/shortcuts.h"
 #include "mpi/topology/topology.h"
 
 /* Brackets a call that any thread may make at any time, even before a thread level has been chosen. */

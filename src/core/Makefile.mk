@@ -17,6 +17,7 @@ libverbena_la_SOURCES += \
 	src/core/rendezvous.c \
 	src/core/request.c src/core/request.h \
 	src/core/self.c src/core/self.h \
+	src/core/short_path.h \
 	src/core/stall.c src/core/stall.h \
 	src/core/ticket.c src/core/ticket.h \
 	src/core/transfer.c src/core/transfer.h \

@@ -56,18 +56,3 @@ void vb_allowances_renew(struct vb_peer *peer);
 
 /* What every transport calls up to. */
 extern const struct vb_sink vb_engine_sink;
-
-/* Counted against a lane's allowance for each message, on top of its payload. */
-enum { VB_MESSAGE_COST = 64 };
-
-/* The short path: sends a whole message as one packet, or does nothing and returns false. */
-VB_INLINE bool vb_try_send(struct vb_peer *peer, enum vb_lane lane, struct vb_header header, const void *data,
-                           size_t length)
-{
-    struct vb_endpoint *endpoint = peer->endpoint;
-
-    if (vb_unlikely(length > peer->short_limit || peer->allowance[lane] < 0))
-        return false;
-    peer->allowance[lane] -= (int32_t)length + VB_MESSAGE_COST;
-    return endpoint->transport->send(endpoint, header, VB_PACKET_WHOLE + lane, data, length) == VB_DONE;
-}

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/counters.h"
+#include "core/short_path.h"
 #include "core/transfer.h"
 
 static inline struct vb_header vb_edge_key(uint64_t context, uint32_t sequence, uint32_t step)
@@ -37,18 +38,11 @@ VB_INLINE bool vb_edge_try_send(struct vb_peer *peer, struct vb_header key, cons
 VB_INLINE bool vb_edge_peek(struct vb_peer *peer, struct vb_header key, unsigned looks,
                             struct vb_packet *packet)
 {
-    struct vb_endpoint *endpoint = peer->endpoint;
-
-    if (vb_unlikely(!endpoint->watchable || vb_queue_find(&peer->early, key) ||
-                    vb_queue_find(&peer->awaited, key)))
-        return false;
-    while (!endpoint->transport->peek(endpoint, packet))
-        if (--looks == 0)
-            return false;
-    return packet->kind == VB_PACKET_WHOLE + VB_LANE_EDGE && vb_header_equal(packet->header, key);
+    return vb_likely(!vb_queue_find(&peer->early, key) && !vb_queue_find(&peer->awaited, key)) &&
+           vb_peek_whole(peer, VB_LANE_EDGE, key, looks, packet);
 }
 
 VB_INLINE void vb_edge_consume(struct vb_peer *peer)
 {
-    peer->endpoint->transport->consume(peer->endpoint);
+    vb_consume(peer);
 }

@@ -88,17 +88,18 @@ static vb_status start(bool threads)
         status = vb_pmi_init(started_by ? &again : &vb_engine.job);
     if (status != VB_OK)
         return status;
-    if (!started_by) {
+    if (!started_by)
         status = start_for_the_first_time();
-        if (status != VB_OK)
-            return status;
-        if (!threads)
-            dismiss_threads();
-    }
+    if (status != VB_OK)
+        return status;
     bool spinning =
         vb_settings.wait == VB_WAIT_SPIN || (vb_settings.wait == VB_WAIT_AUTO && !vb_engine.job.crowded);
     vb_engine.spins = spinning ? SPINS : 1;
-    return vb_settings.progress_thread ? vb_engine_start_progress_thread() : VB_OK;
+    if (vb_settings.progress_thread)
+        return vb_engine_start_progress_thread();
+    if (!threads)
+        dismiss_threads();
+    return VB_OK;
 }
 
 vb_status vb_engine_acquire(bool threads)
@@ -145,6 +146,7 @@ vb_status vb_engine_release(bool whole_job)
     if (vb_engine.users == 1)
         vb_progress_thread_stop();
     if (--vb_engine.users == 0) {
+        vb_engine_admit_threads();
         if (vb_settings.report & VB_REPORT_COUNTERS)
             vb_counters_report();
         vb_pmi_finalize();

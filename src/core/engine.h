@@ -13,7 +13,8 @@ enum { VB_TRANSPORTS_MAX = 4 };
 
 struct vb_engine {
     /* Threads can meet in the library. Whoever is inside then holds `lock`, except in waits and in the
-     * user's callbacks. It is set until a first user promises to call from one thread at a time. */
+     * user's callbacks. It is clear only while the engine runs, for users who call from one thread at a time.
+     */
     _Atomic bool threaded;
     unsigned users;   /* MPI_Init and each open session */
     const char *call; /* the MPI function being served, for messages */

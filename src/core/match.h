@@ -3,6 +3,7 @@
 
 #include "base/copy.h"
 #include "base/counters.h"
+#include "core/short_path.h"
 #include "core/transfer.h"
 
 /* What a message carries, or the pattern of a receive, where `source` and `tag` may be MPI's wildcards.
@@ -51,14 +52,9 @@ vb_packet_handler vb_match_on_whole, vb_match_on_envelope;
 
 /* The short path of a blocking receive from one peer: watches the peer's next slot, and gives the message
  * in place if it comes whole and nothing else could claim it. The caller then consumes it. */
-VB_INLINE bool vb_match_peek(struct vb_endpoint *endpoint, struct vb_header envelope,
-                             struct vb_packet *packet)
+VB_INLINE bool vb_match_peek(struct vb_peer *peer, struct vb_header envelope, struct vb_packet *packet)
 {
-    if (vb_unlikely(!endpoint->watchable || vb_queue_oldest(&vb_matching.posted) ||
-                    vb_queue_oldest(&vb_matching.unexpected[VB_FORM_EXACT])))
-        return false;
-    for (unsigned looks = vb_engine.spins; !endpoint->transport->peek(endpoint, packet);)
-        if (--looks == 0)
-            return false;
-    return packet->kind == VB_PACKET_WHOLE + VB_LANE_TAGGED && vb_header_equal(packet->header, envelope);
+    return vb_likely(!vb_queue_oldest(&vb_matching.posted) &&
+                     !vb_queue_oldest(&vb_matching.unexpected[VB_FORM_EXACT])) &&
+           vb_peek_whole(peer, VB_LANE_TAGGED, envelope, vb_engine.spins, packet);
 }

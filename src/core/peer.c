@@ -182,6 +182,7 @@ static struct vb_peer *make_peer(uint32_t index, struct vb_endpoint *endpoint)
     struct vb_peer *peer = vb_allocate_or_die(sizeof *peer, "a peer");
 
     peer->endpoint = endpoint;
+    peer->rings = vb_shm_rings_of(endpoint);
     peer->index = index;
     peer->short_limit =
         (uint32_t)vb_min(limits->min_piece ? limits->min_piece : limits->max_payload, limits->eager_limit);

@@ -4,6 +4,7 @@
 
 #include "core/engine.h"
 #include "core/queue.h"
+#include "shm/shm.h"
 
 /* Point-to-point messages and the edges of collectives share their protocols, and nothing else. */
 enum vb_lane { VB_LANE_TAGGED, VB_LANE_EDGE, VB_LANES };
@@ -15,9 +16,10 @@ struct vb_write_counts {
 
 struct vb_peer {
     struct vb_endpoint *endpoint;
+    struct vb_shm_rings *rings; /* closed ones, if the endpoint is not in shared memory */
     /* What may be sent on a lane before the sender looks up from its work. It is negative while there is a
      * backlog or the peer has too much unexpected data, so one test guards the short path. */
-    int32_t allowance[VB_LANES];
+    int64_t allowance[VB_LANES];
     uint32_t short_limit; /* the longest message that goes as one packet */
     uint32_t index;
     bool held;                 /* it is on the engine's list of backlogged peers */

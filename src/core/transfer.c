@@ -1,6 +1,7 @@
 /* Starts transfers, and carries eager messages. */
 #include "core/match.h"
 #include "core/protocol.h"
+#include "core/short_path.h"
 
 /* A message is cut into about this many pieces, so that its receiver copies one while the next is written. */
 enum { PIECES = 4 };
@@ -51,8 +52,7 @@ bool vb_transfer_push_pieces(struct vb_transfer *transfer, struct vb_header head
 
 static bool end_eager_send(struct vb_peer *peer, struct vb_transfer *transfer)
 {
-    if (peer->allowance[transfer->lane] >= 0)
-        peer->allowance[transfer->lane] -= (int32_t)transfer->length + VB_MESSAGE_COST;
+    peer->allowance[transfer->lane] -= (int64_t)transfer->length + VB_MESSAGE_COST;
     transfer->stage = VB_STAGE_MOVING;
     vb_backlog_leave(peer, &transfer->outgoing);
     vb_complete(&transfer->completion);

@@ -17,7 +17,7 @@ void vb_shm_sound(struct vb_shm_endpoint *endpoint)
 {
     uint32_t known = endpoint->freed.slot;
     uint64_t start = vb_nanoseconds();
-    endpoint->freed = atomic_load_explicit(&endpoint->out.ring->freed, memory_order_acquire);
+    endpoint->freed = atomic_load_explicit(&endpoint->rings.out.ring->freed, memory_order_acquire);
     uint64_t loaded = vb_nanoseconds();
 
     if (endpoint->freed.slot == known)

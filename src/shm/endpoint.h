@@ -20,10 +20,8 @@ enum vb_shm_route {
 
 struct vb_shm_endpoint {
     struct vb_endpoint base;
-    struct vb_ring_cursor in; /* the peer's own ring into this process, once it has one */
-    struct vb_ring_cursor out;
-    struct vb_position freed; /* of `out`, when last looked at */
-    uint32_t slot_limit;      /* short packets need no further thought until out.next.slot gets here */
+    struct vb_shm_rings rings; /* `out` is the shared ring until this process has one of its own */
+    struct vb_position freed;  /* of `out`, when last looked at */
     struct vb_position reserved;
 
     enum vb_shm_route route;
@@ -68,8 +66,6 @@ void *vb_shm_reserve(struct vb_endpoint *base, size_t length);
 void vb_shm_commit(struct vb_endpoint *base, struct vb_header header, unsigned kind, size_t length);
 
 unsigned vb_shm_poll(void);
-bool vb_shm_peek(struct vb_endpoint *base, struct vb_packet *packet);
-void vb_shm_consume(struct vb_endpoint *base);
 
 void vb_shm_permit_single_copy(void);
 bool vb_shm_can_rdma(struct vb_endpoint *base);

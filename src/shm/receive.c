@@ -29,8 +29,7 @@ static void take_move(struct vb_shm_endpoint *endpoint, uint64_t index)
 
     if (index >= inbox->ring_count)
         return;
-    endpoint->in = vb_inbox_own_ring(inbox, (uint32_t)index);
-    endpoint->base.watchable = true;
+    endpoint->rings.in = vb_inbox_own_ring(inbox, (uint32_t)index);
     vb_shm.ring_owners[vb_shm.ring_owner_count++] = endpoint;
     vb_counters.shm_rings++;
 }
@@ -43,7 +42,7 @@ VB_NOINLINE static unsigned drain_shared_ring(void)
 
     for (uint64_t flag; count < BURST && vb_ring_is_ready(reader, flag = vb_ring_next_flag(reader));
          count++) {
-        uint32_t writer = vb_slot_writer(flag);
+        uint32_t writer = vb_ring_flag_writer(flag);
         vb_ring_read(reader, flag, &packet);
         if (packet.kind == VB_SHM_HELLO)
             take_hello(writer, &packet);
@@ -58,7 +57,7 @@ VB_NOINLINE static unsigned drain_shared_ring(void)
 
 VB_NOINLINE static unsigned drain_own_ring(struct vb_shm_endpoint *endpoint)
 {
-    struct vb_ring_cursor *reader = &endpoint->in;
+    struct vb_ring_cursor *reader = &endpoint->rings.in;
     struct vb_packet packet;
     unsigned count = 0;
 
@@ -81,25 +80,7 @@ unsigned vb_shm_poll(void)
     unsigned count = has_packet(&vb_shm.shared) ? drain_shared_ring() : 0;
 
     for (uint32_t i = 0; i < vb_shm.ring_owner_count; i++)
-        if (has_packet(&vb_shm.ring_owners[i]->in))
+        if (has_packet(&vb_shm.ring_owners[i]->rings.in))
             count += drain_own_ring(vb_shm.ring_owners[i]);
     return count;
-}
-
-bool vb_shm_peek(struct vb_endpoint *base, struct vb_packet *packet)
-{
-    const struct vb_ring_cursor *reader = &vb_shm_endpoint(base)->in;
-    uint64_t flag = vb_ring_next_flag(reader);
-
-    if (!vb_ring_is_ready(reader, flag))
-        return false;
-    vb_ring_read(reader, flag, packet);
-    return true;
-}
-
-void vb_shm_consume(struct vb_endpoint *base)
-{
-    struct vb_ring_cursor *reader = &vb_shm_endpoint(base)->in;
-
-    vb_ring_free(reader, vb_ring_next_flag(reader));
 }

@@ -7,6 +7,7 @@
 
 #include <stdatomic.h>
 
+#include "base/copy.h"
 #include "base/transport.h"
 
 enum {
@@ -17,8 +18,8 @@ enum {
     VB_RING_APART = 128,       /* CPUs fetch cache lines in pairs */
 };
 
-struct vb_slot {
-    _Atomic uint64_t flag; /* see vb_slot_flag; stored last, with release */
+struct vb_ring_line {
+    _Atomic uint64_t flag; /* see vb_ring_flag; stored last, with release */
     struct vb_header header;
     char payload[VB_RING_INLINE];
 };
@@ -32,31 +33,32 @@ struct vb_position {
 struct vb_ring {
     _Alignas(VB_RING_APART) _Atomic struct vb_position freed;   /* by the reader */
     _Alignas(VB_RING_APART) _Atomic struct vb_position claimed; /* by the writers, if there are many */
-    _Alignas(VB_RING_APART) struct vb_slot slots[VB_RING_SLOTS];
+    _Alignas(VB_RING_APART) struct vb_ring_line slots[VB_RING_SLOTS];
     char data[];
 };
 
-_Static_assert(sizeof(struct vb_slot) == VB_CACHE_LINE, "a slot is one cache line");
+_Static_assert(sizeof(struct vb_ring_line) == VB_CACHE_LINE, "a slot is one cache line");
 
 /* One side's private view of a ring. */
 struct vb_ring_cursor {
     struct vb_ring *ring;
     struct vb_position next;
-    uint32_t data_size; /* a power of two, and at least twice VB_RING_PAYLOAD_MAX */
+    uint32_t data_size;  /* a power of two, and at least twice VB_RING_PAYLOAD_MAX */
+    uint32_t slot_limit; /* a sole writer knows that the slots before this one are free */
 };
 
 /* The stamp, in the low 16 bits, differs from what the slot held one lap ago and from fresh memory. */
-static inline uint64_t vb_slot_flag(uint32_t slot, size_t length, unsigned kind, uint32_t writer)
+static inline uint64_t vb_ring_flag(uint32_t slot, size_t length, unsigned kind, uint32_t writer)
 {
     return (uint16_t)(slot + 1) | length << 16 | (uint64_t)(kind | writer << 8) << 32;
 }
 
-static inline uint32_t vb_slot_writer(uint64_t flag)
+static inline uint32_t vb_ring_flag_writer(uint64_t flag)
 {
     return (uint32_t)(flag >> 40);
 }
 
-static inline struct vb_slot *vb_ring_slot(const struct vb_ring_cursor *cursor, uint32_t slot)
+static inline struct vb_ring_line *vb_ring_slot(const struct vb_ring_cursor *cursor, uint32_t slot)
 {
     return &cursor->ring->slots[slot % VB_RING_SLOTS];
 }
@@ -96,11 +98,30 @@ static inline bool vb_ring_fits(const struct vb_ring_cursor *cursor, struct vb_p
 VB_INLINE void vb_ring_publish(const struct vb_ring_cursor *cursor, uint32_t slot, struct vb_header header,
                                unsigned kind, size_t length, uint32_t writer)
 {
-    struct vb_slot *line = vb_ring_slot(cursor, slot);
+    struct vb_ring_line *line = vb_ring_slot(cursor, slot);
 
     line->header.context = header.context;
     line->header.label = header.label;
-    atomic_store_explicit(&line->flag, vb_slot_flag(slot, length, kind, writer), memory_order_release);
+    atomic_store_explicit(&line->flag, vb_ring_flag(slot, length, kind, writer), memory_order_release);
+}
+
+/* Writes a packet of up to VB_RING_INLINE bytes, if this is the sole writer and it knows of a free slot. */
+VB_INLINE bool vb_ring_try_put(struct vb_ring_cursor *writer, struct vb_header header, unsigned kind,
+                               const void *payload, size_t length)
+{
+    uint32_t slot = writer->next.slot;
+
+    if (vb_unlikely(slot == writer->slot_limit))
+        return false;
+    struct vb_ring_line *line = vb_ring_slot(writer, slot);
+    uint64_t flag = vb_ring_flag(slot, length, kind, 0);
+
+    writer->next.slot = slot + 1;
+    line->header.context = header.context;
+    line->header.label = header.label;
+    vb_copy_short(line->payload, payload, length);
+    atomic_store_explicit(&line->flag, flag, memory_order_release);
+    return true;
 }
 
 /* The flag of the reader's next slot. */

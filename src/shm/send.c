@@ -13,15 +13,15 @@ static _Alignas(VB_CACHE_LINE) char nowhere[VB_RING_PAYLOAD_MAX];
 
 static bool claim_in_shared_ring(struct vb_shm_endpoint *endpoint, size_t length)
 {
-    struct vb_ring *ring = endpoint->out.ring;
+    struct vb_ring *ring = endpoint->rings.out.ring;
     struct vb_position start, end;
 
     do {
         /* `freed` first: read the other way round, it could have overtaken `start`. */
         struct vb_position freed = atomic_load_explicit(&ring->freed, memory_order_acquire);
         start = atomic_load_explicit(&ring->claimed, memory_order_relaxed);
-        end = vb_ring_after(&endpoint->out, start, length);
-        if (!vb_ring_fits(&endpoint->out, end, freed))
+        end = vb_ring_after(&endpoint->rings.out, start, length);
+        if (!vb_ring_fits(&endpoint->rings.out, end, freed))
             return false;
     } while (!atomic_compare_exchange_weak_explicit(&ring->claimed, &start, end, memory_order_relaxed,
                                                     memory_order_relaxed));
@@ -31,7 +31,7 @@ static bool claim_in_shared_ring(struct vb_shm_endpoint *endpoint, size_t length
 
 static bool claim_in_own_ring(struct vb_shm_endpoint *endpoint, size_t length)
 {
-    struct vb_ring_cursor *out = &endpoint->out;
+    struct vb_ring_cursor *out = &endpoint->rings.out;
     struct vb_position end = vb_ring_after(out, out->next, length);
 
     if (end.data / SOUNDING_INTERVAL != out->next.data / SOUNDING_INTERVAL &&
@@ -47,7 +47,7 @@ static bool claim_in_own_ring(struct vb_shm_endpoint *endpoint, size_t length)
     }
     endpoint->reserved = out->next;
     out->next = end;
-    endpoint->slot_limit = endpoint->freed.slot + VB_RING_SLOTS;
+    out->slot_limit = endpoint->freed.slot + VB_RING_SLOTS;
     return true;
 }
 
@@ -58,8 +58,8 @@ static bool say_hello(struct vb_shm_endpoint *endpoint)
 
     if (!claim_in_shared_ring(endpoint, sizeof *name))
         return false;
-    memcpy(vb_ring_payload(&endpoint->out, endpoint->reserved, sizeof *name), name, sizeof *name);
-    vb_ring_publish(&endpoint->out, endpoint->reserved.slot, self, VB_SHM_HELLO, sizeof *name,
+    memcpy(vb_ring_payload(&endpoint->rings.out, endpoint->reserved, sizeof *name), name, sizeof *name);
+    vb_ring_publish(&endpoint->rings.out, endpoint->reserved.slot, self, VB_SHM_HELLO, sizeof *name,
                     endpoint->writer);
     endpoint->route = VB_SHM_SHARED_RING;
     return true;
@@ -75,10 +75,10 @@ static void try_to_take_a_ring(struct vb_shm_endpoint *endpoint)
         !claim_in_shared_ring(endpoint, 0))
         return;
     uint32_t index = atomic_fetch_add_explicit(&inbox->rings_taken, 1, memory_order_relaxed);
-    vb_ring_publish(&endpoint->out, endpoint->reserved.slot, (struct vb_header){.label = index},
+    vb_ring_publish(&endpoint->rings.out, endpoint->reserved.slot, (struct vb_header){.label = index},
                     VB_SHM_MOVING, 0, endpoint->writer);
     if (index < inbox->ring_count) {
-        endpoint->out = vb_inbox_own_ring(inbox, index);
+        endpoint->rings.out = vb_inbox_own_ring(inbox, index);
         endpoint->route = VB_SHM_OWN_RING;
     }
 }
@@ -103,7 +103,7 @@ void *vb_shm_reserve(struct vb_endpoint *base, size_t length)
 
     if (vb_unlikely(endpoint->route != VB_SHM_OWN_RING) && !vb_shm_attach(endpoint))
         return nowhere;
-    return claim(endpoint, length) ? vb_ring_payload(&endpoint->out, endpoint->reserved, length) : NULL;
+    return claim(endpoint, length) ? vb_ring_payload(&endpoint->rings.out, endpoint->reserved, length) : NULL;
 }
 
 void vb_shm_commit(struct vb_endpoint *base, struct vb_header header, unsigned kind, size_t length)
@@ -111,11 +111,12 @@ void vb_shm_commit(struct vb_endpoint *base, struct vb_header header, unsigned k
     struct vb_shm_endpoint *endpoint = vb_shm_endpoint(base);
 
     if (vb_likely(endpoint->route != VB_SHM_GONE))
-        vb_ring_publish(&endpoint->out, endpoint->reserved.slot, header, kind, length, endpoint->writer);
+        vb_ring_publish(&endpoint->rings.out, endpoint->reserved.slot, header, kind, length,
+                        endpoint->writer);
 }
 
-VB_NOINLINE static enum vb_outcome send_in_two_steps(struct vb_endpoint *base, struct vb_header header,
-                                                     unsigned kind, const void *payload, size_t length)
+enum vb_outcome vb_shm_send(struct vb_endpoint *base, struct vb_header header, unsigned kind,
+                            const void *payload, size_t length)
 {
     void *place = vb_shm_reserve(base, length);
 
@@ -126,20 +127,5 @@ VB_NOINLINE static enum vb_outcome send_in_two_steps(struct vb_endpoint *base, s
     else
         vb_copy(place, payload, length);
     vb_shm_commit(base, header, kind, length);
-    return VB_DONE;
-}
-
-/* Until the endpoint has a ring of its own, both `next.slot` and `slot_limit` stay 0. */
-enum vb_outcome vb_shm_send(struct vb_endpoint *base, struct vb_header header, unsigned kind,
-                            const void *payload, size_t length)
-{
-    struct vb_shm_endpoint *endpoint = vb_shm_endpoint(base);
-    uint32_t slot = endpoint->out.next.slot;
-
-    if (vb_unlikely(length > VB_RING_INLINE || slot == endpoint->slot_limit))
-        return send_in_two_steps(base, header, kind, payload, length);
-    endpoint->out.next.slot = slot + 1;
-    vb_copy_short(vb_ring_slot(&endpoint->out, slot)->payload, payload, length);
-    vb_ring_publish(&endpoint->out, slot, header, kind, length, 0);
     return VB_DONE;
 }

@@ -106,7 +106,7 @@ bool vb_shm_attach(struct vb_shm_endpoint *endpoint)
     }
     struct vb_inbox *inbox = endpoint->inbox.base;
     endpoint->writer = atomic_fetch_add_explicit(&inbox->writers, 1, memory_order_relaxed);
-    endpoint->out = vb_inbox_shared_ring(inbox);
+    endpoint->rings.out = vb_inbox_shared_ring(inbox);
     endpoint->route = VB_SHM_UNANNOUNCED;
     return true;
 }
@@ -118,6 +118,14 @@ static vb_status connect_peer(const struct vb_contact *contact, struct vb_endpoi
         return vb_fail(VB_ERR_UNSUPPORTED, "they are on different nodes");
     *endpoint = &vb_shm_meet(contact->process, contact->address)->base;
     return VB_OK;
+}
+
+struct vb_shm_rings *vb_shm_rings_of(struct vb_endpoint *endpoint)
+{
+    static struct vb_shm_rings closed;
+    bool usable = endpoint->transport == &vb_shm_transport && limits.eager_limit >= VB_RING_INLINE;
+
+    return usable ? &vb_shm_endpoint(endpoint)->rings : &closed;
 }
 
 /* A packet that was sent is in its receiver's memory already. */
@@ -136,8 +144,6 @@ const struct vb_transport vb_shm_transport = {
     .reserve = vb_shm_reserve,
     .commit = vb_shm_commit,
     .poll = vb_shm_poll,
-    .peek = vb_shm_peek,
-    .consume = vb_shm_consume,
     .drained = drained,
     .can_rdma = vb_shm_can_rdma,
     .prefers_rdma = vb_shm_prefers_rdma,

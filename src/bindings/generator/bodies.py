@@ -42,13 +42,16 @@ class Body:
         return f"vb_mpi_{self.model.body}"
 
     def prototype(self) -> str:
+        result = STANDARD_TYPES.scalar_type(self.model.result) if self.model.result else "vb_status"
+        return f"{result} {self.name}({self.parameters()});"
+
+    def parameters(self) -> str:
         parameters = [f"enum vb_{self.model.mode.family}_mode mode"] if self.model.mode else []
         parameters += ["bool large"] if "tells_form" in self.model.marks else []
         parameters += map(_declaration, _passed(self.model))
-        result = STANDARD_TYPES.scalar_type(self.model.result) if self.model.result else "vb_status"
-        return f"{result} {self.name}({', '.join(parameters) or 'void'});"
+        return ", ".join(parameters) or "void"
 
-    def call(self, function: Function, arguments: dict[str, str]) -> str:
+    def call(self, function: Function, arguments: dict[str, str], suffix: str = "") -> str:
         """A shorter function's arguments find their places by name, and the other places get zero."""
         passed = [function.mode.constant] if function.mode else []
         passed += [str(function.large).lower()] if "tells_form" in self.model.marks else []
@@ -58,7 +61,7 @@ class Body:
             for parameter in _passed(self.model):
                 absent = "NULL" if "*" in _declaration(parameter) else "0"
                 passed.append(arguments.get(parameter.name, absent))
-        return f"{self.name}({', '.join(passed)})"
+        return f"{self.name}{suffix}({', '.join(passed)})"
 
 
 def find_bodies(description: Description) -> dict[str, Body]:

@@ -45,7 +45,7 @@ def _statements(call: Call, body: Body, fallback: str = "") -> list[str]:
     function = call.function
     lines, leave, fail = _bracket(function)
     if fallback:
-        lines = [f"if (vb_unlikely(vb_engine.threaded || !vb_engine.users)) return {fallback};"]
+        lines = [f"if (vb_unlikely(vb_engine_is_threaded())) return {fallback};"]
     blamed, where = _blamed(function), "NULL"
     order = sorted(function.parameters, key=lambda parameter: (parameter != blamed, _stage(parameter)))
     ways = {parameter.name: call.passage(parameter) for parameter in order}
@@ -58,13 +58,30 @@ def _statements(call: Call, body: Body, fallback: str = "") -> list[str]:
                 lines.append(step)
         if parameter == blamed:
             where = f"{parameter.name}_"
+    arguments = {name: way.argument for name, way in ways.items()}
+    if fallback and "shortcut" in function.marks:
+        shortcut = f"if (vb_likely({body.call(function, arguments, '_shortcut')})) return MPI_SUCCESS;"
+        return [*lines, shortcut, f"return {body.call(function, arguments, f'_from_{function.name}')};"]
     if fallback:
         lines.append(f'vb_engine.call = "{function.name}";')
-    lines.append(f"vb_status outcome = {body.call(function, {n: way.argument for n, way in ways.items()})};")
+    lines.append(f"vb_status outcome = {body.call(function, arguments)};")
     lines += [line for way in ways.values() for line in way.after]
     lines.append(f"if (vb_unlikely(outcome)) return {fail.format(where, 'outcome')};")
     lines += [line for way in ways.values() for line in way.on_success]
     return [*lines, *leave, "return MPI_SUCCESS;"]
+
+
+def _past_shortcut(function: Function, body: Body) -> str:
+    """What is left of an entry whose shortcut did not apply. It takes the body's arguments."""
+    call = body.call(function, {parameter.name: parameter.name for parameter in function.parameters})
+    blamed = _blamed(function)
+    return define(f"static VB_NOINLINE int {body.name}_from_{function.name}({body.parameters()})", [
+        f'vb_engine.call = "{function.name}";',
+        f"vb_status outcome = {call};",
+        f"if (vb_unlikely(outcome)) return vb_fail_call({blamed.name if blamed else 'NULL'}, outcome);",
+        "vb_leave();",
+        "return MPI_SUCCESS;",
+    ]) + "\n"
 
 
 def _entry(abi: Abi, function: Function, bodies: dict[str, Body]) -> str:
@@ -78,6 +95,7 @@ def _entry(abi: Abi, function: Function, bodies: dict[str, Body]) -> str:
         call, general = Call(abi, function), f"general_{function.name}"
         head = f"static VB_NOINLINE {abi.prototype(function, general)}"
         helper = define(head, _statements(call, bodies[function.body])) + "\n"
+        helper += _past_shortcut(function, bodies[function.body]) if "shortcut" in function.marks else ""
         statements = _statements(call, bodies[function.body], f"{general}({', '.join(names)})")
     else:
         statements = _statements(Call(abi, function), bodies[function.body])

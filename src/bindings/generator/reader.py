@@ -8,7 +8,7 @@ from .kinds import DERIVED_LENGTHS, KINDS, Buffer, Integer, Kind
 from .model import Description, Function, Mode, Parameter
 from .source import DescriptionError, Entry, read_entries
 
-MARKS = {"unwritten", "hot", "anytime", "lockless", "tool", "cast", "tells_form"}
+MARKS = {"unwritten", "hot", "shortcut", "anytime", "lockless", "tool", "cast", "tells_form"}
 OPTIONS = {"body", "mode", "forms", "returns", "blame"}
 
 _PARAMETER = re.compile(r"(?:(out|inout|ref|free) )?(\w+)(?::(\w+))?([?~])?(?:\[(\w*)\])?")

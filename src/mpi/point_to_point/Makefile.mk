@@ -1,4 +1,5 @@
 libverbena_la_SOURCES += \
+	src/mpi/shortcuts.h \
 	src/mpi/point_to_point/buffered.c \
 	src/mpi/point_to_point/completion.c \
 	src/mpi/point_to_point/exchange.c \

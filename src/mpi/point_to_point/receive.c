@@ -47,11 +47,11 @@ vb_status vb_mpi_recv(void *buf, MPI_Count count, struct vb_datatype *datatype, 
     struct vb_packet packet;
 
     if (vb_unlikely(!peer || !datatype->dense ||
-                    !vb_match_peek(peer->endpoint, vb_envelope(comm->team.context, source, tag), &packet) ||
+                    !vb_match_peek(peer, vb_envelope(comm->team.context, source, tag), &packet) ||
                     packet.length > vb_buffer_size(&buffer)))
         return post_and_wait(buf, count, datatype, source, tag, comm, status);
     vb_copy(vb_buffer_start(&buffer), packet.payload, packet.length);
-    peer->endpoint->transport->consume(peer->endpoint);
+    vb_consume(peer);
     vb_counters.tag_matches++;
     vb_status_fill(status, &(struct vb_completion){.source = source, .tag = tag, .bytes = packet.length});
     return VB_OK;

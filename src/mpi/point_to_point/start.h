@@ -13,20 +13,26 @@ static inline struct vb_header vb_envelope_from(const struct vb_comm *comm, int 
     return vb_envelope(comm->team.context, comm->rank, tag);
 }
 
-/* Sends a short message whole, or does nothing and returns false. */
-VB_INLINE bool vb_send_at_once(struct vb_buffer buffer, int dest, int tag, const struct vb_comm *comm)
+VB_INLINE bool vb_send_short(struct vb_buffer buffer, int dest, int tag, const struct vb_comm *comm,
+                             __typeof__(vb_try_send) *try_send)
 {
-    if (vb_unlikely(dest == MPI_PROC_NULL || !buffer.type->dense))
+    if (vb_unlikely((unsigned)dest >= (unsigned)comm->peers->size || !buffer.type->dense))
         return false;
     struct vb_peer *peer = vb_engine.peers[vb_group_member(comm->peers, dest)];
     size_t length = vb_buffer_size(&buffer);
 
-    if (vb_unlikely(!peer || !vb_try_send(peer, VB_LANE_TAGGED, vb_envelope_from(comm, tag),
-                                          vb_buffer_start(&buffer), length)))
+    if (vb_unlikely(!peer || !try_send(peer, VB_LANE_TAGGED, vb_envelope_from(comm, tag),
+                                       vb_buffer_start(&buffer), length)))
         return false;
     vb_counters.messages_sent++;
     vb_counters.bytes_sent += length;
     return true;
+}
+
+/* Sends a short message whole, or does nothing and returns false. */
+VB_INLINE bool vb_send_at_once(struct vb_buffer buffer, int dest, int tag, const struct vb_comm *comm)
+{
+    return vb_send_short(buffer, dest, tag, comm, vb_try_send);
 }
 
 /* These take an initialised transfer, which may be done on return. The rank may be MPI_PROC_NULL. */

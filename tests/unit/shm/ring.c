@@ -39,7 +39,7 @@ static bool read_one(struct vb_ring_cursor *reader)
     vb_ring_read(reader, flag, &packet);
     const char *bytes = packet.payload;
     if (packet.header.context != number || packet.kind != number % 256 ||
-        packet.length != length_of(number) || vb_slot_writer(flag) != 7 ||
+        packet.length != length_of(number) || vb_ring_flag_writer(flag) != 7 ||
         (packet.length && (bytes[0] != (char)number || memcmp(bytes, bytes + 1, packet.length - 1) != 0)))
         cr_assert_fail("packet %u is damaged", number);
     vb_ring_free(reader, flag);
@@ -49,8 +49,9 @@ static bool read_one(struct vb_ring_cursor *reader)
 Test(ring, packets_come_out_whole_and_in_order)
 {
     static _Alignas(VB_RING_APART) char memory[sizeof(struct vb_ring) + DATA_SIZE];
-    struct vb_ring_cursor writer = {
-        (struct vb_ring *)memory, {UINT32_MAX - 40000, UINT32_MAX - 63}, DATA_SIZE};
+    struct vb_ring_cursor writer = {.ring = (struct vb_ring *)memory,
+                                    .next = {UINT32_MAX - 40000, UINT32_MAX - 63},
+                                    .data_size = DATA_SIZE};
     struct vb_ring_cursor reader = writer;
     unsigned seed = 1;
 

@@ -1,0 +1,68 @@
+/* The short path: one packet to or from one peer, with no transfer and no queue. A node-mate's rings are
+ * written and read right here, since a call into the transport would cost more than the work. */
+#pragma once
+
+#include "core/backlog.h"
+
+/* Counted against a lane's allowance for each message, on top of its payload. */
+enum { VB_MESSAGE_COST = 64 };
+
+/* The part of vb_try_send that calls nothing. */
+VB_INLINE bool vb_try_send_inline(struct vb_peer *peer, enum vb_lane lane, struct vb_header header,
+                                  const void *data, size_t length)
+{
+    return vb_likely(length <= VB_RING_INLINE) &&
+           vb_likely((peer->allowance[lane] -= VB_MESSAGE_COST) >= 0) &&
+           vb_ring_try_put(&peer->rings->out, header, VB_PACKET_WHOLE + lane, data, length);
+}
+
+/* Sends a whole message as one packet, or sends nothing and returns false. */
+VB_INLINE bool vb_try_send(struct vb_peer *peer, enum vb_lane lane, struct vb_header header, const void *data,
+                           size_t length)
+{
+    struct vb_endpoint *endpoint = peer->endpoint;
+
+    if (vb_try_send_inline(peer, lane, header, data, length))
+        return true;
+    if (vb_unlikely(length > peer->short_limit || peer->allowance[lane] < 0))
+        return false;
+    peer->allowance[lane] -= (int64_t)length + VB_MESSAGE_COST;
+    return endpoint->transport->send(endpoint, header, VB_PACKET_WHOLE + lane, data, length) == VB_DONE;
+}
+
+/* Looks up to `looks` times for the peer's next packet, and gives it in place if it is a whole message with
+ * this header. The caller has made sure that nothing else has a claim to it. */
+VB_INLINE bool vb_peek_whole(struct vb_peer *peer, enum vb_lane lane, struct vb_header header, unsigned looks,
+                             struct vb_packet *packet)
+{
+    const struct vb_ring_cursor *ring = &peer->rings->in;
+
+    if (vb_likely(ring->ring)) {
+        uint64_t flag;
+        while (!vb_ring_is_ready(ring, flag = vb_ring_next_flag(ring)))
+            if (--looks == 0)
+                return false;
+        vb_ring_read(ring, flag, packet);
+    } else {
+        struct vb_endpoint *endpoint = peer->endpoint;
+        struct vb_packet seen;
+        if (!endpoint->watchable)
+            return false;
+        while (!endpoint->transport->peek(endpoint, &seen))
+            if (--looks == 0)
+                return false;
+        *packet = seen;
+    }
+    return packet->kind == VB_PACKET_WHOLE + lane && vb_header_equal(packet->header, header);
+}
+
+/* Takes the packet that vb_peek_whole gave. */
+VB_INLINE void vb_consume(struct vb_peer *peer)
+{
+    struct vb_ring_cursor *ring = &peer->rings->in;
+
+    if (vb_likely(ring->ring))
+        vb_ring_free(ring, vb_ring_next_flag(ring));
+    else
+        peer->endpoint->transport->consume(peer->endpoint);
+}

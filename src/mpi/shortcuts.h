@@ -1,0 +1,12 @@
+/* The commonest case of a few calls, which their entries try before they call the body. A shortcut calls
+ * nothing, so its entry needs no stack frame. It returns false if the body has to do the work. */
+#pragma once
+
+#include "mpi/point_to_point/start.h"
+
+VB_INLINE bool vb_mpi_send_shortcut(const void *buf, MPI_Count count, struct vb_datatype *datatype, int dest,
+                                    int tag, const struct vb_comm *comm)
+{
+    return vb_send_short((struct vb_buffer){(void *)buf, (size_t)count, datatype}, dest, tag, comm,
+                         vb_try_send_inline);
+}
