@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(builddir)/src -I$(builddir)/include \
 	$(HWLOC_CFLAGS) $(PMIX_CFLAGS) $(VERBS_CFLAGS)
-AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden -fno-plt -ffp-contract=off \
+AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden -fno-plt -ffp-contract=off -fno-tree-slp-vectorize \
 	-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wundef $(WERROR)
 
 bin_PROGRAMS =

@@ -10,25 +10,27 @@
 
 enum { OBJECTS_PER_CHUNK = 32, PREDEFINED_REFERENCES = 1 << 30 };
 
-struct vb_pool vb_pools[VB_KIND_COUNT];
+static struct vb_object vacant = {.handle = VB_HANDLE_WITHDRAWN | 0x3badc0de};
+static struct vb_object *no_slots[] = {&vacant};
 
-/* Fills the predefined slots that name nothing. Its handle leads to a slot that is never vacant. */
-static struct vb_object vacant = {.handle = UINT32_MAX};
+struct vb_pool vb_pools[VB_KIND_COUNT] = {[0 ... VB_KIND_COUNT - 1] = {.slots = no_slots}};
 
 static bool reserve_slots(struct vb_pool *pool, uint32_t more)
 {
-    uint32_t needed = (pool->length ? pool->length : VB_HANDLE_PREDEFINED_END) + more;
+    uint32_t old_capacity = pool->slots == no_slots ? 0 : pool->index_mask + 1;
+    uint32_t capacity = old_capacity ? 2 * old_capacity : 2 * VB_HANDLE_PREDEFINED_END;
 
-    if (needed > pool->capacity) {
-        uint32_t capacity = needed + needed / 2;
-        struct vb_object **slots = realloc(pool->slots, capacity * sizeof(struct vb_object *));
-        if (!slots)
-            return false;
-        pool->slots = slots;
-        pool->capacity = capacity;
-    }
-    while (pool->length < VB_HANDLE_PREDEFINED_END)
-        pool->slots[pool->length++] = &vacant;
+    if (old_capacity && pool->length + more <= old_capacity)
+        return true;
+    struct vb_object **slots =
+        reallocarray(old_capacity ? pool->slots : NULL, capacity, sizeof(struct vb_object *));
+    if (!slots)
+        return false;
+    for (uint32_t i = old_capacity; i < capacity; i++)
+        slots[i] = &vacant;
+    pool->slots = slots;
+    pool->index_mask = capacity - 1;
+    pool->length = (uint32_t)vb_max(pool->length, VB_HANDLE_PREDEFINED_END);
     return true;
 }
 

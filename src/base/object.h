@@ -49,8 +49,8 @@ struct vb_class {
 };
 
 struct vb_pool {
-    struct vb_object **slots;
-    uint32_t length, capacity;
+    struct vb_object **slots; /* a power of two of them; those not in use hold a vacant object */
+    uint32_t length, index_mask;
     struct vb_free_object *free;
     const struct vb_class *class;
 };
@@ -100,12 +100,9 @@ VB_INLINE void vb_object_recycle(struct vb_object *object, enum vb_kind kind)
 VB_INLINE void *vb_object_find(enum vb_kind kind, uintptr_t handle)
 {
     const struct vb_pool *pool = &vb_pools[kind];
-    uint32_t index = handle & VB_HANDLE_INDEX_MASK;
+    struct vb_object *object = pool->slots[(uint32_t)handle & pool->index_mask];
 
-    if (vb_unlikely(index >= pool->length))
-        return NULL;
-    struct vb_object *object = pool->slots[index];
-    return vb_likely(object->handle == handle) ? object : NULL;
+    return vb_likely(object->handle == (uint32_t)handle) ? object : NULL;
 }
 
 static inline bool vb_object_is_predefined(const struct vb_object *object)

@@ -26,7 +26,7 @@ extern VB_HIDDEN struct vb_group vb_empty_group;
 
 static inline uint32_t vb_group_member(const struct vb_group *group, int rank)
 {
-    return group->table ? group->table[rank] : (uint32_t)(group->offset + rank * group->stride);
+    return vb_unlikely(group->table) ? group->table[rank] : (uint32_t)(group->offset + rank * group->stride);
 }
 
 VB_INLINE struct vb_peer *vb_group_peer(const struct vb_group *group, int rank)

@@ -38,11 +38,10 @@ VB_INLINE bool vb_peek_whole(struct vb_peer *peer, enum vb_lane lane, struct vb_
     const struct vb_ring_cursor *ring = &peer->rings->in;
 
     if (vb_likely(ring->ring)) {
-        uint64_t flag;
-        while (!vb_ring_is_ready(ring, flag = vb_ring_next_flag(ring)))
+        while (!vb_ring_is_ready(ring))
             if (--looks == 0)
                 return false;
-        vb_ring_read(ring, flag, packet);
+        vb_ring_read(ring, packet);
     } else {
         struct vb_endpoint *endpoint = peer->endpoint;
         struct vb_packet seen;
@@ -62,7 +61,7 @@ VB_INLINE void vb_consume(struct vb_peer *peer)
     struct vb_ring_cursor *ring = &peer->rings->in;
 
     if (vb_likely(ring->ring))
-        vb_ring_free(ring, vb_ring_next_flag(ring));
+        vb_ring_free(ring);
     else
         peer->endpoint->transport->consume(peer->endpoint);
 }

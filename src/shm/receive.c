@@ -40,17 +40,16 @@ VB_NOINLINE static unsigned drain_shared_ring(void)
     struct vb_packet packet;
     unsigned count = 0;
 
-    for (uint64_t flag; count < BURST && vb_ring_is_ready(reader, flag = vb_ring_next_flag(reader));
-         count++) {
-        uint32_t writer = vb_ring_flag_writer(flag);
-        vb_ring_read(reader, flag, &packet);
+    for (; count < BURST && vb_ring_is_ready(reader); count++) {
+        uint32_t writer = vb_ring_next_writer(reader);
+        vb_ring_read(reader, &packet);
         if (packet.kind == VB_SHM_HELLO)
             take_hello(writer, &packet);
         else if (packet.kind == VB_SHM_MOVING)
             take_move(vb_shm.writers[writer], packet.header.label);
         else
             vb_shm.sink->deliver(&vb_shm.writers[writer]->base, &packet);
-        vb_ring_free(reader, flag);
+        vb_ring_free(reader);
     }
     return count;
 }
@@ -61,26 +60,20 @@ VB_NOINLINE static unsigned drain_own_ring(struct vb_shm_endpoint *endpoint)
     struct vb_packet packet;
     unsigned count = 0;
 
-    for (uint64_t flag; count < BURST && vb_ring_is_ready(reader, flag = vb_ring_next_flag(reader));
-         count++) {
-        vb_ring_read(reader, flag, &packet);
+    for (; count < BURST && vb_ring_is_ready(reader); count++) {
+        vb_ring_read(reader, &packet);
         vb_shm.sink->deliver(&endpoint->base, &packet);
-        vb_ring_free(reader, flag);
+        vb_ring_free(reader);
     }
     return count;
 }
 
-VB_INLINE bool has_packet(const struct vb_ring_cursor *reader)
-{
-    return vb_ring_is_ready(reader, vb_ring_next_flag(reader));
-}
-
 unsigned vb_shm_poll(void)
 {
-    unsigned count = has_packet(&vb_shm.shared) ? drain_shared_ring() : 0;
+    unsigned count = vb_ring_is_ready(&vb_shm.shared) ? drain_shared_ring() : 0;
 
     for (uint32_t i = 0; i < vb_shm.ring_owner_count; i++)
-        if (has_packet(&vb_shm.ring_owners[i]->rings.in))
+        if (vb_ring_is_ready(&vb_shm.ring_owners[i]->rings.in))
             count += drain_own_ring(vb_shm.ring_owners[i]);
     return count;
 }

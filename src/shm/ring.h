@@ -19,7 +19,9 @@ enum {
 };
 
 struct vb_ring_line {
-    _Atomic uint64_t flag; /* see vb_ring_flag; stored last, with release */
+    _Atomic uint16_t stamp; /* the flag: the low bits of the next slot's number; stored last, with release */
+    uint16_t length;
+    uint32_t kind_and_writer;
     struct vb_header header;
     char payload[VB_RING_INLINE];
 };
@@ -31,10 +33,10 @@ struct vb_position {
 };
 
 struct vb_ring {
+    struct vb_ring_line slots[VB_RING_SLOTS];
     _Alignas(VB_RING_APART) _Atomic struct vb_position freed;   /* by the reader */
     _Alignas(VB_RING_APART) _Atomic struct vb_position claimed; /* by the writers, if there are many */
-    _Alignas(VB_RING_APART) struct vb_ring_line slots[VB_RING_SLOTS];
-    char data[];
+    _Alignas(VB_RING_APART) char data[];
 };
 
 _Static_assert(sizeof(struct vb_ring_line) == VB_CACHE_LINE, "a slot is one cache line");
@@ -46,17 +48,6 @@ struct vb_ring_cursor {
     uint32_t data_size;  /* a power of two, and at least twice VB_RING_PAYLOAD_MAX */
     uint32_t slot_limit; /* a sole writer knows that the slots before this one are free */
 };
-
-/* The stamp, in the low 16 bits, differs from what the slot held one lap ago and from fresh memory. */
-static inline uint64_t vb_ring_flag(uint32_t slot, size_t length, unsigned kind, uint32_t writer)
-{
-    return (uint16_t)(slot + 1) | length << 16 | (uint64_t)(kind | writer << 8) << 32;
-}
-
-static inline uint32_t vb_ring_flag_writer(uint64_t flag)
-{
-    return (uint32_t)(flag >> 40);
-}
 
 static inline struct vb_ring_line *vb_ring_slot(const struct vb_ring_cursor *cursor, uint32_t slot)
 {
@@ -73,7 +64,7 @@ static inline uint32_t vb_ring_data_start(const struct vb_ring_cursor *cursor, u
 
 static inline void *vb_ring_payload(const struct vb_ring_cursor *cursor, struct vb_position at, size_t length)
 {
-    if (length <= VB_RING_INLINE)
+    if (vb_likely(length <= VB_RING_INLINE))
         return vb_ring_slot(cursor, at.slot)->payload;
     return cursor->ring->data + (vb_ring_data_start(cursor, at.data, length) & (cursor->data_size - 1));
 }
@@ -94,15 +85,29 @@ static inline bool vb_ring_fits(const struct vb_ring_cursor *cursor, struct vb_p
     return end.slot - freed.slot <= VB_RING_SLOTS && end.data - freed.data <= cursor->data_size;
 }
 
+VB_INLINE void vb_ring_describe(struct vb_ring_line *line, struct vb_header header, unsigned kind,
+                                size_t length, uint32_t writer)
+{
+    line->length = (uint16_t)length;
+    line->kind_and_writer = kind | writer << 8;
+    line->header.context = header.context;
+    line->header.label = header.label;
+}
+
+/* The stamp differs from what the slot held one lap ago, and in the first lap from fresh memory. */
+VB_INLINE void vb_ring_stamp(struct vb_ring_line *line, uint32_t slot)
+{
+    atomic_store_explicit(&line->stamp, (uint16_t)(slot + 1), memory_order_release);
+}
+
 /* Makes the packet at `slot`, whose payload is in place, visible to the reader. */
 VB_INLINE void vb_ring_publish(const struct vb_ring_cursor *cursor, uint32_t slot, struct vb_header header,
                                unsigned kind, size_t length, uint32_t writer)
 {
     struct vb_ring_line *line = vb_ring_slot(cursor, slot);
 
-    line->header.context = header.context;
-    line->header.label = header.label;
-    atomic_store_explicit(&line->flag, vb_ring_flag(slot, length, kind, writer), memory_order_release);
+    vb_ring_describe(line, header, kind, length, writer);
+    vb_ring_stamp(line, slot);
 }
 
 /* Writes a packet of up to VB_RING_INLINE bytes, if this is the sole writer and it knows of a free slot. */
@@ -114,40 +119,46 @@ VB_INLINE bool vb_ring_try_put(struct vb_ring_cursor *writer, struct vb_header h
     if (vb_unlikely(slot == writer->slot_limit))
         return false;
     struct vb_ring_line *line = vb_ring_slot(writer, slot);
-    uint64_t flag = vb_ring_flag(slot, length, kind, 0);
 
     writer->next.slot = slot + 1;
-    line->header.context = header.context;
-    line->header.label = header.label;
+    vb_ring_describe(line, header, kind, length, 0);
     vb_copy_short(line->payload, payload, length);
-    atomic_store_explicit(&line->flag, flag, memory_order_release);
+    vb_ring_stamp(line, slot);
     return true;
 }
 
-/* The flag of the reader's next slot. */
-VB_INLINE uint64_t vb_ring_next_flag(const struct vb_ring_cursor *reader)
+static inline const struct vb_ring_line *vb_ring_next(const struct vb_ring_cursor *reader)
 {
-    return atomic_load_explicit(&vb_ring_slot(reader, reader->next.slot)->flag, memory_order_acquire);
+    return vb_ring_slot(reader, reader->next.slot);
 }
 
-VB_INLINE bool vb_ring_is_ready(const struct vb_ring_cursor *reader, uint64_t flag)
+VB_INLINE bool vb_ring_is_ready(const struct vb_ring_cursor *reader)
 {
-    return (uint16_t)flag == (uint16_t)(reader->next.slot + 1);
+    return atomic_load_explicit(&vb_ring_next(reader)->stamp, memory_order_acquire) ==
+           (uint16_t)(reader->next.slot + 1);
 }
 
-VB_INLINE void vb_ring_read(const struct vb_ring_cursor *reader, uint64_t flag, struct vb_packet *packet)
+/* The next three are for a ring that is ready. */
+static inline uint32_t vb_ring_next_writer(const struct vb_ring_cursor *reader)
 {
-    packet->header = vb_ring_slot(reader, reader->next.slot)->header;
-    packet->length = (uint16_t)(flag >> 16);
-    packet->kind = (uint8_t)(flag >> 32);
-    packet->payload = vb_ring_payload(reader, reader->next, packet->length);
+    return vb_ring_next(reader)->kind_and_writer >> 8;
 }
 
-/* Frees the reader's next packet. Slots are handed back in batches, so that a writer who waits for room
- * does not pull the line away after each one; the batch is far smaller than the ring. */
-VB_INLINE void vb_ring_free(struct vb_ring_cursor *reader, uint64_t flag)
+VB_INLINE void vb_ring_read(const struct vb_ring_cursor *reader, struct vb_packet *packet)
 {
-    size_t length = (uint16_t)(flag >> 16);
+    const struct vb_ring_line *line = vb_ring_next(reader);
+
+    packet->header = line->header;
+    packet->length = line->length;
+    packet->kind = (uint8_t)line->kind_and_writer;
+    packet->payload = vb_ring_payload(reader, reader->next, line->length);
+}
+
+/* Slots are handed back in batches, so that a writer who waits for room does not pull the line away after
+ * each one; the batch is far smaller than the ring. */
+VB_INLINE void vb_ring_free(struct vb_ring_cursor *reader)
+{
+    size_t length = vb_ring_next(reader)->length;
 
     if (vb_likely(length <= VB_RING_INLINE)) {
         if (vb_likely(++reader->next.slot % VB_RING_CREDIT_BATCH))

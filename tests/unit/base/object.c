@@ -43,7 +43,7 @@ Test(object, other_kinds_and_garbage_name_nothing)
     cr_assert_null(vb_object_find(VB_KIND_FILE, handle));
     cr_assert_null(vb_object_find(VB_KIND_WIN, 0));
     cr_assert_null(vb_object_find(VB_KIND_WIN, UINT32_MAX));
-    cr_assert_null(vb_object_find(VB_KIND_WIN, (uintptr_t)1 << 32 | handle));
+    cr_assert_null(vb_object_find(VB_KIND_WIN, handle + 100000));
 }
 
 Test(object, a_predefined_handle_survives_being_freed)

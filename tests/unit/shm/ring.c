@@ -30,19 +30,18 @@ static bool write_one(struct vb_ring_cursor *writer)
 
 static bool read_one(struct vb_ring_cursor *reader)
 {
-    uint64_t flag = vb_ring_next_flag(reader);
     uint32_t number = reader->next.slot;
     struct vb_packet packet;
 
-    if (!vb_ring_is_ready(reader, flag))
+    if (!vb_ring_is_ready(reader))
         return false;
-    vb_ring_read(reader, flag, &packet);
+    vb_ring_read(reader, &packet);
     const char *bytes = packet.payload;
     if (packet.header.context != number || packet.kind != number % 256 ||
-        packet.length != length_of(number) || vb_ring_flag_writer(flag) != 7 ||
+        packet.length != length_of(number) || vb_ring_next_writer(reader) != 7 ||
         (packet.length && (bytes[0] != (char)number || memcmp(bytes, bytes + 1, packet.length - 1) != 0)))
         cr_assert_fail("packet %u is damaged", number);
-    vb_ring_free(reader, flag);
+    vb_ring_free(reader);
     return true;
 }
 
