@@ -29,6 +29,12 @@ static inline int vb_narrow(MPI_Count value)
     return value < INT_MIN || value > INT_MAX ? MPI_UNDEFINED : (int)value;
 }
 
+/* MPICH lets an empty message have the null datatype, and programs rely on that. */
+VB_INLINE struct vb_datatype *vb_type_of_nothing(intptr_t handle, MPI_Count count)
+{
+    return count == 0 && handle == vb_null(VB_KIND_DATATYPE) ? &vb_byte_type : NULL;
+}
+
 static inline int vb_count_sources(const struct vb_comm *comm)
 {
     return comm->topology ? comm->topology->neighbors.source_count : 0;

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from .abi import Abi
-from .kinds import Attribute, Buffer, Callback, Handle, Integer, Opaque, Status, Text
+from .kinds import KINDS, Attribute, Buffer, Callback, Handle, Integer, Opaque, Status, Text
 from .model import Function, Parameter
 
 
@@ -165,6 +165,8 @@ class Call:
             return Passage(wanted, [f"{variable} = NULL;"], [result])
         handle = f"(intptr_t){name}" if parameter.direction == "in" else f"(intptr_t)*{name}"
         way = Passage(f"{name}_", [f"{variable} = vb_find({pool}, {handle});"])
+        if count := self.count_of(parameter):
+            way.before.append(f"if (vb_unlikely(!{name}_)) {name}_ = vb_type_of_nothing({handle}, {count});")
         if not parameter.deferred:
             valid = f"{name}_ || {handle} == vb_null({pool})" if parameter.nullable else f"{name}_"
             way.before.append(Check(valid, f'vb_bad_user_handle({pool}, "{name}", {handle})'))
@@ -205,9 +207,18 @@ class Call:
         failure = f"vb_bad_data({names}, vb_address_in({name}), {count}, {datatype}_)"
         return Passage(name, [Check(f"vb_is_user_data({name}, {count}, {datatype}_)", failure)])
 
-    def is_checked_with_buffer(self, parameter: Parameter) -> bool:
+    def checked_layouts(self) -> list[tuple[Parameter, Parameter]]:
         buffers = (p for p in self.function.parameters if p.kind == Buffer(typed=True) and not p.deferred)
-        return any(parameter in self.function.layout(buffer) for buffer in buffers)
+        return [self.function.layout(buffer) for buffer in buffers]
+
+    def is_checked_with_buffer(self, parameter: Parameter) -> bool:
+        return any(parameter in layout for layout in self.checked_layouts())
+
+    def count_of(self, parameter: Parameter) -> str:
+        """The name of the count that goes with the datatype of a message, or nothing."""
+        is_message = any(p.kind in (KINDS["dest"], KINDS["source"]) for p in self.function.parameters)
+        counts = (count.name for count, datatype in self.checked_layouts() if datatype == parameter)
+        return next(counts, "") if is_message or self.function.named("message") else ""
 
     def status(self, parameter: Parameter) -> Passage:
         name = parameter.name
