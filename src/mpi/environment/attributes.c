@@ -62,12 +62,14 @@ static vb_status find_key(enum vb_kind kind, int keyval, bool even_if_freed, str
 vb_status vb_keyval_free(enum vb_kind kind, int *keyval)
 {
     struct keyval *key;
-    vb_status status = find_key(kind, *keyval, false, &key);
+    vb_status status = find_key(kind, *keyval, true, &key);
 
     if (status)
         return status;
-    vb_object_withdraw(&key->object);
-    vb_object_release(&key->object);
+    if (key->object.user_references) { /* delete callbacks that free their key run once for each attribute */
+        vb_object_withdraw(&key->object);
+        vb_object_release(&key->object);
+    }
     *keyval = MPI_KEYVAL_INVALID;
     return VB_OK;
 }

@@ -86,10 +86,7 @@ vb_status vb_mpi_init_thread(int *argc, char ***argv, int required, int *provide
     if (!status)
         status = vb_parent_connect();
     if (!status)
-        status =
-            vb_describe_start(&vb_environment_info, argc && argv ? *argc : 0, argc && argv ? *argv : NULL);
-    if (!status)
-        status = vb_info_set(&vb_environment_info, "thread_level", vb_thread_level_name(required));
+        status = vb_describe_start(argc && argv ? *argc : 0, argc && argv ? *argv : NULL, required);
     if (status)
         return status;
     *provided = world_thread_level = required;

@@ -125,6 +125,8 @@ vb_status vb_mpi_session_get_nth_pset(VB_UNUSED struct vb_session *session, VB_U
         return vb_fail(MPI_ERR_ARG, "n is %d, but there are %d process sets", n, SET_COUNT);
     if (*pset_len < 0)
         return vb_fail(MPI_ERR_ARG, "pset_len is %d, which is negative", *pset_len);
+    if (*pset_len > 0 && !pset_name)
+        return vb_fail(MPI_ERR_ARG, "pset_name is NULL, but pset_len is %d", *pset_len);
     vb_string_offer(pset_name, pset_len, set_names[n]);
     return VB_OK;
 }

@@ -49,17 +49,16 @@ static vb_status describe_command(struct vb_info *info, int argc, char *const *a
     return status || !length ? status : vb_info_set(info, "argv", line);
 }
 
-vb_status vb_describe_start(struct vb_info *info, int argc, char *const *argv)
+/* What is the same before MPI_Init and after it. */
+static vb_status describe_process(struct vb_info *info, int argc, char *const *argv)
 {
     char directory[MPI_MAX_INFO_VAL];
     struct utsname system;
     vb_status status = describe_command(info, argc, argv);
 
     uname(&system);
-    if (!status && vb_engine.job.size)
-        status = vb_info_print(info, "maxprocs", "%u", vb_engine.job.size);
     if (!status)
-        status = vb_info_set(info, "host", vb_engine.job.size ? vb_engine.job.host : system.nodename);
+        status = vb_info_set(info, "host", system.nodename);
     if (!status)
         status = vb_info_set(info, "arch", system.machine);
     if (!status && getcwd(directory, sizeof directory))
@@ -71,11 +70,18 @@ vb_status vb_describe_start(struct vb_info *info, int argc, char *const *argv)
     return status;
 }
 
+vb_status vb_describe_start(int argc, char *const *argv, int thread_level)
+{
+    vb_status status = describe_process(&vb_environment_info, argc, argv);
+
+    if (!status)
+        status = vb_info_print(&vb_environment_info, "maxprocs", "%u", vb_engine.job.size);
+    return status ? status : vb_info_set(&vb_environment_info, "thread_level", vb_thread_level_name(thread_level));
+}
+
 vb_status vb_mpi_info_create_env(int argc, char **argv, struct vb_info **info)
 {
-    vb_status status = vb_info_duplicate(&vb_environment_info, info);
+    vb_status status = vb_info_create(info);
 
-    if (!status && !(*info)->count)
-        status = vb_describe_start(*info, argc, argv);
-    return vb_info_finish(info, status);
+    return status ? status : vb_info_finish(info, describe_process(*info, argc, argv));
 }

@@ -3,8 +3,8 @@
 
 #include "mpi/environment/info.h"
 
-/* `argv` may be NULL. */
-vb_status vb_describe_start(struct vb_info *info, int argc, char *const *argv);
+/* Fills MPI_INFO_ENV. `argv` may be NULL. */
+vb_status vb_describe_start(int argc, char *const *argv, int thread_level);
 
 /* "MPI_THREAD_SINGLE" and so on; NULL for any other number. */
 const char *vb_thread_level_name(int level);

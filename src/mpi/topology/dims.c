@@ -1,5 +1,5 @@
 /* MPI_Dims_create: the factorisation whose largest and smallest factors are closest, by a pruned search.
- * Among equals it takes the one with the smallest first factor, then second, and so on. */
+ * Among equals it takes the one whose smallest factor is largest, then its second smallest, and so on. */
 #include <limits.h>
 #include <string.h>
 
@@ -38,17 +38,25 @@ static int64_t power(int64_t base, int exponent)
     return result;
 }
 
+static void consider(struct search *search)
+{
+    int last = search->count - 1, spread = search->factors[0] - search->factors[last];
+
+    while (last > 0 && search->factors[last] == search->best[last])
+        last--;
+    if (spread < search->best_spread || (spread == search->best_spread && search->factors[last] > search->best[last])) {
+        search->best_spread = spread;
+        memcpy(search->best, search->factors, sizeof search->best);
+    }
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): at most FACTORS_MAX deep */
 static void extend(struct search *search, int chosen, int rest)
 {
     int left = search->count - chosen;
 
     if (left == 0) {
-        int spread = search->factors[0] - search->factors[chosen - 1];
-        if (spread < search->best_spread) {
-            search->best_spread = spread;
-            memcpy(search->best, search->factors, sizeof search->best);
-        }
+        consider(search);
         return;
     }
     int most = chosen ? search->factors[chosen - 1] : rest;
@@ -56,9 +64,9 @@ static void extend(struct search *search, int chosen, int rest)
         int factor = search->factors[chosen] = search->divisors[i];
         if (rest % factor || power(factor, left) < rest)
             continue;
-        /* To beat the best, every later factor must be at least this. */
-        int least = search->factors[0] - search->best_spread + 1;
-        if (least > 1 && power(least, left - 1) > rest / factor)
+        /* To match the best, every later factor must be at least this. */
+        int least = search->factors[0] - search->best_spread;
+        if (least > 0 && power(least, left - 1) > rest / factor)
             return;
         extend(search, chosen + 1, rest / factor);
     }

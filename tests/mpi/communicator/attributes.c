@@ -101,6 +101,23 @@ static void callbacks_that_change_the_list(void)
         MPI_Comm_free_keyval(&keys[i]);
 }
 
+static int free_own_key(MPI_Comm comm, int key, void *value, void *extra)
+{
+    (void)comm, (void)value, (void)extra;
+    return MPI_Comm_free_keyval(&key);
+}
+
+static void callbacks_that_free_their_key(void)
+{
+    MPI_Comm comms[2];
+    int key;
+    MPI_Comm_create_keyval(MPI_COMM_DUP_FN, free_own_key, &key, NULL);
+    MPI_Comm_dup(WORLD, &comms[0]), MPI_Comm_set_attr(comms[0], key, values), MPI_Comm_dup(comms[0], &comms[1]);
+    CHECK_OK(MPI_Comm_free(&comms[0]));
+    CHECK(value_of(comms[1], key) == values);
+    CHECK_OK(MPI_Comm_free(&comms[1]));
+}
+
 static void predefined(void)
 {
     MPI_Comm copy;
@@ -148,4 +165,4 @@ static void wrong_keys(void)
 }
 
 TEST_MAIN(CASE(copies_and_order), CASE(failing_callbacks), CASE(callbacks_that_change_the_list),
-          CASE(predefined), CASE(old_names), CASE(wrong_keys))
+          CASE(callbacks_that_free_their_key), CASE(predefined), CASE(old_names), CASE(wrong_keys))

@@ -58,8 +58,9 @@ static void info_limits(void)
 static void how_it_started(void)
 {
     MPI_Info info;
-    CHECK_OK(MPI_Info_create_env(0, NULL, &info));
-    CHECK_EQ(strtol(value_of(info, "maxprocs"), NULL, 10), size);
+    CHECK_OK(MPI_Info_create_env(3, (char *[]){"solver", "-a", "b", NULL}, &info));
+    CHECK_STRING(value_of(info, "command"), "solver"), CHECK_STRING(value_of(info, "argv"), "-a b");
+    CHECK_EQ(strtol(value_of(MPI_INFO_ENV, "maxprocs"), NULL, 10), size);
     CHECK(strstr(value_of(MPI_INFO_ENV, "command"), "inquiries"));
     CHECK_STRING(value_of(MPI_INFO_ENV, "thread_level"), "MPI_THREAD_SINGLE");
     MPI_Info_free(&info);

@@ -32,6 +32,8 @@ static void balanced_dimensions(void)
         CHECK(dims[0] * dims[1] * dims[2] == number && dims[0] >= dims[1] && dims[1] >= dims[2]);
         CHECK_EQ(dims[0] - dims[2], least_spread(number));
     }
+    int tied[3] = {0};
+    MPI_Dims_create(360, 3, tied), CHECK(tied[0] == 10 && tied[1] == 6 && tied[2] == 6);
     int partly[] = {0, 3, 0}, prime[2] = {0};
     MPI_Dims_create(216, 3, partly), CHECK(partly[0] == 9 && partly[1] == 3 && partly[2] == 8);
     MPI_Dims_create(INT_MAX, 2, prime), CHECK(prime[0] == INT_MAX && prime[1] == 1);
