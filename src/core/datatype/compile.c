@@ -10,7 +10,8 @@
 enum {
     SHORT_BODY_MAX = 16, /* such a body is spliced into its parent's, and may be flat */
     FOLD_MIN = 4,        /* fewer blocks at one stride are faster as separate runs */
-    LOOPS_MAX = INT32_MAX,
+    LOOPS_MAX = (1 << 30) - 1,
+    LISTING_GAIN = 4, /* a listed run is this much cheaper than a loop of its own, in time and in memory */
 };
 
 struct loops {
@@ -21,6 +22,8 @@ struct loops {
 struct compiler {
     struct loops program;
     struct loops memos; /* one element of each type met, so that a type used many times is compiled once */
+    ptrdiff_t *offsets;
+    size_t offset_count;
     uint64_t serial;
     bool failed; /* for lack of memory; the work then winds down and its result is dropped */
 };
@@ -70,7 +73,7 @@ static struct vb_loop repeat(struct compiler *compiler, struct vb_loop loop, siz
         return loop;
     if (vb_loop_is_one_run(&loop) && (size_t)stride == loop.size) {
         loop.size *= count;
-    } else if (loop.count > 1 && loop.count * (size_t)loop.stride == (size_t)stride) {
+    } else if (loop.count > 1 && !loop.listed && loop.count * (size_t)loop.stride == (size_t)stride) {
         loop.count *= count;
     } else {
         if (loop.count > 1)
@@ -108,7 +111,8 @@ static void append(struct compiler *compiler, struct loops *body, struct vb_loop
 static bool are_alike(const struct vb_loop *a, const struct vb_loop *b)
 {
     return a->count == b->count && a->size == b->size && a->body == b->body &&
-           a->body_length == b->body_length && (a->count == 1 || a->stride == b->stride);
+           a->body_length == b->body_length && a->listed == b->listed &&
+           (a->count == 1 || a->stride == b->stride);
 }
 
 static ptrdiff_t distance(const struct vb_loop *from, const struct vb_loop *to)
@@ -136,6 +140,43 @@ static void fold(struct compiler *compiler, struct loops *body)
     body->length = kept;
 }
 
+/* Whether the parts are single runs of one size that have merged and folded poorly, into `loops`: the points
+ * of an unstructured mesh, say. */
+static bool is_worth_listing(const struct vb_datatype *type, size_t loops)
+{
+    const struct vb_part *first = type->parts;
+
+    if (loops <= SHORT_BODY_MAX || loops * LISTING_GAIN < type->part_count)
+        return false;
+    for (size_t i = 1; i < type->part_count; i++)
+        if (type->parts[i].type != first->type || type->parts[i].length != first->length)
+            return false;
+    const struct vb_datatype *old = first->type;
+    return !old->disordered && old->size == (size_t)old->true_extent &&
+           (first->length == 1 || old->extent == old->true_extent);
+}
+
+static struct vb_loop list_runs(struct compiler *compiler, const struct vb_datatype *type)
+{
+    const struct vb_part *first = type->parts;
+    struct vb_loop loop = {.offset = first->type->true_lower_bound,
+                           .stride = (ptrdiff_t)compiler->offset_count,
+                           .count = type->part_count,
+                           .size = first->length * first->type->size,
+                           .listed = true};
+    ptrdiff_t *offsets =
+        reallocarray(compiler->offsets, compiler->offset_count + loop.count, sizeof *offsets);
+
+    if (!offsets) {
+        compiler->failed = true;
+        return loop;
+    }
+    for (size_t i = 0; i < loop.count; i++)
+        offsets[compiler->offset_count++] = type->parts[i].displacement;
+    compiler->offsets = offsets;
+    return loop;
+}
+
 /* One element of a type that holds data. */
 static struct vb_loop compile(struct compiler *compiler, struct vb_datatype *type)
 {
@@ -156,7 +197,10 @@ static struct vb_loop compile(struct compiler *compiler, struct vb_datatype *typ
         append(compiler, &body, block);
     }
     fold(compiler, &body);
-    result = body.length == 1 ? body.items[0] : enclose(compiler, body.items, body.length);
+    if (is_worth_listing(type, body.length))
+        result = list_runs(compiler, type);
+    else
+        result = body.length == 1 ? body.items[0] : enclose(compiler, body.items, body.length);
     result = repeat(compiler, result, type->repeat, type->stride);
     free(body.items);
     type->compiled = compiler->serial;
@@ -170,13 +214,15 @@ static vb_status link_program(struct compiler *compiler, struct vb_datatype *typ
     struct vb_loop root = repeat(compiler, element, 2, type->extent);
     size_t length = compiler->program.length;
 
-    type->program = compiler->failed ? NULL : malloc(vb_program_size(length));
+    type->program = compiler->failed ? NULL : malloc(vb_program_size(length, compiler->offset_count));
     if (!type->program)
         return vb_fail_no_memory("the datatype's program");
     root.count = PTRDIFF_MAX / root.size; // NOLINT(clang-analyzer-core.DivideZero): no loop is empty
-    *type->program = (struct vb_program){root, length};
+    *type->program = (struct vb_program){root, length, compiler->offset_count};
     if (length)
         memcpy(type->program->loops, compiler->program.items, length * sizeof root);
+    if (compiler->offset_count)
+        memcpy(&type->program->loops[length], compiler->offsets, compiler->offset_count * sizeof(ptrdiff_t));
     return VB_OK;
 }
 
@@ -202,6 +248,7 @@ vb_status vb_datatype_commit(struct vb_datatype *type)
 
     free(compiler.program.items);
     free(compiler.memos.items);
+    free(compiler.offsets);
     if (status)
         return status;
     type->contiguous = contiguous;

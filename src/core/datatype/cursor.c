@@ -22,7 +22,7 @@ static void descend(struct vb_cursor *cursor)
         cursor->skip %= outer->size;
         if (!outer->body_length)
             return;
-        cursor->origin = vb_loop_address(outer, cursor->origin, cursor->iteration);
+        cursor->origin = vb_loop_address(program, outer, cursor->origin, cursor->iteration);
         cursor->loop = vb_loop_find(program, outer, cursor->skip);
         cursor->last_loop = &program->loops[outer->body + outer->body_length - 1];
         cursor->skip -= cursor->loop->start;
@@ -48,7 +48,9 @@ bool vb_cursor_next(struct vb_cursor *cursor, size_t limit, struct vb_run *run)
     } else {
         if (!cursor->loop)
             descend(cursor);
-        run->address = vb_loop_address(cursor->loop, cursor->origin, cursor->iteration) + cursor->skip;
+        run->address =
+            vb_loop_address(cursor->type->program, cursor->loop, cursor->origin, cursor->iteration) +
+            cursor->skip;
         run->length = vb_min(run->length, cursor->loop->size - cursor->skip);
         cursor->skip += run->length;
         if (cursor->skip == cursor->loop->size)
@@ -65,7 +67,7 @@ bool vb_cursor_next_series(struct vb_cursor *cursor, size_t limit, struct vb_ser
         return false;
 
     const struct vb_loop *loop = cursor->loop;
-    if (!loop || !cursor->iteration || series->first.length != loop->size)
+    if (!loop || loop->listed || !cursor->iteration || series->first.length != loop->size)
         return true;
     size_t more = vb_min(loop->count - cursor->iteration,
                          vb_min(limit - loop->size, cursor->end - cursor->offset) / loop->size);

@@ -16,8 +16,8 @@ struct pass {
     char *packed, *end;
 };
 
-static char *move_iterations(const struct pass *pass, const struct vb_loop *loop, uintptr_t address,
-                             size_t count, char *packed);
+static char *move_iterations(const struct pass *pass, const struct vb_loop *loop, uintptr_t origin,
+                             size_t first, size_t count, char *packed);
 static void move_from(struct pass *pass, const struct vb_loop *loop, uintptr_t origin, size_t skip);
 
 VB_INLINE void move_run(bool packing, uintptr_t address, char *packed, size_t length)
@@ -39,14 +39,13 @@ VB_INLINE char *move_loops(const struct pass *pass, const struct vb_loop *loop, 
                            uintptr_t origin, char *packed)
 {
     for (bool packing = pass->packing; loop < end; loop++) {
-        uintptr_t address = vb_loop_address(loop, origin, 0);
         size_t size = loop->size;
 
         if (vb_likely(vb_loop_is_one_run(loop))) {
-            move_run(packing, address, packed, size);
+            move_run(packing, origin + (uintptr_t)loop->offset, packed, size);
             packed += size;
         } else {
-            packed = move_iterations(pass, loop, address, loop->count, packed);
+            packed = move_iterations(pass, loop, origin, 0, loop->count, packed);
         }
     }
     return packed;
@@ -60,19 +59,23 @@ static void move_fields(const struct pass *pass, const struct vb_loop *loop, uin
 
     for (size_t done = 0; done < count; done += FLAT_BATCH_MAX)
         for (const struct vb_loop *field = body; field < body + loop->body_length; field++)
-            move_runs(pass->packing, vb_loop_address(field, address + done * (uintptr_t)loop->stride, 0),
+            move_runs(pass->packing, address + done * (uintptr_t)loop->stride + (uintptr_t)field->offset,
                       loop->stride, packed + done * loop->size + field->start, loop->size, field->size,
                       vb_min(count - done, FLAT_BATCH_MAX));
 }
 
 /* Moves whole iterations, and returns the next packed byte. */
-static char *move_iterations(const struct pass *pass, const struct vb_loop *loop, uintptr_t address,
-                             size_t count, char *packed)
+static char *move_iterations(const struct pass *pass, const struct vb_loop *loop, uintptr_t origin,
+                             size_t first, size_t count, char *packed)
 {
     const struct vb_loop *body = &pass->program->loops[loop->body];
+    uintptr_t address = vb_loop_address(pass->program, loop, origin, first);
     char *end = packed + count * loop->size;
 
-    if (!loop->body_length)
+    if (loop->listed)
+        vb_copy_listed(pass->packing, origin + (uintptr_t)loop->offset,
+                       vb_loop_offsets(pass->program, loop) + first, packed, loop->size, count);
+    else if (!loop->body_length)
         move_runs(pass->packing, address, loop->stride, packed, loop->size, loop->size, count);
     else if (loop->flat && count >= FLAT_BATCH_MIN)
         move_fields(pass, loop, address, count, packed);
@@ -113,14 +116,14 @@ static void move_from(struct pass *pass, const struct vb_loop *loop, uintptr_t o
     size_t next = skip / loop->size;
 
     if (skip % loop->size)
-        move_partly(pass, loop, vb_loop_address(loop, origin, next++), skip % loop->size);
+        move_partly(pass, loop, vb_loop_address(pass->program, loop, origin, next++), skip % loop->size);
 
     size_t whole = vb_min(loop->count - next, left(pass) / loop->size);
     if (whole)
-        pass->packed = move_iterations(pass, loop, vb_loop_address(loop, origin, next), whole, pass->packed);
+        pass->packed = move_iterations(pass, loop, origin, next, whole, pass->packed);
     next += whole;
     if (next < loop->count && left(pass))
-        move_partly(pass, loop, vb_loop_address(loop, origin, next), 0);
+        move_partly(pass, loop, vb_loop_address(pass->program, loop, origin, next), 0);
 }
 
 VB_INLINE void move(const struct vb_buffer *buffer, size_t offset, char *packed, size_t length, bool packing)

@@ -14,7 +14,7 @@ struct header {
 
 static size_t program_size(const struct vb_datatype *type)
 {
-    return type->program ? vb_program_size(type->program->length) : 0;
+    return type->program ? vb_program_size(type->program->length, type->program->offset_count) : 0;
 }
 
 size_t vb_datatype_serial_size(const struct vb_datatype *type)

@@ -1,4 +1,4 @@
-/* Strided copies, with a loop of its own for each common size of run. */
+/* Copies of many equal runs, with a loop of its own for each common size of run. */
 #include "core/datatype/strided.h"
 
 #include "base/copy.h"
@@ -66,4 +66,26 @@ void vb_copy_strided(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t 
     else
         for (; count; count--, to += to_stride, from += from_stride)
             memcpy(to, from, size);
+}
+
+VB_INLINE void copy_listed(bool gathering, uintptr_t base, const ptrdiff_t *offsets, char *packed,
+                           size_t size, size_t count)
+{
+    if (gathering)
+        for (size_t i = 0; i < count; i++)
+            vb_copy(packed + i * size, (const char *)(base + (uintptr_t)offsets[i]), size);
+    else
+        for (size_t i = 0; i < count; i++)
+            vb_copy((char *)(base + (uintptr_t)offsets[i]), packed + i * size, size);
+}
+
+void vb_copy_listed(bool gathering, uintptr_t base, const ptrdiff_t *offsets, char *packed, size_t size,
+                    size_t count)
+{
+    if (size == 8)
+        copy_listed(gathering, base, offsets, packed, 8, count);
+    else if (size == 4)
+        copy_listed(gathering, base, offsets, packed, 4, count);
+    else
+        copy_listed(gathering, base, offsets, packed, size, count);
 }

@@ -15,7 +15,8 @@ struct vb_file_access {
 /* A gap shorter than this costs less to read and write back than the system call that would skip it. */
 enum { VB_SIEVE_GAP_MAX = 16 * VB_KIB };
 
-/* Whether a write may read and write back the gaps between its runs. If so, every write takes a lock. */
+/* Whether a write may read and write back the gaps between its runs. If so, every write takes a lock or
+ * raises the flag. */
 static inline bool vb_file_sieves_writes(const struct vb_file *file)
 {
     return file->storage.lockable && file->hints.sieve[true] != VB_SWITCH_DISABLE;

@@ -7,6 +7,7 @@
 #include "mpi/io/representation.h"
 
 enum {
+    LONG_RUN = VB_MIB,   /* a usual stripe: such runs gain nothing from being merged */
     SPARSENESS_MAX = 64, /* bytes of file for each byte of data; past it, windows would be mostly gaps */
     WINDOW_GRAIN = 256 * VB_KIB /* the least that is worth an aggregator */
 };
@@ -26,13 +27,16 @@ static struct vb_claim claim_of(const struct vb_file_access *access, vb_status s
         !vb_view_ascends(&file->view, access->offset, access->length))
         return (struct vb_claim){.needs_independence = true};
     struct vb_run stretch = vb_view_stretch(&file->view, access->offset, access->length);
-    return (struct vb_claim){stretch.address, stretch.address + stretch.length, access->length, false};
+    return (struct vb_claim){
+        stretch.address, stretch.address + stretch.length, access->length,
+        vb_view_has_runs(&file->view, access->offset, access->length, access->length / LONG_RUN + 2), false};
 }
 
 /* Returns whether to aggregate. */
 static bool make_plan(const struct vb_file *file, bool writing, struct plan *plan)
 {
     uint64_t length = 0, stretches = 0;
+    bool short_runs = false;
 
     *plan = (struct plan){.start = UINT64_MAX, .aggregators = (int)file->hints.aggregators};
     for (const struct vb_claim *claim = file->claims; claim < file->claims + file->comm->size; claim++) {
@@ -43,12 +47,13 @@ static bool make_plan(const struct vb_file *file, bool writing, struct plan *pla
         plan->start = vb_min(plan->start, claim->start);
         plan->end = vb_max(plan->end, claim->end);
         length += claim->length;
+        short_runs |= claim->has_short_runs;
         stretches += claim->end - claim->start;
     }
     if (!length || (plan->end - plan->start) / SPARSENESS_MAX > length)
         return false;
     size_t share = (plan->end - plan->start - 1) / (size_t)plan->aggregators + 1;
-    bool interleaved = stretches > length && stretches > plan->end - plan->start;
+    bool interleaved = short_runs && stretches > plan->end - plan->start;
     plan->window_size = vb_min((size_t)file->hints.window_size, vb_align_up(share, WINDOW_GRAIN));
     return file->hints.aggregate[writing] == VB_SWITCH_AUTOMATIC
                ? interleaved

@@ -11,7 +11,8 @@
 /* What one rank brings to a collective access: `length` bytes, between two addresses of the file. */
 struct vb_claim {
     uint64_t start, end, length;
-    uint64_t needs_independence; /* it is converted, disordered, or has failed already */
+    uint32_t has_short_runs;
+    uint32_t needs_independence; /* it is converted, disordered, or has failed already */
 };
 
 struct vb_file {

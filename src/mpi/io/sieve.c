@@ -29,10 +29,14 @@ static enum vb_lock lock_for(const struct sieve *sieve, enum vb_lock wanted)
 
 static vb_status write_run(struct sieve *sieve, struct vb_run run, const void *from)
 {
-    enum vb_lock lock = lock_for(sieve, VB_LOCK_SHARED);
-    vb_status status = vb_storage_lock(sieve->storage, lock, run.address, run.length);
+    enum vb_lock lock = sieve->storage->flagged ? VB_LOCK_NONE : lock_for(sieve, VB_LOCK_SHARED);
+    vb_status status = VB_OK;
 
-    if (status)
+    if (lock && sieve->view->tile->dense && sieve->storage->readable) {
+        status = vb_storage_raise_flag(sieve->storage);
+        lock = VB_LOCK_NONE;
+    }
+    if (status || (status = vb_storage_lock(sieve->storage, lock, run.address, run.length)))
         return status;
     return vb_storage_unlock(sieve->storage, lock,
                              vb_storage_write(sieve->storage, run.address, from, run.length));
@@ -96,6 +100,9 @@ static vb_status write_stretch(struct sieve *sieve, struct vb_run stretch, size_
 
     if (status)
         return status;
+    sieve->allowed = vb_storage_is_excluding(sieve->storage);
+    if (!sieve->allowed)
+        return vb_storage_unlock(sieve->storage, lock, VB_OK);
     status = vb_storage_read_padded(sieve->storage, stretch.address, sieve->buffer, stretch.length, NULL);
     if (!status) {
         vb_buffer_copy_piece(&view, access->offset + access->moved, &access->memory, access->moved, length);
@@ -103,17 +110,6 @@ static vb_status write_stretch(struct sieve *sieve, struct vb_run stretch, size_
     }
     access->moved += status ? 0 : length;
     return vb_storage_unlock(sieve->storage, lock, status);
-}
-
-/* Whether the runs of these bytes are many for their stretch. It stops counting once they are. */
-static bool is_fine_grained(const struct vb_view *view, size_t offset, size_t length, struct vb_run stretch)
-{
-    struct vb_cursor cursor = vb_view_cursor(view, offset, length);
-    size_t runs = 0, enough = stretch.length / VB_SIEVE_GAP_MAX + 2;
-
-    for (struct vb_series series; runs < enough && vb_cursor_next_series(&cursor, SIZE_MAX, &series);)
-        runs += series.count;
-    return runs >= enough;
 }
 
 static vb_status step(struct sieve *sieve)
@@ -130,7 +126,7 @@ static vb_status step(struct sieve *sieve)
     size_t length = vb_view_count_below(sieve->view, offset, vb_min(left, sieve->capacity),
                                         run.address + sieve->capacity);
     struct vb_run stretch = vb_view_stretch(sieve->view, offset, length);
-    if (!is_fine_grained(sieve->view, offset, length, stretch)) {
+    if (!vb_view_has_runs(sieve->view, offset, length, stretch.length / VB_SIEVE_GAP_MAX + 2)) {
         sieve->sparse_until = stretch.address + stretch.length;
         return move_run(sieve, run);
     }

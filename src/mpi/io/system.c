@@ -8,6 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
+static const uint64_t flag_address = INT64_MAX - 1;
+
 static vb_status class_of(int error)
 {
     switch (error) {
@@ -165,8 +167,35 @@ vb_status vb_storage_unlock(struct vb_storage *storage, enum vb_lock lock, vb_st
 {
     if (lock == VB_LOCK_NONE)
         return status;
-    if (!set_lock(storage, F_UNLCK, 0, 0) && !status)
+    if (!set_lock(storage, F_UNLCK, 0, flag_address) && !status)
         status = vb_storage_failure("unlock", storage->name);
     pthread_mutex_unlock(&storage->turn);
     return status;
+}
+
+vb_status vb_storage_raise_flag(struct vb_storage *storage)
+{
+    vb_status status = vb_storage_lock(storage, VB_LOCK_SHARED, flag_address, 1);
+
+    if (status)
+        return status;
+    /* Whoever locked a stretch before the flag went up is waited for. All later ones see it. */
+    if (set_lock(storage, F_RDLCK, 0, flag_address))
+        storage->flagged = true;
+    else
+        status = vb_storage_failure("lock", storage->name);
+    return vb_storage_unlock(storage, VB_LOCK_SHARED, status);
+}
+
+void vb_storage_lower_flag(struct vb_storage *storage)
+{
+    if (atomic_exchange(&storage->flagged, false))
+        set_lock(storage, F_UNLCK, flag_address, 1); /* if it stays up, others are only slower */
+}
+
+bool vb_storage_is_excluding(const struct vb_storage *storage)
+{
+    struct flock flag = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = (off_t)flag_address, .l_len = 1};
+
+    return !storage->flagged && fcntl(storage->descriptor, F_OFD_GETLK, &flag) == 0 && flag.l_type == F_UNLCK;
 }

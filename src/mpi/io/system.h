@@ -3,6 +3,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/status.h"
 
@@ -11,6 +12,7 @@ struct vb_storage {
     int descriptor;
     bool readable;        /* by the library, which opens a write-only file for reading too if it may */
     bool lockable;        /* at every rank */
+    atomic_bool flagged;  /* see vb_storage_raise_flag */
     pthread_mutex_t turn; /* a lock belongs to the descriptor, so threads take turns to hold one */
 };
 
@@ -43,3 +45,11 @@ vb_status vb_storage_lock(struct vb_storage *storage, enum vb_lock lock, uint64_
 
 /* Ends a lock that was granted. Returns `status`, or if that is VB_OK, its own. */
 vb_status vb_storage_unlock(struct vb_storage *storage, enum vb_lock lock, vb_status status);
+
+/* Locks would triple the cost of a short write. So a plain writer may instead raise a flag, which is a
+ * standing lock on a byte past all data, and then write without them. It needs a readable descriptor. */
+vb_status vb_storage_raise_flag(struct vb_storage *storage);
+void vb_storage_lower_flag(struct vb_storage *storage);
+
+/* For the holder of an exclusive lock: whether that keeps all other writers out, because no flag is up. */
+bool vb_storage_is_excluding(const struct vb_storage *storage);

@@ -81,6 +81,16 @@ bool vb_view_ascends(const struct vb_view *view, size_t offset, size_t length)
     return !length || vb_datatype_ascends(view->tile, (offset + length - 1) / size - offset / size + 1);
 }
 
+bool vb_view_has_runs(const struct vb_view *view, size_t offset, size_t length, size_t least)
+{
+    struct vb_cursor cursor = vb_view_cursor(view, offset, length);
+    size_t runs = 0;
+
+    for (struct vb_series series; runs < least && vb_cursor_next_series(&cursor, SIZE_MAX, &series);)
+        runs += series.count;
+    return runs >= least;
+}
+
 size_t vb_view_count_below(const struct vb_view *view, size_t offset, size_t length, uint64_t address)
 {
     size_t low = 0, high = length;

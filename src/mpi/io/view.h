@@ -30,6 +30,9 @@ vb_status vb_view_address_of_etype(const struct vb_view *view, MPI_Offset positi
  * twice. */
 bool vb_view_ascends(const struct vb_view *view, size_t offset, size_t length);
 
+/* Whether these bytes are in at least that many runs. */
+bool vb_view_has_runs(const struct vb_view *view, size_t offset, size_t length, size_t least);
+
 /* How many of these bytes, which ascend, lie below `address`. */
 size_t vb_view_count_below(const struct vb_view *view, size_t offset, size_t length, uint64_t address);
 

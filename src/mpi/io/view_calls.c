@@ -65,6 +65,9 @@ vb_status vb_mpi_file_set_view(struct vb_file *fh, MPI_Offset disp, struct vb_da
     struct vb_view view = {0};
 
     vb_worker_drain(fh);
+    const char *call = vb_step_out();
+    vb_storage_lower_flag(&fh->storage); /* the new view may have gaps to sieve */
+    vb_enter(call);
     /* After this barrier, nobody moves the shared pointer any more. */
     vb_status status = vb_team_barrier(&fh->comm->team);
     if (!status && !(status = find_displacement(fh, disp, &view.displacement)) &&

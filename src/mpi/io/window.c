@@ -125,6 +125,7 @@ vb_status vb_window_flush(struct vb_file_window *window, struct vb_file *file)
 
     if (status)
         return status;
+    sieving = sieving && vb_storage_is_excluding(storage);
     return vb_storage_unlock(storage, lock,
                              sieving ? write_through_gaps(window, storage) : write_runs(window, storage));
 }

@@ -187,30 +187,38 @@ static void only_a_reader_may_see_bytes_twice(void)
     MPI_File_close(&file);
 }
 
-/* Rank 0 sieves the even ints through an opening of its own, while the others write the odd ones one by one.
+/* Rank 0 sieves the even ints through an opening of its own, while the last rank writes the odd ones one by
+ * one, through a view of the whole file and then through one with gaps. The two guard themselves differently.
  */
 static void sieving_does_not_undo_a_plain_write(void)
 {
-    enum { PAIRS = 3000 };
+    enum { PAIRS = 2000 };
     static int data[2 * PAIRS];
-    MPI_File together = open_scratch(), alone;
     MPI_Datatype evens;
 
     MPI_Type_vector(PAIRS, 1, 2, MPI_INT, &evens);
     MPI_Type_commit(&evens);
     FOR (i, 2 * PAIRS)
         data[i] = i;
-    CHECK_OK(MPI_File_open(MPI_COMM_SELF, path, MPI_MODE_WRONLY, MPI_INFO_NULL, &alone));
-    CHECK_OK(MPI_File_set_view(alone, 0, MPI_INT, evens, "native", MPI_INFO_NULL));
-    FOR (i, PAIRS) {
-        if (rank == 0)
+    FOR (round, scaled(10)) {
+        MPI_File together = open_scratch(), alone;
+        bool gaps = round % 2;
+
+        MPI_File_set_view(together, 4, MPI_INT, gaps ? evens : MPI_INT, "native", MPI_INFO_NULL);
+        CHECK_OK(MPI_File_open(MPI_COMM_SELF, path, MPI_MODE_WRONLY, MPI_INFO_NULL, &alone));
+        CHECK_OK(MPI_File_set_view(alone, 0, MPI_INT, evens, "native", MPI_INFO_NULL));
+        MPI_Barrier(WORLD);
+        for (double end = MPI_Wtime() + 0.02; rank == 0;) {
             CHECK_OK(MPI_File_write_at(alone, 0, data, 1, evens, MPI_STATUS_IGNORE));
-        if (rank == size - 1)
-            MPI_File_write_at(together, 8L * i + 4, &data[2 * i + 1], 1, MPI_INT, MPI_STATUS_IGNORE);
+            if (MPI_Wtime() > end)
+                break;
+        }
+        FOR (i, rank == size - 1 ? PAIRS : 0)
+            MPI_File_write_at(together, gaps ? i : 2L * i, &data[2 * i + 1], 1, MPI_INT, MPI_STATUS_IGNORE);
+        check_file(data, sizeof data);
+        CHECK_OK(MPI_File_close(&alone));
+        MPI_File_close(&together);
     }
-    check_file(data, sizeof data);
-    CHECK_OK(MPI_File_close(&alone));
-    MPI_File_close(&together);
     MPI_Type_free(&evens);
 }
 

@@ -110,13 +110,14 @@ static void make_indexed(struct sample *made, const struct sample *old, int comb
 {
     bool one_length = combiner == MPI_COMBINER_INDEXED_BLOCK || combiner == MPI_COMBINER_HINDEXED_BLOCK;
     bool in_bytes = combiner == MPI_COMBINER_HINDEXED || combiner == MPI_COMBINER_HINDEXED_BLOCK;
-    int64_t count = random_between(0, old->length > 8 ? BLOCKS_MAX : 4 * BLOCKS_MAX);
+    int64_t count = random_between(0, old->length > 8 ? BLOCKS_MAX : 6 * BLOCKS_MAX);
     int64_t length = random_between(0, 3), step = random_between(-2, 4), place = random_between(-9, 9);
-    int64_t values[2 + 8 * BLOCKS_MAX] = {count, length};
+    bool scattered = !random_between(0, 2);
+    int64_t values[2 + 12 * BLOCKS_MAX] = {count, length};
     int64_t *displacements = values + 1 + (one_length ? 1 : count);
 
     for (int64_t i = 0; i < count; i++) {
-        bool regular = random_between(0, 3);
+        bool regular = !scattered && random_between(0, 3);
         int64_t this_length = regular || one_length ? length : random_between(0, 3);
 
         place += regular ? step : random_between(-6, 9);

@@ -41,6 +41,11 @@ Test(program, finds_the_pattern_in_a_list)
     values[1] = 3;
     struct vb_datatype *touching = build(MPI_COMBINER_INDEXED_BLOCK, DOUBLE, values, 1002);
     cr_assert(loops_of(touching) == 0 && touching->dense);
+
+    for (int64_t i = 0; i < 1000; i++)
+        values[2 + i] = i * i;
+    struct vb_datatype *scattered = build(MPI_COMBINER_INDEXED_BLOCK, DOUBLE, values, 1002);
+    cr_assert(loops_of(scattered) == 1 && scattered->program->offset_count == 1000);
 }
 
 Test(program, compiles_a_shared_type_once)
