@@ -23,8 +23,9 @@ int main(void)
 @pytest.mark.parametrize("standard", ["c99", "c11", "c17", "c2x", "c++98", "c++11", "c++17", "c++20"])
 def test_the_header_gives_no_warning(tree, compiler, standard):
     language = "c++" if "++" in standard else "c"
-    tree.run(compiler, "-x", language, f"-std={standard}", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wundef",
-             "-Wconversion", "-Werror", "-fsyntax-only", f"-I{tree.prefix}/include", "-", input=USES_OLD_NAMES)
+    warnings = "-Wall -Wextra -Wpedantic -Wshadow -Wundef -Wconversion -Werror".split()
+    tree.run(compiler, "-x", language, f"-std={standard}", *warnings, "-fsyntax-only",
+             f"-I{tree.prefix}/include", "-", input=USES_OLD_NAMES)
 
 
 def test_exactly_the_written_functions_are_exported(tree, description):

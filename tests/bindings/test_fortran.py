@@ -33,7 +33,8 @@ def test_the_header_in_fixed_form(tree, tmp_path, width):
       CALL MPI_FINALIZE(IERR)
       END
 """)
-    program = build(tree, tmp_path, f"-ffixed-line-length-{width}", "-Wall", "-Werror", "old.f", wrapper="mpif77")
+    program = build(tree, tmp_path, f"-ffixed-line-length-{width}", "-Wall", "-Werror", "old.f",
+                    wrapper="mpif77")
     assert tree.run(program).stdout == "8191\n"
 
 

@@ -30,14 +30,16 @@ def test_the_description_is_whole(description):
 
 
 def test_modes_and_large_forms_share_a_body(tmp_path):
-    description = describe(tmp_path, "modes m\n  now: *()\n  later: I*(out request)\nPut(count, comm) forms=m\n")
+    text = "modes m\n  now: *()\n  later: I*(out request)\nPut(count, comm) forms=m\n"
+    description = describe(tmp_path, text)
     assert [function.name for function in description.forms()] == ["MPI_Put", "MPI_Put_c", "MPI_Iput",
                                                                    "MPI_Iput_c"]
     bodies = find_bodies(description)
     assert [body.prototype() for body in bodies.values()] == [
         "vb_status vb_mpi_put(enum vb_m_mode mode, MPI_Count count, struct vb_comm *comm, "
         "struct vb_request **request);"]
-    assert "vb_mpi_put(VB_M_NOW, count, comm_, NULL)" in entries_c(STANDARD_TYPES, description, "chapter", bodies)
+    entries = entries_c(STANDARD_TYPES, description, "chapter", bodies)
+    assert "vb_mpi_put(VB_M_NOW, count, comm_, NULL)" in entries
 
 
 def test_an_unwritten_function_has_no_entry(tmp_path):

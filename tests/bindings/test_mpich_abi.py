@@ -50,11 +50,12 @@ def test_our_table_agrees_with_mpichs_header(tree, ours, tmp_path):
                                      read_constants(bindings / "api/constants.txt"))
     values = {name: value for each in translations for name, value in each.foreign.values.items()}
     newer = {"MPI_COMBINER_VALUE_INDEX", "MPI_COMM_TYPE_RESOURCE_GUIDED", "MPI_ERR_ABI", "MPI_ERR_ERRHANDLER",
-             "MPI_T_ERR_NOT_ACCESSIBLE", "MPI_T_BIND_MPI_SESSION", "MPI_REAL2", "MPI_COMPLEX4", "MPI_INTEGER16",
-             *(f"MPI_LOGICAL{size}" for size in (1, 2, 4, 8, 16))}  # than MPICH 4.0
+             "MPI_T_ERR_NOT_ACCESSIBLE", "MPI_T_BIND_MPI_SESSION", "MPI_REAL2", "MPI_COMPLEX4",
+             "MPI_INTEGER16", *(f"MPI_LOGICAL{size}" for size in (1, 2, 4, 8, 16))}  # than MPICH 4.0
     checks = "".join(f'if ((int)(long){name} != (int){value}) puts("{name}");\n'
                      for name, value in values.items() if name not in newer)
-    (tmp_path / "table.c").write_text(f"#include <mpi.h>\n#include <stdio.h>\nint main(void) {{\n{checks}}}\n")
+    source = f"#include <mpi.h>\n#include <stdio.h>\nint main(void) {{\n{checks}}}\n"
+    (tmp_path / "table.c").write_text(source)
     tree.run("mpicc.mpich", "table.c", cwd=tmp_path)
     assert tree.run(tmp_path / "a.out").stdout == ""
 

@@ -61,7 +61,8 @@ def test_the_compiler_variables_are_no_surprise_to_the_library(tree):
 
 
 def test_arguments_stay_text(tree, tmp_path):
-    words = ["-DA=\"x y\"", "$(echo no)", "`no`", "*", "", "back\\slash", "it's", "-Ia b", "-Wl,-rpath,$ORIGIN"]
+    words = ["-DA=\"x y\"", "$(echo no)", "`no`", "*", "", "back\\slash", "it's", "-Ia b",
+             "-Wl,-rpath,$ORIGIN"]
     passed = tree.run("mpicc", "-cc=printf %s\\n", "-c", *words, cwd=tmp_path).stdout
     assert passed.split("\n")[2:-1] == words
     line = tree.run("mpicc", "-cc=printf %s\\n", "-show", "-c", *words).stdout

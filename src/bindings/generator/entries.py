@@ -99,7 +99,8 @@ def _entry(abi: Abi, function: Function, bodies: dict[str, Body]) -> str:
         statements = _statements(call, bodies[function.body], f"{general}({', '.join(names)})")
     else:
         statements = _statements(Call(abi, function), bodies[function.body])
-    return helper + _export(abi, function, f"P{function.name}", statements) + f"VB_PROFILED({function.name});\n"
+    entry = _export(abi, function, f"P{function.name}", statements)
+    return f"{helper}{entry}VB_PROFILED({function.name});\n"
 
 
 def _export(abi: Abi, function: Function, name: str, statements: list[str]) -> str:

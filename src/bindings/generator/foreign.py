@@ -82,7 +82,7 @@ def handle_tables_c(translations: list[Translation]) -> str:
                 outward.append(f"    [{own:#x}] = {foreign:#x},")
                 if own != null:
                     inward.append(f"    [{kind.pool}][VB_FOREIGN_SLOT({foreign:#x}U)] = {own:#x},")
-    lines = [f"/* The predefined handles of a foreign ABI. {GENERATED} */", '#include "bindings/handles.h"', ""]
+    lines = [f"/* A foreign ABI's predefined handles. {GENERATED} */", '#include "bindings/handles.h"', ""]
     lines += ["const uint16_t vb_own_handles[VB_KIND_COUNT][VB_FOREIGN_SLOTS] = {", *inward, "};", ""]
     lines += ["const uint32_t vb_foreign_handles[VB_HANDLE_PREDEFINED_END] = {", *outward, "};", ""]
     return "\n".join(lines)

@@ -19,7 +19,7 @@ class Procedure:
 
     @property
     def parameters(self) -> list[Parameter]:
-        return [parameter for parameter in self.function.parameters if role(parameter) not in ("c_only", "varargs")]
+        return [each for each in self.function.parameters if role(each) not in ("c_only", "varargs")]
 
     @property
     def strings(self) -> list[str]:
@@ -58,7 +58,8 @@ class Procedure:
 
 
 def _functions(description: Description, chapter: str | None) -> list[Function]:
-    return [f for f in description.functions if chapter in (None, f.chapter) and not f.marks & {"tool", "cast"}]
+    wanted = (function for function in description.functions if chapter in (None, function.chapter))
+    return [function for function in wanted if not function.marks & {"tool", "cast"}]
 
 
 def classic_procedures(description: Description, chapter: str | None = None) -> list[Procedure]:

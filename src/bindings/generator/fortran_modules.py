@@ -31,7 +31,8 @@ _HANDLE_TYPES = [Handle(name).c_type for name in HANDLES]
 
 
 def _fold(line: str) -> list[str]:
-    return " &\n".join(textwrap.wrap(line, 110, subsequent_indent=" " * 8, break_long_words=False)).split("\n")
+    *continued, last = textwrap.wrap(line, 110, subsequent_indent=" " * 8, break_long_words=False)
+    return [*(f"{part} &" for part in continued), last]
 
 
 def _indent(lines: list[str]) -> list[str]:
@@ -83,11 +84,11 @@ def _declaration(procedure: Procedure, parameter: Parameter, c_pointer: bool) ->
 
 
 def _names(procedure: Procedure) -> str:
-    return ", ".join([parameter.name for parameter in procedure.parameters] + ["ierror"] * procedure.has_ierror)
+    return ", ".join([each.name for each in procedure.parameters] + ["ierror"] * procedure.has_ierror)
 
 
 def _declarations(procedure: Procedure, c_pointer: bool = False) -> list[str]:
-    lines = [line for parameter in procedure.parameters for line in _declaration(procedure, parameter, c_pointer)]
+    lines = [line for each in procedure.parameters for line in _declaration(procedure, each, c_pointer)]
     ierror = "integer, optional, intent(out) :: ierror" if procedure.modern else "integer :: ierror"
     return lines + [ierror] * procedure.has_ierror
 
@@ -172,7 +173,8 @@ def _handle_types() -> dict[str, list[str]]:
         parts["@handles@"] += _fold(f"private :: {', '.join(functions)}")
         for function, name in functions.items():
             body = [f"type({name}), intent(in) :: a, b", f"{function} = a%MPI_VAL {operator} b%MPI_VAL"]
-            parts["@comparisons@"] += [f"elemental logical function {function}(a, b)", *_indent(body), "end function"]
+            head = f"elemental logical function {function}(a, b)"
+            parts["@comparisons@"] += [head, *_indent(body), "end function"]
     return parts
 
 
@@ -195,4 +197,5 @@ def fortran_files(templates: Path, constants: dict[str, Group], description: Des
         return "\n".join(line.rstrip() for line in lines) + "\n"
 
     modules = {f"generated/fortran/{name}": fill(name) for name in ("types.f90", "mpi.f90", "mpi_f08.f90")}
-    return {"include/mpif.h": fill("mpif.h"), **modules, "generated/fortran/buffers.f90": _forwarders(description)}
+    modules["generated/fortran/buffers.f90"] = _forwarders(description)
+    return {"include/mpif.h": fill("mpif.h"), **modules}

@@ -27,7 +27,8 @@ class FortranCall:
 
     def passage(self, parameter: Parameter) -> Passage:
         name = parameter.name
-        match kind := parameter.kind:
+        kind = parameter.kind
+        match kind:
             case Integer():
                 return self.integer(parameter, kind)
             case Handle():
@@ -126,7 +127,8 @@ class FortranCall:
             address = f"vb_section_copy({arguments})"
         else:
             count, datatype = (part.name for part in function.layout(parameter))
-            way.before.append(f"struct vb_layout {name}_layout = {{*{count}, (MPI_Datatype)(intptr_t)*{datatype}}};")
+            layout = f"{{*{count}, (MPI_Datatype)(intptr_t)*{datatype}}}"
+            way.before.append(f"struct vb_layout {name}_layout = {layout};")
             address = f"vb_section_describe({arguments}, {str(has_request).lower()}, &{name}_layout)"
         way.before.append(f"void *{name}_ = {address};")
         return way

@@ -1,4 +1,4 @@
-"""The kinds of parameter. A kind decides a parameter's type, its check and its translation in each language."""
+"""The kinds of parameter. A kind decides a parameter's type, check and translation in each language."""
 
 from dataclasses import dataclass
 
@@ -69,16 +69,18 @@ class Opaque:
 
 Kind = Integer | Handle | Buffer | Status | Text | Callback | Attribute | Opaque
 
-HANDLES = ("comm", "datatype", "errhandler", "file", "group", "info", "message", "op", "request", "session", "win")
+HANDLES = "comm datatype errhandler file group info message op request session win".split()
 
 _ENUMERATIONS = """abi_version access_mode assertion binding block_size combiner comparison distribution error
-    keyval lock_type order pvar_class scope split_type thread_level topology typeclass verbosity whence""".split()
+    keyval lock_type order pvar_class scope split_type thread_level topology
+    typeclass verbosity whence""".split()
 
 _CALLBACKS = """Comm_copy_attr Comm_delete_attr Type_copy_attr Type_delete_attr Win_copy_attr Win_delete_attr
     Comm_errhandler File_errhandler Session_errhandler Win_errhandler
     Grequest_query Grequest_free Grequest_cancel Datarep_extent""".split()
 
-_TOOL_HANDLES = "T_enum T_cvar_handle T_pvar_handle T_pvar_session T_event_registration T_event_instance".split()
+_TOOL_HANDLES = """T_enum T_cvar_handle T_pvar_handle T_pvar_session
+    T_event_registration T_event_instance""".split()
 
 KINDS: dict[str, Kind] = {
     "int": Integer(),

@@ -30,7 +30,8 @@ class Call:
     from_fortran: bool = False
 
     def passage(self, parameter: Parameter) -> Passage:
-        match kind := parameter.kind:
+        kind = parameter.kind
+        match kind:
             case Integer():
                 way = self.integers(parameter, kind) if parameter.is_array else self.integer(parameter, kind)
             case Handle():
@@ -110,7 +111,8 @@ class Call:
         if parameter.deferred or self.is_checked_with_buffer(parameter):
             return way
         if kind.least_zero:
-            way.before.append(Check(f"{name} >= 0", f'vb_negative(MPI_ERR_{kind.least_zero}, "{name}", {name})'))
+            failure = f'vb_negative(MPI_ERR_{kind.least_zero}, "{name}", {name})'
+            way.before.append(Check(f"{name} >= 0", failure))
         if kind.rule:
             context = "" if kind.rule.endswith("tag") else f", {self.comm()}_"
             failure = f'vb_bad_{kind.rule.removeprefix("any_")}("{name}", {name}{context})'
@@ -254,4 +256,5 @@ class Call:
         keyval = self.function.find(lambda p: isinstance(p.kind, Integer) and p.kind.constants == "keyval")
         stored = f"vb_attribute_translate({name}_, {keyval.name}_)" if self.abi.foreign else f"{name}_"
         result = f"if ({name}_) vb_attribute_out({name}, {stored}, VB_ATTRIBUTE_{form});"
-        return Passage(f"&{name}_", [f"const struct vb_attribute_value *{name}_ = NULL;"], on_success=[result])
+        start = f"const struct vb_attribute_value *{name}_ = NULL;"
+        return Passage(f"&{name}_", [start], on_success=[result])

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from .kinds import DERIVED_LENGTHS, KINDS, Buffer, Integer, Kind
+from .kinds import DERIVED_LENGTHS, KINDS, Buffer, Kind
 from .model import Description, Function, Mode, Parameter
 from .source import DescriptionError, Entry, read_entries
 
@@ -116,7 +116,7 @@ def _check_companions(entry: Entry, function: Function, parameter: Parameter) ->
             function.layout(parameter)
         except StopIteration:
             raise entry.error(f"'{parameter.name}' needs a count and a datatype after it") from None
-    is_rank = isinstance(parameter.kind, Integer) and parameter.kind.rule and parameter.kind.constants == "source"
+    is_rank = parameter.kind in (KINDS["dest"], KINDS["source"], KINDS["root"])
     if is_rank or parameter.length in DERIVED_LENGTHS:
         if not any(other.is_handle("comm") for other in function.parameters):
             raise entry.error(f"'{parameter.name}' needs a communicator")
