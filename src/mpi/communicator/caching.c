@@ -1,6 +1,7 @@
 /* What users attach to a communicator: attributes and an error handler. */
 #include <limits.h>
 
+#include "base/settings.h"
 #include "mpi/bodies.h"
 #include "mpi/communicator/comm.h"
 #include "mpi/environment/attributes.h"
@@ -46,7 +47,9 @@ static const struct vb_attribute_value *predefined_attribute(int keyval)
     case MPI_APPNUM:
         return hold(&app_number, (int)vb_engine.job.app_number);
     case MPI_UNIVERSE_SIZE:
-        return hold(&universe_size, (int)vb_engine.job.universe_size);
+        return hold(&universe_size, vb_settings.universe_size
+                                        ? (int)vb_max(vb_settings.universe_size, vb_engine.job.size)
+                                        : (int)vb_engine.job.universe_size);
     case MPI_LASTUSEDCODE:
         return &vb_last_used_code;
     default:

@@ -75,16 +75,6 @@ vb_status vb_check_parentless(const struct vb_group *group, const char *stringta
     return vb_errhandler_check(errhandler, VB_KIND_COMM);
 }
 
-vb_status vb_finish_parentless(struct vb_comm **made, const struct vb_info *info,
-                               struct vb_errhandler *errhandler, vb_status status)
-{
-    if (!status && *made)
-        status = vb_comm_take_hints(*made, info, true);
-    if (status && (!errhandler->applies_to || errhandler->applies_to == VB_KIND_COMM))
-        vb_error_blame_handler(errhandler, VB_KIND_COMM);
-    return vb_comm_finish(made, status);
-}
-
 vb_status vb_mpi_comm_create_from_group(struct vb_group *group, const char *stringtag, struct vb_info *info,
                                         struct vb_errhandler *errhandler, struct vb_comm **newcomm)
 {
@@ -96,6 +86,8 @@ vb_status vb_mpi_comm_create_from_group(struct vb_group *group, const char *stri
         status = vb_announce(group, vb_string_tag_key(stringtag, VB_FOR_SUBGROUP), &context);
         if (!status)
             status = vb_comm_new(errhandler, group, NULL, context, newcomm);
+        if (!status)
+            status = vb_comm_take_hints(*newcomm, info, true);
     }
-    return vb_finish_parentless(newcomm, info, errhandler, status);
+    return vb_comm_finish(newcomm, status);
 }

@@ -7,7 +7,3 @@ struct vb_header vb_string_tag_key(const char *stringtag, enum vb_purpose purpos
 
 vb_status vb_check_parentless(const struct vb_group *group, const char *stringtag,
                               const struct vb_errhandler *errhandler);
-
-/* vb_comm_finish, after applying the hints, or else directing the failure to `errhandler`. */
-vb_status vb_finish_parentless(struct vb_comm **made, const struct vb_info *info,
-                               struct vb_errhandler *errhandler, vb_status status);

@@ -80,7 +80,9 @@ vb_status vb_mpi_intercomm_create_from_groups(struct vb_group *local_group, int 
     if (!status && local_group != &vb_empty_group && remote_group != &vb_empty_group)
         status = join_groups(local_group, local_leader, remote_group, remote_leader, stringtag, errhandler,
                              newintercomm);
-    return vb_finish_parentless(newintercomm, info, errhandler, status);
+    if (!status && *newintercomm)
+        status = vb_comm_take_hints(*newintercomm, info, true);
+    return vb_comm_finish(newintercomm, status);
 }
 
 vb_status vb_mpi_intercomm_merge(struct vb_comm *intercomm, int high, struct vb_comm **newintracomm)

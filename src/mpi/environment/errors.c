@@ -43,6 +43,10 @@ static bool is_fallible(const struct vb_object *object)
 
 static struct culprit accuse(struct vb_object *object)
 {
+    if (object && object->kind == VB_KIND_ERRHANDLER) {
+        struct vb_errhandler *handler = (struct vb_errhandler *)object;
+        return (struct culprit){vb_errhandler_share(handler), NULL, handler->applies_to};
+    }
     if (!is_fallible(object)) {
         if (vb_world_phase != VB_RUNNING)
             return (struct culprit){vb_errhandler_share(&vb_errors_are_fatal), NULL, VB_KIND_COMM};
@@ -69,12 +73,6 @@ void vb_error_blame(struct vb_object *object)
     struct culprit culprit = accuse(object);
     acquit(&blamed);
     blamed = culprit;
-}
-
-void vb_error_blame_handler(struct vb_errhandler *handler, enum vb_kind kind)
-{
-    acquit(&blamed);
-    blamed = (struct culprit){vb_errhandler_share(handler), NULL, kind};
 }
 
 /* The job's exit status is the code's low byte, which must not read as success by accident. */

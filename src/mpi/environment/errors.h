@@ -25,16 +25,13 @@ struct vb_fallible {
 extern VB_HIDDEN struct vb_fallible vb_null_file;
 
 /* Hands a failure to the error handler of `where`, and returns the code if that handler returns. `where` may
- * be NULL or of a kind that has no handler; MPI_COMM_SELF's then applies. The caller is inside the library.
- */
+ * be a handler itself, for an object that could not be made. If it is NULL or has no handler, MPI_COMM_SELF's
+ * applies. The caller is inside the library. */
 VB_COLD int vb_raise(struct vb_object *where, vb_status status);
 
 /* For a body that is about to return a failure: the handler of `object` applies, whatever the entry names.
  * The object is kept alive until then. NULL changes nothing. */
 VB_COLD void vb_error_blame(struct vb_object *object);
-
-/* The same for a call that was given a handler for an object of `kind` that it then failed to make. */
-VB_COLD void vb_error_blame_handler(struct vb_errhandler *handler, enum vb_kind kind);
 
 /* "MPI_ERR_RANK" and so on, for messages. */
 const char *vb_error_name(int code);

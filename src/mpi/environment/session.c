@@ -60,7 +60,6 @@ vb_status vb_mpi_session_init(struct vb_info *info, struct vb_errhandler *errhan
     }
     if (made)
         vb_object_release(&made->object);
-    vb_error_blame_handler(errhandler, VB_KIND_SESSION);
     return status;
 }
 

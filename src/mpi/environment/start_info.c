@@ -76,7 +76,8 @@ vb_status vb_describe_start(int argc, char *const *argv, int thread_level)
 
     if (!status)
         status = vb_info_print(&vb_environment_info, "maxprocs", "%u", vb_engine.job.size);
-    return status ? status : vb_info_set(&vb_environment_info, "thread_level", vb_thread_level_name(thread_level));
+    return status ? status
+                  : vb_info_set(&vb_environment_info, "thread_level", vb_thread_level_name(thread_level));
 }
 
 vb_status vb_mpi_info_create_env(int argc, char **argv, struct vb_info **info)

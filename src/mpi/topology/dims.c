@@ -44,7 +44,8 @@ static void consider(struct search *search)
 
     while (last > 0 && search->factors[last] == search->best[last])
         last--;
-    if (spread < search->best_spread || (spread == search->best_spread && search->factors[last] > search->best[last])) {
+    if (spread < search->best_spread ||
+        (spread == search->best_spread && search->factors[last] > search->best[last])) {
         search->best_spread = spread;
         memcpy(search->best, search->factors, sizeof search->best);
     }

@@ -1,5 +1,6 @@
 /* Attributes on communicators, and their callbacks.
  * Ranks: 2
+ * Environment: VERBENA_UNIVERSE_SIZE=1234
  */
 #include "harness.h"
 
@@ -112,7 +113,8 @@ static void callbacks_that_free_their_key(void)
     MPI_Comm comms[2];
     int key;
     MPI_Comm_create_keyval(MPI_COMM_DUP_FN, free_own_key, &key, NULL);
-    MPI_Comm_dup(WORLD, &comms[0]), MPI_Comm_set_attr(comms[0], key, values), MPI_Comm_dup(comms[0], &comms[1]);
+    MPI_Comm_dup(WORLD, &comms[0]), MPI_Comm_set_attr(comms[0], key, values),
+        MPI_Comm_dup(comms[0], &comms[1]);
     CHECK_OK(MPI_Comm_free(&comms[0]));
     CHECK(value_of(comms[1], key) == values);
     CHECK_OK(MPI_Comm_free(&comms[1]));
@@ -130,7 +132,7 @@ static void predefined(void)
     CHECK_EQ(*(int *)value_of(WORLD, MPI_HOST), MPI_PROC_NULL);
     CHECK_EQ(*(int *)value_of(WORLD, MPI_WTIME_IS_GLOBAL), 0);
     CHECK_EQ(*(int *)value_of(WORLD, MPI_APPNUM), 0);
-    CHECK(*(int *)value_of(WORLD, MPI_UNIVERSE_SIZE) >= size);
+    CHECK_EQ(*(int *)value_of(WORLD, MPI_UNIVERSE_SIZE), 1234);
     MPI_Comm_free(&copy);
 }
 

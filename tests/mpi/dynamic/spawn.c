@@ -125,6 +125,7 @@ static void report(MPI_Comm parent, const char *argument)
     const char *variable = getenv("GIFT");
     MPI_Comm_get_attr(WORLD, MPI_APPNUM, &app, &found);
     mine.app = *app;
+    MPI_Comm_get_attr(WORLD, MPI_UNIVERSE_SIZE, &app, &found), CHECK(found && *app >= size);
     snprintf(mine.argument, sizeof mine.argument, "%s", argument);
     snprintf(mine.variable, sizeof mine.variable, "%s", variable ? variable : "");
     if (!getcwd(mine.directory, sizeof mine.directory))

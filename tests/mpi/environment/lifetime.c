@@ -160,6 +160,8 @@ static void session_errors(void)
         CHECK(blamed == session);
     CHECK_OK(MPI_Session_call_errhandler(session, MPI_ERR_IO)), CHECK_EQ(last_code, MPI_ERR_IO);
 
+    CHECK_EQ(MPI_Comm_create_from_group(MPI_GROUP_EMPTY, "", MPI_INFO_NULL, MPI_ERRORS_RETURN, NULL),
+             MPI_ERR_ARG);
     MPI_Comm comm = comm_of(session, "mpi://SELF", "self");
     MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
     CHECK_EQ(MPI_Comm_set_errhandler(comm, handler), MPI_ERR_ERRHANDLER);
