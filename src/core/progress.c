@@ -15,6 +15,8 @@ enum {
     YIELD_TIME = 5 * VB_MILLISECOND,
     SLEEP_FRACTION = 32, /* of the time idle so far, so that waking late adds little to a wait */
     SLEEP_MAX = VB_MILLISECOND,
+    SLEEPERS_PER_CPU = 8, /* with more, each sleeps longer, or their waking would be all that the CPU does */
+    STRETCH_MAX = 64,
 };
 
 void vb_task_schedule(struct vb_task *task)
@@ -96,6 +98,14 @@ static void watch_for_stall(struct vb_waiter *waiter, uint64_t now)
         vb_stall_report(seconds);
 }
 
+static void doze(uint64_t idle)
+{
+    size_t stretch = vb_min(vb_max(vb_engine.job.ranks_per_cpu / SLEEPERS_PER_CPU, 1), STRETCH_MAX);
+
+    nanosleep(&(struct timespec){.tv_nsec = (long)(vb_min(idle / SLEEP_FRACTION, SLEEP_MAX) * stretch)},
+              NULL);
+}
+
 /* A peer that waits for room in our ring cannot wake us, so sleep only comes after a long silence. */
 VB_NOINLINE static void give_way(struct vb_waiter *waiter)
 {
@@ -114,7 +124,7 @@ VB_NOINLINE static void give_way(struct vb_waiter *waiter)
     else if (idle < YIELD_TIME)
         sched_yield();
     else
-        nanosleep(&(struct timespec){.tv_nsec = (long)vb_min(idle / SLEEP_FRACTION, SLEEP_MAX)}, NULL);
+        doze(idle);
     vb_enter(call);
 }
 

@@ -58,16 +58,17 @@ static const struct vb_manager *choose_manager(void)
 
 /* A mask narrower than the node's ranks may only mean that each is bound to CPUs of its own, so then it is
  * the CPUs of the whole step that count. */
-static bool is_crowded(uint32_t ranks)
+static uint32_t ranks_per_cpu(uint32_t ranks)
 {
-    if (ranks == 1)
-        return false;
-    if (ranks > vb_cpu_quota())
-        return true;
-    if (ranks <= vb_cpus_allowed())
-        return false;
-    int64_t granted = vb_foreign_number("SLURM_CPUS_ON_NODE");
-    return (granted > 0 && ranks > granted) || ranks > vb_cpus_reachable();
+    size_t cpus = vb_cpus_allowed();
+
+    if (ranks > cpus) {
+        int64_t granted = vb_foreign_number("SLURM_CPUS_ON_NODE");
+        cpus = vb_min(vb_cpus_reachable(), granted > 0 ? (size_t)granted : SIZE_MAX);
+    }
+    if (ranks > 1)
+        cpus = vb_min(cpus, vb_cpu_quota());
+    return (uint32_t)((ranks + cpus - 1) / cpus);
 }
 
 static vb_status join(void)
@@ -84,7 +85,8 @@ static vb_status join(void)
         return status;
     job->universe_size = (uint32_t)vb_max(job->universe_size, job->size);
     if (!vb_pmi.under_mpirun)
-        job->crowded = is_crowded(job->local_size);
+        job->ranks_per_cpu = ranks_per_cpu(job->local_size);
+    job->crowded = job->ranks_per_cpu > 1;
     member = getpid();
     vb_pmi.manager = manager;
     return VB_OK;

@@ -97,7 +97,7 @@ static void greet_mpirun(struct vb_job *job)
     if (!value)
         return;
     struct vb_reader reader = vb_reader_of(value->data.bo.bytes, value->data.bo.size);
-    job->crowded = vb_read_number(&reader);
+    job->ranks_per_cpu = vb_read_number(&reader);
     const void *secret = vb_read_bytes(&reader, &length);
     memcpy(job->secret, secret, vb_min(length, sizeof job->secret));
     snprintf(job->host, sizeof job->host, "%s", vb_read_string(&reader));

@@ -4,8 +4,8 @@
 
 #define VB_KEY_REQUEST "verbena.request"
 
-/* Job data: crowded?, the secret, the host's name, the parent's port, and a list of the ranks at which the
- * second and later programs begin. */
+/* Job data: ranks per CPU, the secret, the host's name, the parent's port, and a list of the ranks at which
+ * the second and later programs begin. */
 #define VB_KEY_JOB "verbena.job"
 
 /* The event with which mpirun asks what the ranks wait for; a code of the range that PMIx leaves to others.

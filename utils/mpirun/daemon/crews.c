@@ -133,11 +133,12 @@ static vb_status start_members(struct crew *crew, const struct command *commands
     return status;
 }
 
-static bool is_crowded(const struct crew *crew)
+static uint32_t ranks_per_cpu(const struct crew *crew)
 {
     size_t cpus = vb_min(shape_of(node_topology).count[LEVEL_HWTHREAD], vb_cpu_quota());
+    size_t ranks = tree.pretend ? crew->job.ranks_in_all : running + crew->size;
 
-    return (tree.pretend ? crew->job.ranks_in_all : running + crew->size) > cpus;
+    return (uint32_t)((ranks + cpus - 1) / cpus);
 }
 
 static void start_crew(struct crew *crew)
@@ -152,7 +153,7 @@ static void start_crew(struct crew *crew)
         if (!commands[program - job->programs].executable)
             status = command_prepare(&commands[program - job->programs], job, program);
     }
-    if (status == VB_OK && (status = server_register(crew, is_crowded(crew))) == VB_OK)
+    if (status == VB_OK && (status = server_register(crew, ranks_per_cpu(crew))) == VB_OK)
         status = start_members(crew, commands, &started);
     running += started;
     if (status != VB_OK)

@@ -102,7 +102,7 @@ int feed_open(void);
 bool feed_take(struct vb_reader *body);
 
 /* server.c */
-vb_status server_register(struct crew *crew, bool crowded);
+vb_status server_register(struct crew *crew, uint32_t ranks_per_cpu);
 vb_status server_add_variables(const struct member *member, struct strings *environment);
 void server_ask_reports(void);
 

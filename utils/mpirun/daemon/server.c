@@ -69,12 +69,12 @@ static char *describe_mapping(const struct job *job)
     return (char *)text.bytes;
 }
 
-static struct vb_writer describe_job(const struct job *job, bool crowded)
+static struct vb_writer describe_job(const struct job *job, uint32_t ranks_per_cpu)
 {
     struct vb_writer data = {0};
     uint32_t first_rank = 0;
 
-    vb_write_number(&data, crowded);
+    vb_write_number(&data, ranks_per_cpu);
     vb_write_bytes(&data, job->secret, sizeof job->secret);
     vb_write_string(&data, tree.host);
     vb_write_string(&data, job->parent_port);
@@ -92,14 +92,14 @@ static pmix_proc_t process_of(const struct member *member)
     return process;
 }
 
-vb_status server_register(struct crew *crew, bool crowded)
+vb_status server_register(struct crew *crew, uint32_t ranks_per_cpu)
 {
     const struct job *job = &crew->job;
     vb_status status = started ? VB_OK : start();
 
     if (status != VB_OK)
         return status;
-    struct vb_writer data = describe_job(job, crowded);
+    struct vb_writer data = describe_job(job, ranks_per_cpu);
     char *mapping = describe_mapping(job);
     pmix_proc_t process = process_of(crew->members);
     /* PMIx 4.2 turns clients away unless it knows something about the last rank. */
