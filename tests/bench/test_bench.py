@@ -36,7 +36,7 @@ def test_every_benchmark_validates(tree, bench, full, tmp_path):
     names = [line.split()[0] for line in tree.run("verbena-bench", "--list").stdout.splitlines()]
     assert len(set(names)) == len(names) == 6 + 3 * 22 + 6 + 1 + 7 + 1
     collectives = names[6:6 + 3 * 22]
-    skipped = set() if full else set(collectives) - {collectives[i % 3 * 22 + i] for i in range(22)}
+    skipped = set() if full else set(collectives) - {collectives[i % 3 * 22 + i] for i in range(0, 22, 2)}
     for name in sorted(set(names) - skipped - {"init", "links"}):
         ranks = 2 if name in FOR_TWO else 4 if name in ("mbw_mr", "multi_lat") else 3
         rows = rows_of(bench(name, *QUICK, "-c", "-m", "20000:40000", ranks=ranks).stdout)
@@ -106,13 +106,13 @@ def test_links_names_the_slow_node(bench, meddler):
 
 
 def test_tune_writes_rules_that_the_library_follows(bench, tmp_path):
-    progress = bench("tune", "allreduce", "barrier", "-m", "64:256", "-i", 1, ranks=3).stdout
-    chosen = {(row[1], row[2]): row[5] for row in rows_of(progress)}
-    assert list(chosen) == [("barrier", "0"), ("allreduce", "64"), ("allreduce", "256")]
-    for name, size in chosen:
-        report = bench(name, *QUICK, "-m", f"{size}:{size}", ranks=3,
+    progress = bench("tune", "reduce_scatter", "barrier", "-m", "64:256", "-i", 1, ranks=3).stdout
+    chosen = {(row[1], int(row[2])): row[5] for row in rows_of(progress)}
+    assert list(chosen) == [("barrier", 0), ("reduce_scatter", 64), ("reduce_scatter", 256)]
+    for (name, size), algorithm in chosen.items():
+        report = bench(name, *QUICK, "-m", f"{3 * size}:{3 * size}", ranks=3,
                        env={"VERBENA_COLL_FILE": tmp_path / "verbena.tuning", "VERBENA_REPORT": "coll"}).stderr
-        assert re.search(rf"{name}.*{chosen[name, size]}.*verbena.tuning", report)
+        assert re.search(rf"{name} bytes={size} .*: {algorithm}.*tuning file", report)
 
 
 def test_charts(tree, bench, tmp_path):

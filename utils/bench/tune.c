@@ -50,17 +50,18 @@ static void enter(struct contest *contest, const struct algorithm *algorithm)
 {
     static const int radixes[] = {2, 4, 8};
     static const size_t segments[] = {(size_t)16 * KIB, (size_t)64 * KIB, (size_t)256 * KIB};
+    bool has_segment = algorithm->has_segment && contest->benchmark.most > 0;
 
     for (size_t r = 0; r < (algorithm->has_radix ? LENGTH(radixes) : 1); r++) {
         if (r > 0 && radixes[r - 1] >= job.size)
             break;
-        for (size_t s = 0; s < (algorithm->has_segment ? LENGTH(segments) : 1); s++) {
+        for (size_t s = 0; s < (has_segment ? LENGTH(segments) : 1); s++) {
             if (contest->count == CHOICES_MAX)
                 return;
             struct choice *choice = &contest->choices[contest->count++];
             *choice = (struct choice){.algorithm = algorithm->name,
                                       .radix = algorithm->has_radix ? radixes[r] : 0,
-                                      .segment = algorithm->has_segment ? segments[s] : 0};
+                                      .segment = has_segment ? segments[s] : 0};
             choice->comm = comm_that_uses(contest->benchmark.name, choice);
         }
     }
@@ -70,7 +71,9 @@ static void enter(struct contest *contest, const struct algorithm *algorithm)
 static double time_choice(const struct contest *contest, const struct options *options, size_t bytes,
                           MPI_Comm comm)
 {
-    struct trial trial = trial_new(&contest->benchmark, options, bytes);
+    /* A rule's size is one rank's block, but OSU's size for these two is the whole vector. */
+    bool in_parts = strncmp(contest->benchmark.name, "reduce_scatter", strlen("reduce_scatter")) == 0;
+    struct trial trial = trial_new(&contest->benchmark, options, in_parts ? bytes * (size_t)job.size : bytes);
 
     trial.comm = comm;
     if (!trial_open(&trial))
