@@ -3,7 +3,10 @@
 
 #include "base/copy.h"
 
-enum { UNROLL = 4 };
+enum {
+    UNROLL = 4,
+    LOOKAHEAD = 32, /* runs; the hardware's own prefetching is a quarter slower on a column */
+};
 
 typedef uint64_t two_words __attribute__((vector_size(16)));
 
@@ -27,11 +30,17 @@ VB_INLINE uint64_t word_at(const char *from)
     return word;
 }
 
-/* A column of doubles. Wide stores halve the entries in the store queue, which is what limits a copy into
- * cache lines that another core has just read. */
+VB_INLINE void prefetch_ahead(const char *run, ptrdiff_t stride)
+{
+    __builtin_prefetch((const void *)((uintptr_t)run + LOOKAHEAD * (uintptr_t)stride));
+    __builtin_prefetch((const void *)((uintptr_t)run + (LOOKAHEAD + UNROLL / 2) * (uintptr_t)stride));
+}
+
+/* A column of doubles. Two words go in one store. */
 static void gather_words(char *to, const char *from, ptrdiff_t stride, size_t count)
 {
     for (; count >= UNROLL; count -= UNROLL, to += 2 * sizeof(two_words), from += UNROLL * stride) {
+        prefetch_ahead(from, stride);
         two_words low = {word_at(from), word_at(from + stride)};
         two_words high = {word_at(from + 2 * stride), word_at(from + 3 * stride)};
         memcpy(to, &low, sizeof low);
@@ -40,11 +49,22 @@ static void gather_words(char *to, const char *from, ptrdiff_t stride, size_t co
     copy_runs(to, 8, from, stride, 8, count, 8);
 }
 
+static void scatter_words(char *to, ptrdiff_t stride, const char *from, size_t count)
+{
+    for (; count >= UNROLL; count -= UNROLL, to += UNROLL * stride, from += UNROLL * sizeof(uint64_t)) {
+        prefetch_ahead(to, stride);
+        copy_runs(to, stride, from, 8, 8, UNROLL, 8);
+    }
+    copy_runs(to, stride, from, 8, 8, count, 8);
+}
+
 void vb_copy_strided(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t from_stride, size_t size,
                      size_t count)
 {
     if (size == 8 && to_stride == 8)
         gather_words(to, from, from_stride, count);
+    else if (size == 8 && from_stride == 8)
+        scatter_words(to, to_stride, from, count);
     else if (size == 8)
         copy_runs(to, to_stride, from, from_stride, 8, count, 8);
     else if (size == 4)
