@@ -185,9 +185,8 @@ static struct vb_loop compile(struct compiler *compiler, struct vb_datatype *typ
 
     if (type->contiguous || compiler->failed)
         return result;
-    if (type->compiled == compiler->serial)
-        return compiler->memos
-            .items[type->memo]; // NOLINT(clang-analyzer-core.NullDereference): it was pushed
+    if (type->compiled == compiler->serial && type->memo < compiler->memos.length)
+        return compiler->memos.items[type->memo];
     for (const struct vb_part *part = type->parts; part < type->parts + type->part_count; part++) {
         if (!part->length || !part->type->size)
             continue;
@@ -217,7 +216,7 @@ static vb_status link_program(struct compiler *compiler, struct vb_datatype *typ
     type->program = compiler->failed ? NULL : malloc(vb_program_size(length, compiler->offset_count));
     if (!type->program)
         return vb_fail_no_memory("the datatype's program");
-    root.count = PTRDIFF_MAX / root.size; // NOLINT(clang-analyzer-core.DivideZero): no loop is empty
+    root.count = PTRDIFF_MAX / root.size;
     *type->program = (struct vb_program){root, length, compiler->offset_count};
     if (length)
         memcpy(type->program->loops, compiler->program.items, length * sizeof root);

@@ -108,7 +108,7 @@ static void to_native_format(const struct vb_datatype *scalar, union batch *batc
                 scalar->number == VB_NUMBER_INT64 ? (int64_t)batch->ints[i] : batch->unsigneds[i];
     } else if (scalar->size == 4 && scalar->external_size == 2) {
         for (size_t i = count; i-- > 0;)
-            batch->unsigneds[i] = batch->shorts[i];
+            batch->unsigneds[i] = batch->shorts[i]; // NOLINT(clang-analyzer-core.uninitialized.Assign)
     }
 }
 

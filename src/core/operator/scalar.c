@@ -22,10 +22,11 @@
     typedef struct __attribute__((packed, may_alias)) {                               \
         value_type value;                                                             \
         index_type index;                                                             \
-    } suffix;                                                                         \
-    VB_KERNEL(minloc_##suffix, suffix,                                                \
+    } suffix##_pair;                                                                  \
+    VB_KERNEL(minloc_##suffix, suffix##_pair,                                         \
               a.value < b.value || (a.value == b.value && a.index < b.index) ? a : b) \
-    VB_KERNEL(maxloc_##suffix, suffix, a.value > b.value || (a.value == b.value && a.index < b.index) ? a : b)
+    VB_KERNEL(maxloc_##suffix, suffix##_pair,                                         \
+              a.value > b.value || (a.value == b.value && a.index < b.index) ? a : b)
 
 #if LDBL_MANT_DIG == 113
 typedef long double quad;
@@ -64,7 +65,7 @@ static void keep_left(void *out, const void *left, const void *right VB_UNUSED, 
 
 static void keep_right(void *out, const void *left, const void *right, size_t length)
 {
-    keep_left(out, right, left, length); // NOLINT(readability-suspicious-call-argument)
+    keep_left(out, right, left, length);
 }
 
 static void enter_pair(vb_kernel_table table, enum vb_number number, vb_kernel *minloc, vb_kernel *maxloc)

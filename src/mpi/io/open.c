@@ -154,11 +154,11 @@ static vb_status open_file(struct vb_comm *parent, const char *name, int amode, 
 
     if (status || (status = vb_comm_clone(parent, &comm)))
         return status;
-    status = check_amode(amode);
-    if (!(status = vb_file_agree(comm, status ? status : create(comm, name, amode, file))) &&
-        !(status = vb_file_require_same(comm, "amode", amode)))
-        status = open_everywhere(
-            *file, info); // NOLINT(clang-analyzer-core.NullDereference): a failure is never agreed away
+    if (!(status = check_amode(amode)))
+        status = create(comm, name, amode, file);
+    vb_status agreed = vb_file_agree(comm, status);
+    if (!status && !(status = agreed) && !(status = vb_file_require_same(comm, "amode", amode)))
+        status = open_everywhere(*file, info);
     vb_object_release(&comm->object);
     return status;
 }
