@@ -73,7 +73,10 @@ static void add_knomial(struct pipeline *pipeline, const struct vb_load *load, i
         int64_t turns = up && handshake(load, &round) ? round.count : 1;
         round.count /= turns;
         round.crossing /= turns;
-        pipeline->fill += turns * round_time(load, round);
+        /* A small last subtree is done before the others, so its latency is hidden. */
+        bool is_hidden =
+            2 * (load->ranks - span) <= span && leaves_node(load, span) == leaves_node(load, span * radix);
+        pipeline->fill += turns * (is_hidden ? round_period(load, round) : round_time(load, round));
         pipeline->period += turns * round_period(load, round);
     }
 }
@@ -85,8 +88,11 @@ static void add_pipeline(struct pipeline *pipeline, const struct vb_load *load, 
     struct round inside = {piece_bytes(load), children, .reduces = reduces(load)}, across = inside;
     struct round onward = {piece_bytes(load), near + far > 1, .reduces = !reduces(load)};
 
-    across.crossing = children + (children > 1 && load->width > 1);
+    across.crossing = children;
     pipeline->fill += near * round_time(load, inside) + far * round_time(load, across);
+    /* A node that holds the top of a subtree has an edge for each of its levels. */
+    if (children > 1 && load->width > 1)
+        across.crossing = smaller(2 * load->width, far + 2);
     pipeline->period +=
         larger(near ? round_period(load, inside) + work(&onward) : 0, far ? round_period(load, across) : 0);
     onward.crossing = 1;
@@ -197,7 +203,7 @@ static vb_picoseconds gather_tree(const struct vb_load *load, int64_t block, int
         round.bytes = block * (smaller(span * radix, load->ranks) - span) / round.count;
         if (leaves_node(load, span * radix))
             round.crossing = round.count * (load->blocked ? 1 : divide_up(load->width, span * radix));
-        time += round_time(load, round);
+        time += round_time(load, round) + (span > 1) * block * COPY_BYTE;
     }
     return time;
 }
@@ -240,17 +246,12 @@ vb_picoseconds vb_cost_pairwise(const struct vb_load *load)
     return windows(load, true);
 }
 
-static vb_picoseconds exchange(const struct vb_load *load, int64_t bytes, int64_t count, int64_t crossing,
-                               bool reducing)
-{
-    return round_time(load, (struct round){bytes, count, crossing, reducing, true, false});
-}
-
 /* Eager messages let a ring's ranks drift apart, so that only some of its turns wait for the network. */
 static vb_picoseconds ring(const struct vb_load *load, int64_t block, bool reducing)
 {
     struct round far = {block, 1, shifted_out(load, 1), reducing, true, false};
-    vb_picoseconds near = exchange(load, block, 1, 0, reducing), turns = load->ranks - 1;
+    vb_picoseconds near = round_time(load, (struct round){block, 1, 0, reducing, true, false}),
+                   turns = load->ranks - 1;
 
     if (load->nodes == 1)
         return turns * near;
@@ -278,7 +279,7 @@ vb_picoseconds vb_cost_ring_allreduce(const struct vb_load *load)
  */
 static vb_picoseconds shifts(const struct vb_load *load, int64_t block, int64_t radix, bool grows)
 {
-    vb_picoseconds time = 0;
+    struct series series = {0};
 
     for (int64_t span = 1; span < load->ranks; span *= radix) {
         struct round round = {.count = smaller(radix, divide_up(load->ranks, span)) - 1, .both_ways = true};
@@ -289,9 +290,10 @@ static vb_picoseconds shifts(const struct vb_load *load, int64_t block, int64_t 
         round.shared = grows && span == 1 && load->nodes == 1 && round.count > 1;
         for (int64_t digit = 1; digit <= round.count; digit++)
             round.crossing += shifted_out(load, digit * span);
-        time += round_time(load, round) + (grows ? 0 : 2 * block * blocks * COPY_BYTE);
+        add_round(&series, load, round);
+        series.near += grows ? 0 : 2 * block * blocks * COPY_BYTE;
     }
-    return time;
+    return series_time(series);
 }
 
 vb_picoseconds vb_cost_dissemination(const struct vb_load *load)
@@ -361,7 +363,8 @@ static vb_picoseconds folding(const struct vb_load *load, int64_t players, int64
 /* Messages over a link when each player exchanges with `count` others, in aligned groups of `span`. */
 static int64_t paired_out(const struct vb_load *load, int64_t players, int64_t span, int64_t count)
 {
-    if (!leaves_node(load, span) && (players == load->ranks || load->nodes == 1))
+    if (!leaves_node(load, span) && (players == load->ranks || load->nodes == 1 ||
+                                     (!leaves_node(load, 2 * span) && (load->ranks - players) % span == 0)))
         return 0;
     return count * (load->blocked ? smaller(load->width, larger(span / 2, 1)) : load->width);
 }
@@ -369,7 +372,7 @@ static int64_t paired_out(const struct vb_load *load, int64_t players, int64_t s
 vb_picoseconds vb_cost_doubling(const struct vb_load *load)
 {
     int64_t players = players_of(load->ranks, load->radix);
-    vb_picoseconds time = folding(load, players, load->bytes, load->bytes);
+    struct series series = {.near = folding(load, players, load->bytes, load->bytes)};
 
     for (int64_t span = 1, group; span < players; span *= group) {
         group = smaller(load->radix, players / span);
@@ -378,34 +381,37 @@ vb_picoseconds vb_cost_doubling(const struct vb_load *load)
         /* Only the first round can reduce straight into the output; the others wait for their send. */
         bool is_staged = span > 1 || load->in_place || group > 2;
 
-        time += round_time(load, round) + is_staged * round.count * load->bytes * COPY_BYTE;
+        add_round(&series, load, round);
+        series.near += is_staged * staging(&round);
     }
-    return time;
+    return series_time(series);
 }
 
 vb_picoseconds vb_cost_rabenseifner(const struct vb_load *load)
 {
     int64_t players = players_of(load->ranks, 2);
     bool to_root = load->collective == VB_REDUCE;
-    vb_picoseconds time = folding(load, players, load->bytes, to_root ? -1 : load->bytes);
+    struct series series = {.near = folding(load, players, load->bytes, to_root ? -1 : load->bytes)};
 
     for (int64_t span = 2; span <= players; span *= 2) {
         int64_t bytes = divide_up(load->bytes, span), crossing = paired_out(load, players, span, 1);
 
-        time += exchange(load, bytes, 1, crossing, true) +
-                round_time(load, (struct round){bytes, 1, crossing, .both_ways = !to_root});
+        add_round(&series, load, (struct round){bytes, 1, crossing, .reduces = true, .both_ways = true});
+        add_round(&series, load, (struct round){bytes, 1, crossing, .both_ways = !to_root});
     }
-    return time;
+    return series_time(series);
 }
 
 vb_picoseconds vb_cost_halving(const struct vb_load *load)
 {
     int64_t players = players_of(load->ranks, 2), total = load->bytes * load->ranks;
-    vb_picoseconds time = folding(load, players, total, load->bytes) + load->bytes * COPY_BYTE;
+    struct series series = {.near = folding(load, players, total, load->bytes) + load->bytes * COPY_BYTE};
 
     for (int64_t span = players; span > 1; span /= 2)
-        time += exchange(load, total * span / players / 2, 1, paired_out(load, players, span, 1), true);
-    return time;
+        add_round(&series, load,
+                  (struct round){total * span / players / 2, 1, paired_out(load, players, span, 1),
+                                 .reduces = true, .both_ways = true});
+    return series_time(series);
 }
 
 vb_picoseconds vb_cost_reduce_then_scatter(const struct vb_load *load)
@@ -424,7 +430,7 @@ vb_picoseconds vb_cost_scan_doubling(const struct vb_load *load)
         struct round round = {load->bytes, 1, shifted_out(load, distance), true, 2 * distance < load->ranks,
                               false};
 
-        time += round_time(load, round) + (distance > 1) * load->bytes * COPY_BYTE;
+        time += round_time(load, round) + (distance > 1) * staging(&round);
     }
     return time;
 }

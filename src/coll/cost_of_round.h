@@ -63,9 +63,13 @@ static inline vb_picoseconds handshake(const struct vb_load *load, const struct 
     return round->bytes > NEAR_EAGER ? 2 * (load->crowded ? CROWDED_LATENCY : NEAR_LATENCY) : 0;
 }
 
+/* When all ranks send several long messages at once, some meet at one receiver while other links stand idle.
+ */
 static inline vb_picoseconds on_link(const struct round *round)
 {
-    return round->crossing * (LINK_GAP + round->bytes * LINK_BYTE);
+    vb_picoseconds time = round->crossing * (LINK_GAP + round->bytes * LINK_BYTE);
+
+    return round->both_ways && round->count > 1 && round->bytes > FAR_EAGER ? time + time / 2 : time;
 }
 
 /* The CPU time of the round's busiest rank. In a tree that is the receiver if it reduces, and else the
@@ -93,7 +97,8 @@ static inline vb_picoseconds round_time(const struct vb_load *load, struct round
         return handshake(load, &round) + larger(FAR_LATENCY + ends + queue, work(&round));
     }
     if (round.both_ways)
-        return handshake(load, &round) + near + work(&round);
+        return handshake(load, &round) +
+               larger(work(&round), near + handling(&round, false) + round.count * handling(&round, true));
     return handshake(load, &round) + near + NEAR_OVERHEAD + smaller(round.bytes, NEAR_PIECE) * COPY_BYTE +
            work(&round);
 }
@@ -104,4 +109,35 @@ static inline vb_picoseconds round_period(const struct vb_load *load, struct rou
     if (round.count == 0)
         return 0;
     return handshake(load, &round) ? round_time(load, round) : larger(work(&round), on_link(&round));
+}
+
+/* Successive rounds in which all ranks take part. Once a node's ranks have queued for its link they stay
+ * spread out, and queue no more unless the link is full. */
+struct series {
+    vb_picoseconds near, far, longest_queue, link;
+};
+
+static inline void add_round(struct series *series, const struct vb_load *load, struct round round)
+{
+    struct round alone = round;
+
+    if (!round.crossing) {
+        series->near += round_time(load, round);
+        return;
+    }
+    alone.crossing = smaller(round.crossing, round.count);
+    series->far += round_time(load, alone);
+    series->longest_queue = larger(series->longest_queue, round_time(load, round) - round_time(load, alone));
+    series->link += on_link(&round) + (series->link ? 0 : round_time(load, alone) - on_link(&alone));
+}
+
+static inline vb_picoseconds series_time(struct series series)
+{
+    return series.near + larger(series.far + series.longest_queue, series.link);
+}
+
+/* The extra pass over a round's operands when they cannot be reduced as they arrive. */
+static inline vb_picoseconds staging(const struct round *round)
+{
+    return !round->crossing || round->bytes <= FAR_EAGER ? round->count * round->bytes * COPY_BYTE : 0;
 }

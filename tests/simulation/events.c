@@ -41,7 +41,9 @@ struct rank {
     struct vb_walk walk;
     double busy_until, deferred_work;
     int pending;
-    struct message *unmatched, **unmatched_end;
+    struct {
+        struct message *first, **end;
+    } unmatched[2]; /* of the messages to this rank: the receives, and the sends */
 };
 
 struct cluster {
@@ -135,16 +137,16 @@ static struct message *meet(struct cluster *cluster, int sender, int receiver, c
     struct rank *owner = &cluster->ranks[receiver];
     bool sends = step->action == VB_STEP_SEND;
 
-    for (struct message **link = &owner->unmatched, *it; (it = *link); link = &it->next) {
-        if (it->sender != sender || it->tag != step->tag || it->has_send == sends)
+    for (struct message **link = &owner->unmatched[!sends].first, *it; (it = *link); link = &it->next) {
+        if (it->sender != sender || it->tag != step->tag)
             continue;
         if (!(*link = it->next))
-            owner->unmatched_end = link;
+            owner->unmatched[!sends].end = link;
         return it;
     }
-    struct message *message = *owner->unmatched_end = new_message(cluster);
+    struct message *message = *owner->unmatched[sends].end = new_message(cluster);
     *message = (struct message){NULL, sender, receiver, step->tag, .length = step->length};
-    owner->unmatched_end = &message->next;
+    owner->unmatched[sends].end = &message->next;
     return message;
 }
 
@@ -290,7 +292,8 @@ static void load_plan(struct rank *it, const struct vb_shape *shape, int rank,
     it->plan = planner.plan;
     it->plan.steps = memcpy(allocate(it->plan.count, sizeof(struct vb_step)), planner.plan.steps,
                             it->plan.count * sizeof(struct vb_step));
-    it->unmatched_end = &it->unmatched;
+    for (int i = 0; i < 2; i++)
+        it->unmatched[i].end = &it->unmatched[i].first;
     vb_planner_destroy(&planner);
 }
 
