@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 
 import layers
@@ -51,6 +52,12 @@ def commands(files: list[Path], build: Path) -> Iterator[list[str]]:
     yield from (["clang-tidy", "--quiet", name, "--", *flags] for name in c_files if name.endswith(".c"))
 
 
+def layer_violations(files: list[Path]) -> Iterator[str]:
+    for path in files:
+        if path.suffix in (".c", ".h"):
+            yield from layers.violations(path, path.read_text())
+
+
 def complaint(command: list[str]) -> str:
     result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     return "" if result.returncode == 0 else result.stdout or f"{command[0]} failed"
@@ -66,11 +73,13 @@ def main() -> int:
     files = project_files(names)
     if not files:
         parser.error("none of those files belongs to the project")
-    complaints = [line for path in files if path.suffix in (".c", ".h")
-                  for line in layers.violations(path, path.read_text())]
+    complaints = 0
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        complaints += filter(None, pool.map(complaint, commands(files, arguments.build)))
-    print(*complaints, f"{len(files)} files checked, {len(complaints)} complaints", sep="\n")
+        for text in chain(layer_violations(files), pool.map(complaint, commands(files, arguments.build))):
+            if text:
+                print(text, flush=True)
+                complaints += 1
+    print(f"{len(files)} files checked, {complaints} complaints")
     return 1 if complaints else 0
 
 
