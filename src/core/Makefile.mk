@@ -5,7 +5,7 @@ libverbena_la_SOURCES += \
 	src/core/dispatch.c \
 	src/core/edge.c src/core/edge.h \
 	src/core/engine.c src/core/engine.h \
-	src/core/group.c \
+	src/core/group.c src/core/group.h \
 	src/core/match.c src/core/match.h \
 	src/core/memory.c src/core/memory.h \
 	src/core/memory_access.c \
