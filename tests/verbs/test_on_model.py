@@ -1,11 +1,13 @@
 """The verbs transport on the adapter model: its bare interface, its scale and its faults."""
 
+import itertools
 import math
 import re
 
 import pytest
 
-from support import counters
+from support import counters, programs
+from support.places import PLACES
 from support.tree import pretend_nodes
 
 MiB = 1 << 20
@@ -37,6 +39,27 @@ def traffic(tree, model):
 def test_bare_transport(bare, seed):
     for program in "packets", "operations", "registration", "strays":
         bare(program, env={"seed": seed, "VERBENA_VERBS_RINGS": [0, 24, 1, 24][seed % 4]})
+
+
+def programs_by_seed():
+    """The acceptance programs on each seed, and each of the others on one seed in five."""
+    place = next(place for place in PLACES if place.kind == "model")
+    for seed, (number, program) in itertools.product(range(1, 51), enumerate(programs.find_all())):
+        runs = place.runs(program, True)
+        if runs and not program.full_only and ((number + seed) % 5 == 0 or "acceptance" in program.name):
+            yield pytest.param(seed, program, *runs[seed % len(runs)], id=f"seed{seed:02}-{program.name}")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("seed, program, ranks, env", programs_by_seed())
+def test_program_on_fifty_cards(tree, model, seed, program, ranks, env):
+    for selection in program.selections(False):
+        model.mpirun(*pretend_nodes(ranks - ranks // 2, ranks // 2),
+                     tree.compile(program.path, *program.link), *selection,
+                     timeout=2 * program.timeout, status=program.status,
+                     env={"seed": seed, "TEST_SEED": seed, "TEST_SLOWDOWN": 4,
+                          "VERBENA_TRANSPORTS": "verbs" if seed % 2 else "shm,verbs",
+                          "VERBENA_VERBS_RINGS": [24, 1, 24, 0, 24, 2, 24][seed % 7], **env})
 
 
 @pytest.mark.parametrize("ordered, rings", [(1, 24), full_only(0, 24), full_only(0, 0)])
