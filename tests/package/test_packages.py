@@ -35,7 +35,7 @@ def check_runs_alone(tree, prefix):
 
 
 def build_and_install(folder, prefix, *arguments, env=None):
-    configured = commands.run(folder / "configure", f"--prefix={prefix}", *arguments, cwd=folder, env=env, **LONG)
+    configured = commands.run("./configure", f"--prefix={prefix}", *arguments, cwd=folder, env=env, **LONG)
     commands.run("make", "--silent", JOBS, "install", cwd=folder, env=env, **LONG)
     shutil.rmtree(folder)
     return configured
@@ -71,7 +71,7 @@ def test_tarball_has_every_file(tarball, checkout):
 
 def test_recipes_name_this_version(tarball):
     version = tarball.name.removeprefix("verbena-").removesuffix(".tar.gz")
-    assert re.search(f"^Version: +{version}$", (SOURCE / "contrib/rpm/verbena.spec").read_text(), re.MULTILINE)
+    assert re.search(f"\nVersion: +{version}\n", (SOURCE / "contrib/rpm/verbena.spec").read_text())
     assert f'version("{version}")' in (SOURCE / "contrib/spack/package.py").read_text()
 
 
@@ -111,14 +111,13 @@ def test_debian_package(tree, tmp_path):
         commands.cannot_run("installing a package needs root")
     built = commands.run(SOURCE / "dev", "package", env={"BUILD_DIR": tree.build}, **LONG)
     package, = [line for line in built.stdout.splitlines() if line.endswith(".deb")]
-    outside = [path for path in re.findall(r" \.(/\S*[^/\s])(?: ->|$)", commands.run("dpkg", "-c", package).stdout,
-                                           re.MULTILINE) if "verbena" not in path]
-    assert outside == []
+    files = re.findall(r" \.(/\S*[^/\s])(?: ->|\n)", commands.run("dpkg", "--contents", package).stdout)
+    assert files and [path for path in files if "verbena" not in path] == []
     result = in_private_mounts(f"""
         mount -t tmpfs none "$1"
         for folder in /usr /var/lib/dpkg; do
-            mkdir -p "$1/upper$folder" "$1/work$folder"
-            mount -t overlay -o "lowerdir=$folder,upperdir=$1/upper$folder,workdir=$1/work$folder" none $folder
+            mkdir -p "$1/new$folder" "$1/work$folder"
+            mount -t overlay -o "lowerdir=$folder,upperdir=$1/new$folder,workdir=$1/work$folder" none $folder
         done
         dpkg --no-triggers --log=/dev/null --install "$2"
         cp "$4/tools/yardstick/memory.c" "$1"
