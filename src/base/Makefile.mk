@@ -1,7 +1,7 @@
 libbase_la_SOURCES += \
 	src/base/clock.h \
 	src/base/compiler.h \
-	src/base/copy.h \
+	src/base/copy.c src/base/copy.h \
 	src/base/counters.c src/base/counters.h \
 	src/base/events.c src/base/events.h \
 	src/base/job.h \

@@ -47,3 +47,14 @@ static inline void vb_cpu_relax(void)
     __asm__ volatile("yield");
 #endif
 }
+
+/* Starts taking a cache line away from other CPUs. Compilers emit this instruction only when told the CPU's
+ * model, but every x86-64 CPU accepts it. */
+static inline void vb_prefetch_to_write(const void *address)
+{
+#if defined(__x86_64__)
+    __asm__("prefetchw %0" : : "m"(*(const char *)address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}

@@ -1,4 +1,4 @@
-/* Copying that is inlined for the few bytes of a short message, where a call would cost more than the copy.
+/* Copying message data. The few bytes of a short message are copied inline, since a call would cost more.
  */
 #pragma once
 
@@ -40,4 +40,20 @@ VB_INLINE void vb_copy(void *to, const void *from, size_t length)
         vb_copy_short(to, from, length);
     else
         memcpy(to, from, length);
+}
+
+/* Copies for memory that another CPU will read next, or has just written. */
+void vb_copy_to_shared(void *to, const void *from, size_t length);
+void vb_copy_from_shared(void *to, const void *from, size_t length);
+
+/* For a reader that shares no cache with this CPU. `to` is aligned to a cache line. */
+void vb_copy_past_caches(void *to, const void *from, size_t length);
+
+/* Takes a packet's payload. */
+VB_INLINE void vb_copy_payload(void *to, const void *from, size_t length)
+{
+    if (vb_likely(length <= VB_SHORT_COPY_MAX))
+        vb_copy_short(to, from, length);
+    else
+        vb_copy_from_shared(to, from, length);
 }

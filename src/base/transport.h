@@ -144,8 +144,11 @@ struct vb_transport {
     struct vb_remote (*locate)(const struct vb_region *region, const void *address);
     /* Whether `rdma` works for this peer. Without this function it does for all. */
     bool (*can_rdma)(struct vb_endpoint *endpoint);
-    /* Whether a message of this length is better moved by `rdma` than in packets. */
+    /* Whether a message of this length may be better moved by `rdma` than in packets. */
     bool (*prefers_rdma)(struct vb_endpoint *endpoint, size_t length);
+    /* Called in pairs, around each receive that could come either way. The first says whether by `rdma`. */
+    bool (*begin_long_receive)(struct vb_endpoint *endpoint, size_t length);
+    void (*end_long_receive)(struct vb_endpoint *endpoint);
     enum vb_outcome (*rdma)(struct vb_endpoint *endpoint, struct vb_rdma *operation);
     /* The library's own allocations, which stay mapped until disowned, and so need no watching. */
     void (*adopt_memory)(void *address, size_t length);

@@ -65,7 +65,7 @@ VB_INLINE void vb_transfer_store(struct vb_transfer *transfer, const void *piece
     if (vb_unlikely(transfer->moved > transfer->limit))
         length = offset < transfer->limit ? transfer->limit - offset : 0;
     if (vb_likely(!transfer->absorb && vb_buffer_is_dense(&transfer->buffer)))
-        vb_copy((void *)((uintptr_t)vb_transfer_start(transfer) + offset), piece, length);
+        vb_copy_payload((void *)((uintptr_t)vb_transfer_start(transfer) + offset), piece, length);
     else if (length && transfer->absorb)
         transfer->absorb(transfer, offset, piece, length);
     else if (length)

@@ -19,6 +19,7 @@ struct vb_rendezvous {
     uint32_t peer_ticket;
     size_t accepted;
     bool direct;
+    bool timed; /* the transport awaits end_long_receive */
     struct vb_rdma rdma;
 };
 
@@ -48,6 +49,8 @@ void vb_rendezvous_drop(struct vb_transfer *transfer)
         return;
     if (rendezvous->rdma.region)
         transport_of(transfer)->release_memory(rendezvous->rdma.region);
+    if (rendezvous->timed)
+        transport_of(transfer)->end_long_receive(transfer->peer->endpoint);
     vb_ticket_retire(&rendezvous->ticket);
     free(rendezvous);
     transfer->rendezvous = NULL;
@@ -170,6 +173,14 @@ static size_t share_to_pull(struct vb_endpoint *endpoint, size_t length)
     return length / 2 / SPLIT_ALIGNMENT * SPLIT_ALIGNMENT;
 }
 
+static bool receiver_prefers_rdma(struct vb_rendezvous *rendezvous)
+{
+    struct vb_endpoint *endpoint = rendezvous->transfer->peer->endpoint;
+
+    rendezvous->timed = endpoint->transport->begin_long_receive;
+    return !rendezvous->timed || endpoint->transport->begin_long_receive(endpoint, rendezvous->accepted);
+}
+
 void vb_rendezvous_accept(struct vb_transfer *transfer, const struct vb_offer *offer)
 {
     struct vb_peer *peer = transfer->peer;
@@ -179,7 +190,8 @@ void vb_rendezvous_accept(struct vb_transfer *transfer, const struct vb_offer *o
     rendezvous->peer_ticket = offer->ticket;
     rendezvous->accepted = answer.length;
     if (offer->direct && answer.length &&
-        make_direct(rendezvous, answer.length, VB_ACCESS_LOCAL_WRITE | VB_ACCESS_REMOTE_WRITE)) {
+        make_direct(rendezvous, answer.length, VB_ACCESS_LOCAL_WRITE | VB_ACCESS_REMOTE_WRITE) &&
+        receiver_prefers_rdma(rendezvous)) {
         answer.direct = true;
         answer.remote = locate(rendezvous);
         answer.pulled = share_to_pull(peer->endpoint, answer.length);

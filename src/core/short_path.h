@@ -22,8 +22,10 @@ VB_INLINE bool vb_try_send(struct vb_peer *peer, enum vb_lane lane, struct vb_he
 {
     struct vb_endpoint *endpoint = peer->endpoint;
 
-    if (vb_try_send_inline(peer, lane, header, data, length))
+    if (vb_try_send_inline(peer, lane, header, data, length)) {
+        vb_ring_claim_ahead(&peer->rings->out);
         return true;
+    }
     if (vb_unlikely(length > peer->short_limit || peer->allowance[lane] < 0))
         return false;
     peer->allowance[lane] -= (int64_t)length + VB_MESSAGE_COST;

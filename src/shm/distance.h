@@ -1,4 +1,4 @@
-/* How far away a peer's CPU is, and how to copy for it. A virtual machine's topology can lie and its CPUs
+/* How far away a peer's CPU is. A virtual machine's topology can lie and its CPUs
  * can move, so the distance is measured: as the time that it takes to fetch a line that the peer has written.
  */
 #pragma once
@@ -13,6 +13,3 @@ static inline bool vb_shm_is_far(const struct vb_shm_endpoint *endpoint)
 {
     return endpoint->farness > 0;
 }
-
-/* Copies to memory past the caches. `to` is aligned to a cache line, and has room for whole lines. */
-void vb_shm_copy_streaming(void *to, const void *from, size_t length);

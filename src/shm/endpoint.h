@@ -3,6 +3,7 @@
 
 #include "base/list.h"
 #include "shm/inbox.h"
+#include "shm/method.h"
 #include "shm/segment.h"
 #include "shm/shm.h"
 
@@ -30,6 +31,7 @@ struct vb_shm_endpoint {
     int farness;           /* see distance.h */
     bool greeted;          /* the peer's hello has come */
     enum { VB_SHM_UNTRIED, VB_SHM_ALLOWED, VB_SHM_DENIED } single_copy;
+    struct vb_method_chooser *chooser; /* made for the first long receive */
 
     struct vb_segment inbox; /* the peer's */
     struct vb_link link;
@@ -70,4 +72,6 @@ unsigned vb_shm_poll(void);
 void vb_shm_permit_single_copy(void);
 bool vb_shm_can_rdma(struct vb_endpoint *base);
 bool vb_shm_prefers_rdma(struct vb_endpoint *base, size_t length);
+bool vb_shm_begin_long_receive(struct vb_endpoint *base, size_t length);
+void vb_shm_end_long_receive(struct vb_endpoint *base);
 enum vb_outcome vb_shm_rdma(struct vb_endpoint *base, struct vb_rdma *operation);

@@ -15,7 +15,8 @@ enum {
     VB_RING_INLINE = 40,
     VB_RING_PAYLOAD_MAX = 16 * VB_KIB,
     VB_RING_CREDIT_BATCH = 32, /* slots that the reader may free before it says so */
-    VB_RING_APART = 128,       /* CPUs fetch cache lines in pairs */
+    VB_RING_AHEAD = 12,
+    VB_RING_APART = 128, /* CPUs fetch cache lines in pairs */
 };
 
 struct vb_ring_line {
@@ -125,6 +126,12 @@ VB_INLINE bool vb_ring_try_put(struct vb_ring_cursor *writer, struct vb_header h
     vb_copy_short(line->payload, payload, length);
     vb_ring_stamp(line, slot);
     return true;
+}
+
+/* In a stream of short packets, has the writer's next lines on their way before it needs them. */
+VB_INLINE void vb_ring_claim_ahead(const struct vb_ring_cursor *writer)
+{
+    vb_prefetch_to_write(vb_ring_slot(writer, writer->next.slot + VB_RING_AHEAD));
 }
 
 static inline const struct vb_ring_line *vb_ring_next(const struct vb_ring_cursor *reader)

@@ -123,9 +123,9 @@ enum vb_outcome vb_shm_send(struct vb_endpoint *base, struct vb_header header, u
     if (!place)
         return VB_AGAIN;
     if (length >= STREAMING_MIN && vb_shm_is_far(vb_shm_endpoint(base)))
-        vb_shm_copy_streaming(place, payload, length);
+        vb_copy_past_caches(place, payload, length);
     else
-        vb_copy(place, payload, length);
+        vb_copy_to_shared(place, payload, length);
     vb_shm_commit(base, header, kind, length);
     return VB_DONE;
 }

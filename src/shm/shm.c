@@ -67,6 +67,7 @@ static void close_transport(void)
     vb_list_for_each (link, &vb_shm.endpoints) {
         struct vb_shm_endpoint *endpoint = vb_container_of(link, struct vb_shm_endpoint, link);
         vb_segment_detach(&endpoint->inbox);
+        free(endpoint->chooser);
         free(endpoint);
     }
     vb_segment_detach(&vb_shm.inbox);
@@ -147,6 +148,8 @@ const struct vb_transport vb_shm_transport = {
     .drained = drained,
     .can_rdma = vb_shm_can_rdma,
     .prefers_rdma = vb_shm_prefers_rdma,
+    .begin_long_receive = vb_shm_begin_long_receive,
+    .end_long_receive = vb_shm_end_long_receive,
     .rdma = vb_shm_rdma,
     .rdma_uses_cpu = true,
 };

@@ -5,6 +5,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/message.h"
 #include "base/settings.h"
 #include "shm/distance.h"
@@ -12,8 +13,8 @@
 
 enum { SINGLE_COPY_AUTO, SINGLE_COPY_ALWAYS, SINGLE_COPY_NEVER };
 
-/* Below these lengths the ring is faster, since the kernel must pin every page. */
-enum { NEAR_MIN = 2 * VB_MIB, FAR_MIN = 128 * VB_KIB };
+/* Between CPUs that share a cache, the ring is usually the faster up to here. */
+enum { NEAR_RING_MAX = 2 * VB_MIB };
 
 /* Under Yama only the named process and its descendants get access: the launcher's daemon and its ranks.
  * Without Yama the call fails, and is not needed. */
@@ -45,13 +46,28 @@ bool vb_shm_can_rdma(struct vb_endpoint *base)
     return endpoint->single_copy == VB_SHM_ALLOWED;
 }
 
-/* When ranks take turns on the CPUs, a pipeline costs a switch for every ring full. */
 bool vb_shm_prefers_rdma(struct vb_endpoint *base, size_t length)
 {
-    bool eager_to = vb_shm.job->crowded || vb_shm_is_far(vb_shm_endpoint(base));
-
-    return (vb_settings.shm_single_copy == SINGLE_COPY_ALWAYS || length >= (eager_to ? FAR_MIN : NEAR_MIN)) &&
+    return (vb_settings.shm_single_copy == SINGLE_COPY_ALWAYS || length >= VB_METHOD_SHORTEST) &&
            vb_shm_can_rdma(base);
+}
+
+/* When ranks take turns on the CPUs, times mean nothing, and the ring costs a switch each time that it fills.
+ */
+bool vb_shm_begin_long_receive(struct vb_endpoint *base, size_t length)
+{
+    struct vb_shm_endpoint *endpoint = vb_shm_endpoint(base);
+
+    if (!endpoint->chooser)
+        endpoint->chooser = vb_allocate_or_die(sizeof *endpoint->chooser, "a peer's timings");
+    bool guess = vb_shm_is_far(endpoint) || length >= NEAR_RING_MAX;
+    return vb_method_begin(endpoint->chooser, length, guess, vb_nanoseconds()) || vb_shm.job->crowded ||
+           vb_settings.shm_single_copy == SINGLE_COPY_ALWAYS;
+}
+
+void vb_shm_end_long_receive(struct vb_endpoint *base)
+{
+    vb_method_end(vb_shm_endpoint(base)->chooser, vb_nanoseconds());
 }
 
 enum vb_outcome vb_shm_rdma(struct vb_endpoint *base, struct vb_rdma *operation)

@@ -50,7 +50,7 @@ vb_status vb_mpi_recv(void *buf, MPI_Count count, struct vb_datatype *datatype, 
                     !vb_match_peek(peer, vb_envelope(comm->team.context, source, tag), &packet) ||
                     packet.length > vb_buffer_size(&buffer)))
         return post_and_wait(buf, count, datatype, source, tag, comm, status);
-    vb_copy(vb_buffer_start(&buffer), packet.payload, packet.length);
+    vb_copy_payload(vb_buffer_start(&buffer), packet.payload, packet.length);
     vb_consume(peer);
     vb_counters.tag_matches++;
     vb_status_fill(status, &(struct vb_completion){.source = source, .tag = tag, .bytes = packet.length});

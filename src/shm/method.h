@@ -1,0 +1,29 @@
+/* Chooses how a peer's long messages come: through the ring, or by single copy.
+ *
+ * Which is faster depends on the CPUs, on the length, and by a factor of two on whether the program has just
+ * written the data, which no rule can know. So the receiver times both, for each power of two of the length.
+ * It times bursts, from when a first message is accepted until none is in flight. */
+#pragma once
+
+#include "base/compiler.h"
+
+enum { VB_METHOD_SHORTEST = 128 * VB_KIB, VB_METHOD_CLASSES = 8 };
+
+struct vb_method_record {
+    float cost[2]; /* nanoseconds a byte, through the ring and by single copy; 0 until measured */
+    uint32_t bursts;
+    bool single_copy; /* the better of the two */
+};
+
+/* Start it zeroed. */
+struct vb_method_chooser {
+    struct vb_method_record records[VB_METHOD_CLASSES];
+    struct vb_method_record *record; /* of the burst under way */
+    bool single_copy;
+    uint32_t in_flight;
+    uint64_t started, bytes;
+};
+
+/* Returns whether to use single copy. `guess` serves until there are measurements. */
+bool vb_method_begin(struct vb_method_chooser *chooser, size_t length, bool guess, uint64_t now);
+void vb_method_end(struct vb_method_chooser *chooser, uint64_t now);
