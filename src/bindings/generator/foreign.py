@@ -46,7 +46,7 @@ def _statements(translation: Translation, pairs: dict[int, int]) -> list[str]:
     if translation.style == "bits":
         moved = " | ".join(f"(value & {old} ? {new} : 0)" for old, new in pairs.items())
         return [f"return (value & ~{sum(pairs)}) | {moved};"]
-    lines = []
+    lines = ["if (vb_likely(value >= 0)) return value;"] if max(pairs) < 0 else []
     if translation.style == "open":
         ends = max(translation.own.values.values()), max(translation.foreign.values.values())
         for old, new in (ends, ends[::-1]):
@@ -69,7 +69,8 @@ def _handle_kind(group: Group) -> Handle | None:
 
 
 def translations_h(translations: list[Translation]) -> str:
-    head = f"/* Constants into and out of a foreign ABI. {GENERATED} */\n#pragma once\n\n#include <mpi.h>\n"
+    head = f"/* Constants into and out of a foreign ABI. {GENERATED} */\n#pragma once\n\n"
+    head += '#include <mpi.h>\n\n#include "base/compiler.h"\n'
     return "\n".join([head, *(_functions(each) for each in translations if not _handle_kind(each.own))])
 
 
@@ -81,8 +82,9 @@ def handle_tables_c(translations: list[Translation]) -> str:
             for foreign, own in translation.pairs().items():
                 outward.append(f"    [{own:#x}] = {foreign:#x},")
                 if own != null:
-                    inward.append(f"    [{kind.pool}][VB_FOREIGN_SLOT({foreign:#x}U)] = {own:#x},")
+                    slot = f"[{kind.pool}][VB_FOREIGN_SLOT({foreign:#x}U)]"
+                    inward.append(f"    {slot} = {{{foreign:#x}, {own:#x}}},")
     lines = [f"/* A foreign ABI's predefined handles. {GENERATED} */", '#include "bindings/handles.h"', ""]
-    lines += ["const uint16_t vb_own_handles[VB_KIND_COUNT][VB_FOREIGN_SLOTS] = {", *inward, "};", ""]
+    lines += ["const struct vb_handle_pair vb_own_handles[VB_KIND_COUNT][VB_FOREIGN_SLOTS] = {", *inward, "};", ""]
     lines += ["const uint32_t vb_foreign_handles[VB_HANDLE_PREDEFINED_END] = {", *outward, "};", ""]
     return "\n".join(lines)

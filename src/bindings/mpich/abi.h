@@ -17,22 +17,29 @@ typedef struct {
 /* Handles. MPICH's predefined ones have a clear top bit or a tiny index, and differ within a kind in that
  * bit and the low seven. The library's others become MPICH's by flipping the top two bits. */
 
-#define VB_FOREIGN_SLOT(handle) (((handle)&0x7f) | (handle) >> 31 << 7)
+#define VB_FOREIGN_SLOT(handle) ((handle) % VB_FOREIGN_LOW + ((handle) >> 31) * VB_FOREIGN_LOW)
 #define VB_FOREIGN_FLIP 0xc0000000U
-enum { VB_FOREIGN_SLOTS = 256 };
+enum { VB_FOREIGN_LOW = 128, VB_FOREIGN_SLOTS = 2 * VB_FOREIGN_LOW };
 
-extern VB_HIDDEN const uint16_t vb_own_handles[VB_KIND_COUNT][VB_FOREIGN_SLOTS];
+struct vb_handle_pair {
+    uint32_t foreign, own;
+};
+
+extern VB_HIDDEN const struct vb_handle_pair vb_own_handles[VB_KIND_COUNT][VB_FOREIGN_SLOTS];
 extern VB_HIDDEN const uint32_t vb_foreign_handles[VB_HANDLE_PREDEFINED_END];
 
 /* Yields 0, which names nothing, for a null handle. */
 VB_INLINE uintptr_t vb_handle_in(enum vb_kind kind, intptr_t handle)
 {
     uint32_t bits = (uint32_t)handle;
+    const struct vb_handle_pair *pair = &vb_own_handles[kind][bits % VB_FOREIGN_LOW];
 
-    if ((int32_t)bits < 0 && (bits & VB_HANDLE_INDEX_MASK) >= VB_HANDLE_PREDEFINED_END)
+    if (vb_likely(pair->foreign == bits))
+        return pair->own;
+    if (vb_likely((int32_t)bits < 0 && (bits & VB_HANDLE_INDEX_MASK) >= VB_HANDLE_PREDEFINED_END))
         return bits ^ VB_FOREIGN_FLIP;
-    uint32_t own = vb_own_handles[kind][VB_FOREIGN_SLOT(bits)];
-    return vb_foreign_handles[own] == bits ? own : 0;
+    pair += VB_FOREIGN_LOW;
+    return pair->foreign == bits ? pair->own : 0;
 }
 
 VB_INLINE intptr_t vb_handle_out(VB_UNUSED enum vb_kind kind, uint32_t handle)
@@ -60,6 +67,8 @@ void vb_address_out(void *stored);
 
 VB_INLINE bool vb_is_user_data(const void *buffer, MPI_Count count, const struct vb_datatype *type)
 {
+    if (vb_likely((intptr_t)buffer > (intptr_t)MPI_IN_PLACE))
+        return vb_is_data(buffer, count, type);
     return vb_is_data(vb_address_in(buffer), count, type);
 }
 
