@@ -2,6 +2,7 @@
  * nothing, so its entry needs no stack frame. It returns false if the body has to do the work. */
 #pragma once
 
+#include "mpi/one_sided/shortcuts.h"
 #include "mpi/point_to_point/start.h"
 
 VB_INLINE bool vb_mpi_send_shortcut(const void *buf, MPI_Count count, struct vb_datatype *datatype, int dest,

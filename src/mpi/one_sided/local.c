@@ -8,8 +8,8 @@ void vb_guard_wait(struct vb_locks *locks)
 {
     struct vb_waiter waiter = {0};
 
-    for (unsigned spins = 0; atomic_load_explicit(&locks->guard, memory_order_relaxed) ||
-                             atomic_exchange_explicit(&locks->guard, true, memory_order_acquire);) {
+    for (unsigned spins = 0;
+         atomic_load_explicit(&locks->guard, memory_order_relaxed) || !vb_guard_try(locks);) {
         if (++spins < GUARD_SPINS)
             vb_cpu_relax();
         else

@@ -54,9 +54,14 @@ static inline void vb_effect_apply(enum vb_effect effect, vb_kernel *kernel, voi
 
 void vb_guard_wait(struct vb_locks *locks);
 
+VB_INLINE bool vb_guard_try(struct vb_locks *locks)
+{
+    return vb_likely(!atomic_exchange_explicit(&locks->guard, true, memory_order_acquire));
+}
+
 VB_INLINE void vb_guard_take(struct vb_locks *locks)
 {
-    if (vb_unlikely(atomic_exchange_explicit(&locks->guard, true, memory_order_acquire)))
+    if (!vb_guard_try(locks))
         vb_guard_wait(locks);
 }
 

@@ -99,7 +99,7 @@ vb_status vb_mpi_win_unlock_all(struct vb_win *win)
     return keep_moving(win);
 }
 
-static VB_NOINLINE vb_status flush_slowly(int rank, struct vb_win *win, bool remotely)
+static vb_status flush(int rank, struct vb_win *win, bool remotely)
 {
     if (rank == MPI_PROC_NULL)
         return VB_OK;
@@ -111,23 +111,14 @@ static VB_NOINLINE vb_status flush_slowly(int rank, struct vb_win *win, bool rem
     return keep_moving(win);
 }
 
-/* Loads and stores were done when their call returned. */
-VB_INLINE bool is_locked_here(int rank, const struct vb_win *win)
-{
-    return vb_likely(vb_win_has_rank(win, rank) && win->targets[rank].limit && win->targets[rank].granted);
-}
-
 vb_status vb_mpi_win_flush(int rank, struct vb_win *win)
 {
-    if (!is_locked_here(rank, win))
-        return flush_slowly(rank, win, true);
-    atomic_thread_fence(memory_order_seq_cst);
-    return keep_moving(win);
+    return flush(rank, win, true);
 }
 
 vb_status vb_mpi_win_flush_local(int rank, struct vb_win *win)
 {
-    return is_locked_here(rank, win) ? keep_moving(win) : flush_slowly(rank, win, false);
+    return flush(rank, win, false);
 }
 
 static vb_status flush_all(struct vb_win *win, bool remotely)

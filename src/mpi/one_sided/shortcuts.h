@@ -1,0 +1,87 @@
+/* The short path of a mapped window, where an operation is a few loads and stores. See mpi/shortcuts.h. */
+#pragma once
+
+#include "base/copy.h"
+#include "mpi/one_sided/issue.h"
+
+/* Where a put or get of a few contiguous bytes may go straight to memory, or NULL. */
+VB_INLINE char *vb_short_access(MPI_Count count, const struct vb_datatype *type, int rank,
+                                MPI_Aint displacement, MPI_Count target_count,
+                                const struct vb_datatype *target_type, struct vb_win *win)
+{
+    size_t length = (size_t)count * type->size;
+    char *place;
+
+    if (!vb_is_plain(count, type, target_count, target_type) || vb_unlikely(length > VB_SHORT_COPY_MAX))
+        return NULL;
+    return vb_target_at_hand(win, rank, displacement, length, &place) ? place : NULL;
+}
+
+VB_INLINE bool vb_mpi_put_shortcut(const void *origin_addr, MPI_Count origin_count,
+                                   struct vb_datatype *origin_datatype, int target_rank, MPI_Aint target_disp,
+                                   MPI_Count target_count, struct vb_datatype *target_datatype,
+                                   struct vb_win *win)
+{
+    char *place = vb_short_access(origin_count, origin_datatype, target_rank, target_disp, target_count,
+                                  target_datatype, win);
+
+    if (place)
+        vb_copy_short(place, origin_addr, (size_t)origin_count * origin_datatype->size);
+    return place;
+}
+
+VB_INLINE bool vb_mpi_get_shortcut(void *origin_addr, MPI_Count origin_count,
+                                   struct vb_datatype *origin_datatype, int target_rank, MPI_Aint target_disp,
+                                   MPI_Count target_count, struct vb_datatype *target_datatype,
+                                   struct vb_win *win)
+{
+    const char *place = vb_short_access(origin_count, origin_datatype, target_rank, target_disp, target_count,
+                                        target_datatype, win);
+
+    if (place)
+        vb_copy_short(origin_addr, place, (size_t)origin_count * origin_datatype->size);
+    return place;
+}
+
+/* Adding to a 64-bit counter, with nobody else at it. */
+VB_INLINE bool vb_mpi_fetch_and_op_shortcut(const void *origin_addr, void *result_addr,
+                                            struct vb_datatype *datatype, int target_rank,
+                                            MPI_Aint target_disp, struct vb_op *op, struct vb_win *win)
+{
+    uint64_t old, sum;
+    struct vb_target *target;
+    char *place;
+
+    if (op->object.handle != (uintptr_t)MPI_SUM || datatype->basic != datatype ||
+        (datatype->number != VB_NUMBER_INT64 && datatype->number != VB_NUMBER_UINT64) || !origin_addr ||
+        !result_addr || !(target = vb_target_at_hand(win, target_rank, target_disp, sizeof old, &place)))
+        return false;
+    struct vb_locks *locks = target->locks;
+    memcpy(&sum, origin_addr, sizeof sum);
+    if (!vb_guard_try(locks))
+        return false;
+    memcpy(&old, place, sizeof old);
+    sum += old;
+    memcpy(place, &sum, sizeof sum);
+    vb_guard_drop(locks);
+    memcpy(result_addr, &old, sizeof old);
+    return true;
+}
+
+/* Loads and stores were done when their call returned. The body is due whenever patience runs out. */
+VB_INLINE bool vb_mpi_win_flush_local_shortcut(int rank, struct vb_win *win)
+{
+    if (vb_unlikely(!vb_win_has_rank(win, rank) || !win->targets[rank].limit || !win->targets[rank].granted ||
+                    win->patience == 0))
+        return false;
+    win->patience--;
+    return true;
+}
+
+VB_INLINE bool vb_mpi_win_flush_shortcut(int rank, struct vb_win *win)
+{
+    if (!vb_mpi_win_flush_local_shortcut(rank, win))
+        return false;
+    atomic_thread_fence(memory_order_seq_cst);
+    return true;
+}
