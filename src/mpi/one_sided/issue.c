@@ -72,13 +72,13 @@ static bool is_finely_strided(const struct vb_operation *operation)
     return true;
 }
 
-/* Nobody serves a copied window's packets until the target comes to end an active epoch. */
+/* A copied window's packets are served when the target comes to end an active epoch. No rank may lock it
+ * during one, so its atomics are then all packets, and otherwise all copies under the guard. */
 static bool goes_in_packets(const struct vb_win *win, const struct vb_operation *operation)
 {
-    if (operation->atomic)
-        return win->mode == VB_WIN_SERVED;
-    return (win->mode == VB_WIN_SERVED || (win->epoch == VB_EPOCH_FENCE && !operation->request)) &&
-           is_finely_strided(operation);
+    bool served = win->mode == VB_WIN_SERVED || win->epoch == VB_EPOCH_FENCE || win->epoch == VB_EPOCH_START;
+
+    return served && (operation->atomic || is_finely_strided(operation));
 }
 
 static vb_status admit(struct vb_win *win, int rank, MPI_Aint displacement, struct vb_operation *operation)

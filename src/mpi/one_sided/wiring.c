@@ -21,6 +21,7 @@ struct card {
 struct making {
     struct vb_win *win;
     void *base;
+    bool contiguous; /* each rank's memory follows the last one's */
     struct card own, *cards;
 };
 
@@ -92,8 +93,9 @@ static vb_status expose(struct making *making)
 /* The segment holds the locks and then, in a mapped window, each rank's memory. Where the ranks' parts need
  * not touch, each has room to align itself in its own mapping. Gives the segment's size, or 0 if too large.
  */
-static size_t lay_out(struct making *making, bool contiguous)
+static size_t lay_out(struct making *making)
 {
+    bool contiguous = making->contiguous;
     const struct vb_win *win = making->win;
     size_t end = vb_align_up((size_t)win->size * sizeof(struct vb_locks), PAGE);
 
@@ -114,12 +116,12 @@ static size_t lay_out(struct making *making, bool contiguous)
 static vb_status share_segment(struct making *making)
 {
     struct vb_win *win = making->win;
-    bool contiguous = win->flavor == MPI_WIN_FLAVOR_SHARED;
     vb_status status = VB_OK;
 
+    making->contiguous = win->flavor == MPI_WIN_FLAVOR_SHARED;
     for (int rank = 0; rank < win->size; rank++)
-        contiguous &= !making->cards[rank].scattered;
-    size_t size = lay_out(making, contiguous);
+        making->contiguous &= !making->cards[rank].scattered;
+    size_t size = lay_out(making);
     if (size == 0)
         return vb_fail(MPI_ERR_NO_MEM, "the ranks' sizes add up to more than an address can hold");
     if (win->rank == 0)
@@ -130,7 +132,7 @@ static vb_status share_segment(struct making *making)
         status = told == VB_OK && name.size ? vb_segment_attach(&name, &win->segment) : told;
 
     uintptr_t start = (uintptr_t)win->segment.base;
-    if (!contiguous)
+    if (!making->contiguous)
         making->own.offset = vb_align_up(start + making->own.offset, making->own.alignment) - start;
     status = exchange(making, status);
     vb_segment_seal(&win->segment);
@@ -158,7 +160,7 @@ static void describe_targets(const struct making *making)
         target->key = card->key;
         target->unit = card->unit;
         target->local = win->mode == VB_WIN_MAPPED || rank == win->rank;
-        if (win->mode == VB_WIN_MAPPED)
+        if (win->mode == VB_WIN_MAPPED && (making->contiguous || card->key.length > 0))
             target->memory = (char *)win->segment.base + card->offset;
         if (win->mode != VB_WIN_SERVED)
             target->locks = (struct vb_locks *)win->segment.base + rank;

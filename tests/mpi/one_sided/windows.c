@@ -73,6 +73,9 @@ static void memory_is_aligned_as_asked(void)
     }
     MPI_Win_free(&allocated);
     MPI_Win_free(&shared);
+    CHECK_OK(MPI_Win_allocate_shared(0, 1, info, node, &first, &shared));
+    CHECK(first == NULL);
+    MPI_Win_free(&shared);
     MPI_Info_free(&info);
     MPI_Comm_free(&node);
 }
