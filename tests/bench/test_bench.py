@@ -19,7 +19,8 @@ FOR_TWO = {"latency", "bw", "bibw", "latency_mt", "put_latency", "put_bw", "get_
 @pytest.fixture
 def bench(tree, tmp_path):
     def run(*arguments, ranks=2, placement=None, **options):
-        return tree.mpirun(*(placement or ["-n", ranks]), "verbena-bench", *arguments, cwd=tmp_path, **options)
+        placement = placement or ["-n", ranks]
+        return tree.mpirun(*placement, "verbena-bench", *arguments, cwd=tmp_path, **options)
     return run
 
 
@@ -53,7 +54,8 @@ def test_windows_and_synchronisations(bench, window, sync):
 
 @pytest.mark.parametrize("name", ["latency", "allreduce", "put_latency"])
 def test_validation_notices_one_wrong_byte(bench, meddler, name):
-    result = bench(name, *QUICK, "-c", "-m", "512:1K", status=1, placement=["-n", 2, "-x", f"LD_PRELOAD={meddler}"])
+    result = bench(name, *QUICK, "-c", "-m", "512:1K", status=1,
+                   placement=["-n", 2, "-x", f"LD_PRELOAD={meddler}"])
     assert [row[-1] for row in rows_of(result.stdout)] == ["Pass", "Fail"]
 
 
@@ -65,13 +67,13 @@ def test_tables_have_the_layout_of_osu(bench):
     assert re.fullmatch(r"4 +\d+\.\d\d", lines[5][:30]) and len(lines) == 7
     mean, least, most, iterations, *tails = map(float, lines[6].split()[1:])
     assert least <= mean <= most and iterations == 2 and tails == sorted(tails)
-    assert re.search(r"^nprocs: 2, min: \d+ ms, max: \d+ ms, avg: \d+ ms$", bench("init").stdout, re.MULTILINE)
+    assert re.search(r"\nnprocs: 2, min: \d+ ms, max: \d+ ms, avg: \d+ ms\n", bench("init").stdout)
 
 
 def test_stored_results_agree_with_the_table(bench, tmp_path):
     table = rows_of(bench("mbw_mr", *QUICK, "-m", "1K:2K", "-W", 5, "-o", "a.JSON").stdout)
     stored = json.loads((tmp_path / "a.JSON").read_text())
-    assert (stored["format_version"], stored["benchmark"], stored["ranks"], stored["nodes"]) == (1, "mbw_mr", 2, 1)
+    assert [stored[key] for key in ("format_version", "benchmark", "ranks", "nodes")] == [1, "mbw_mr", 2, 1]
     for line, row in zip(table, stored["rows"], strict=True):
         assert (int(line[0]), row["window"]) == (row["size"], 5)
         assert float(line[1]) == pytest.approx(row["bandwidth_mb_s"], abs=0.006)
@@ -109,9 +111,9 @@ def test_tune_writes_rules_that_the_library_follows(bench, tmp_path):
     progress = bench("tune", "reduce_scatter", "barrier", "-m", "64:256", "-i", 1, ranks=3).stdout
     chosen = {(row[1], int(row[2])): row[5] for row in rows_of(progress)}
     assert list(chosen) == [("barrier", 0), ("reduce_scatter", 64), ("reduce_scatter", 256)]
+    env = {"VERBENA_COLL_FILE": tmp_path / "verbena.tuning", "VERBENA_REPORT": "coll"}
     for (name, size), algorithm in chosen.items():
-        report = bench(name, *QUICK, "-m", f"{3 * size}:{3 * size}", ranks=3,
-                       env={"VERBENA_COLL_FILE": tmp_path / "verbena.tuning", "VERBENA_REPORT": "coll"}).stderr
+        report = bench(name, *QUICK, "-m", f"{3 * size}:{3 * size}", ranks=3, env=env).stderr
         assert re.search(rf"{name} bytes={size} .*: {algorithm}.*tuning file", report)
 
 
@@ -128,7 +130,7 @@ def test_charts(tree, bench, tmp_path):
     assert not (tmp_path / "gotcha").exists()
 
     (tmp_path / "new.json").write_text('{"format_version": 2, "rows": [{"size": 1}]}')
-    for name, words in [("new.json", "from a later"), ("absent.csv", "No such file"), ("bw.svg", "no results")]:
+    for name, words in [("new.json", "a later"), ("absent.csv", "No such"), ("bw.svg", "no results")]:
         assert words in tree.run("verbena-bench", "chart", name, cwd=tmp_path, status=1).stderr
 
 

@@ -7,7 +7,7 @@ from support.tree import SOURCE
 
 def test_the_manual_lists_the_settings_as_they_are(tree):
     page = tree.run("verbena-info", "--markdown").stdout
-    assert page == (SOURCE / "docs/settings.md").read_text(), "run: verbena-info --markdown > docs/settings.md"
+    assert page == (SOURCE / "docs/settings.md").read_text(), "verbena-info --markdown > docs/settings.md"
 
 
 def test_settings_show_the_value_in_force_and_nothing_private(tree):

@@ -54,7 +54,8 @@ def test_a_working_interface_is_found(across, interfaces):
 
 def test_a_network_that_swallows_packets_is_timed_out(across):
     result = across(*LATENCY, tcp_interfaces="void", tcp_timeout=1, status="failure")
-    assert re.search(r"cannot connect to rank \d on [ab] over TCP \(10\.9\.0\.\d port \d+: no reply", result.stderr)
+    assert re.search(r"cannot connect to rank \d on [ab] over TCP \(10\.9\.0\.\d port \d+: no reply",
+                     result.stderr)
 
 
 def test_an_address_that_every_node_has_is_refused_at_once(across):

@@ -18,7 +18,8 @@ static vb_status check_match(const char *side, const struct vb_buffer *buffer, c
 {
     const struct vb_datatype *basic = buffer->type->basic, *target_basic = target->type->basic;
 
-    if (basic && target_basic && (basic->number != target_basic->number || basic->size != target_basic->size))
+    if (buffer->count && target->count && basic && target_basic &&
+        (basic->number != target_basic->number || basic->size != target_basic->size))
         return vb_fail(MPI_ERR_TYPE, "the %s's data is %s, but the target's is %s", side,
                        vb_datatype_label(basic), vb_datatype_label(target_basic));
     if (!fits)

@@ -41,11 +41,11 @@ static inline size_t vb_operand_length(enum vb_effect effect, size_t length)
     return effect == VB_EFFECT_KEEP ? 0 : effect == VB_EFFECT_SWAP ? 2 * length : length;
 }
 
-/* On packed values. */
+/* On packed values. There is a kernel exactly when the effect is REDUCE. */
 static inline void vb_effect_apply(enum vb_effect effect, vb_kernel *kernel, void *values,
                                    const char *operand, size_t length)
 {
-    if (effect == VB_EFFECT_REDUCE)
+    if (kernel)
         kernel(values, operand, values, length);
     else if (effect == VB_EFFECT_REPLACE ||
              (effect == VB_EFFECT_SWAP && memcmp(values, operand + length, length) == 0))

@@ -40,6 +40,7 @@ static void outside_the_window(void)
         CHECK_CLASS(MPI_Accumulate(ones, 1, MPI_LONG, NEXT, start, 1, MPI_LONG, MPI_NO_OP, win), MPI_ERR_OP);
         CHECK_CLASS(MPI_Fetch_and_op(ones, &got, backwards, NEXT, start, MPI_SUM, win), MPI_ERR_TYPE);
         CHECK_CLASS(MPI_Compare_and_swap(ones, ones, &got, MPI_DOUBLE, NEXT, start, win), MPI_ERR_TYPE);
+        CHECK_OK(MPI_Accumulate(ones, 0, MPI_LONG, NEXT, start + BYTES, 0, MPI_DOUBLE, MPI_SUM, win));
         epoch_end(LOCK_ALL, win);
         FOR (i, BYTES)
             CHECK_EQ(((char *)window.memory)[i], 0);
