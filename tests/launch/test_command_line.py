@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from support.commands import cannot_run
 from support.launching import PRETEND, actor, agent, described, script
 
 AWKWARD = ["", " two  words ", "it's", '"quoted"', "$HOME", "`id`", "a\\b", "line\nbreak", "*", "-n", "é", ";"]
@@ -173,3 +174,17 @@ def test_a_program_linked_to_another_mpi(tree, tmp_path, library, advice):
     result = tree.mpirun("-n", 3, "./a.out", cwd=tmp_path, status=126)
     assert library in result.stderr and advice in result.stderr and result.stderr.count("\n") == 1
     tree.mpirun("-n", 3, "--abi", "any", "./a.out", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("tags", ["--disable-new-dtags", "--enable-new-dtags"])
+def test_abi_mpich_gets_ahead_of_a_path_built_into_the_program(tree, tmp_path, tags):
+    if not (tree.lib / "verbena/mpich").exists():
+        cannot_run("this build has no MPICH ABI")
+    (tmp_path / "other.c").write_text("int MPI_Get_library_version(char *text, int *length) { return 1; }\n")
+    (tmp_path / "main.c").write_text("""#include <stdio.h>
+        int MPI_Get_library_version(char *, int *);
+        int main(void) { static char text[8192]; MPI_Get_library_version(text, &(int){0}); puts(text); }""")
+    tree.run("cc", "-shared", "-Wl,-soname,libmpi.so.12", "other.c", "-o", "libmpi.so.12", cwd=tmp_path)
+    tree.run("cc", "main.c", f"-Wl,{tags},-rpath,$ORIGIN", "libmpi.so.12", cwd=tmp_path)
+    assert tree.run("./a.out", cwd=tmp_path).stdout == "\n"
+    assert tree.mpirun("--abi", "mpich", "-n", 1, "./a.out", cwd=tmp_path).stdout.startswith("Verbena")

@@ -9,6 +9,7 @@ libplan_la_SOURCES = \
 	utils/mpirun/plan/hosts.c utils/mpirun/plan/hosts.h \
 	utils/mpirun/plan/job.c utils/mpirun/plan/job.h \
 	utils/mpirun/plan/options.c utils/mpirun/plan/options.h \
+	utils/mpirun/plan/parser.c utils/mpirun/plan/parser.h \
 	utils/mpirun/plan/placement.c utils/mpirun/plan/placement.h \
 	utils/mpirun/plan/policy.c \
 	utils/mpirun/plan/ranges.c \
@@ -18,6 +19,8 @@ libplan_la_SOURCES = \
 
 bin_PROGRAMS += utils/mpirun/mpirun
 utils_mpirun_mpirun_LDADD = libplan.la libwire.la libbase.la $(PMIX_LIBS) -lutil
+utils_mpirun_mpirun_CPPFLAGS = $(AM_CPPFLAGS) \
+	-DBIN_TO_LIB="\"$$(realpath -ms --relative-to='$(bindir)' '$(libdir)')\""
 utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/daemon/callback.c \
 	utils/mpirun/daemon/command.c \
@@ -43,6 +46,7 @@ utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/head/stalls.c \
 	utils/mpirun/main.c \
 	utils/mpirun/tree/callback.h \
+	utils/mpirun/tree/children.c utils/mpirun/tree/children.h \
 	utils/mpirun/tree/helper.c utils/mpirun/tree/helper.h \
 	utils/mpirun/tree/link.c utils/mpirun/tree/link.h \
 	utils/mpirun/tree/loop.c utils/mpirun/tree/loop.h \

@@ -9,8 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define MPICH_FOLDER "lib/verbena/mpich"
-
 enum { SEGMENTS_MAX = 64, ENTRIES_MAX = 512, NAME_LENGTH_MAX = 128 };
 
 struct image {
@@ -68,6 +66,8 @@ static struct strings needed_libraries(const char *path)
     return names;
 }
 
+/* Those of conda and Intel come first, then Debian's. */
+enum { CONDA_LIBRARIES = 2 };
 static const char *const mpich_libraries[] = {"libmpi.so.12", "libmpifort.so.12", "libmpich.so.12",
                                               "libmpichfort.so.12"};
 
@@ -93,29 +93,27 @@ static void prepend(struct strings *environment, const char *name, const char *v
 }
 
 /* The search path serves Debian's programs. conda's have an RPATH, which only a preloaded library of the same
- * soname gets ahead of; and which soname that is cannot be seen from here when Python is the program. */
+ * soname gets ahead of. LD_PRELOAD has no way to hold a path with a space in it. */
 static vb_status redirect_to_us(struct strings *environment)
 {
-    char *prefix = copy_string(tree.executable);
-    vb_status status = VB_OK;
+    char *relative = format_string("%.*s/" BIN_TO_LIB "/verbena/mpich",
+                                   (int)(strrchr(tree.executable, '/') - tree.executable), tree.executable);
+    char *folder = realpath(relative, NULL);
 
-    for (int i = 0; i < 2 && strrchr(prefix, '/'); i++)
-        *strrchr(prefix, '/') = '\0';
-    char *folder = format_string("%s/" MPICH_FOLDER, prefix);
-    for (size_t i = vb_length_of(mpich_libraries); i-- > 0;) {
+    free(relative);
+    if (!folder)
+        return vb_fail(EXIT_NOT_RUNNABLE, "--abi mpich: Verbena on %s was built without MPICH's ABI",
+                       tree.host);
+    for (size_t i = CONDA_LIBRARIES; i-- > 0;) {
         char *library = format_string("%s/%s", folder, mpich_libraries[i]);
 
-        if (access(library, R_OK) == 0)
+        if (!strchr(library, ' ') && access(library, R_OK) == 0)
             prepend(environment, "LD_PRELOAD", library);
-        else if (i == 0)
-            status =
-                vb_fail(EXIT_NOT_RUNNABLE, "--abi mpich needs %s, which is not on %s", library, tree.host);
         free(library);
     }
     prepend(environment, "LD_LIBRARY_PATH", folder);
     free(folder);
-    free(prefix);
-    return status;
+    return VB_OK;
 }
 
 static bool mentions_our_mpich(const struct strings *environment, const char *name)

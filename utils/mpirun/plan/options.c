@@ -1,21 +1,11 @@
-/* Parses the command line, in the spellings of the standard's mpiexec, Open MPI, MPICH and Intel MPI. */
-#include "mpirun/plan/options.h"
+/* What each option means, in the spellings of the standard's mpiexec, Open MPI, MPICH and Intel MPI. */
+#include "mpirun/plan/parser.h"
 
 #include "base/message.h"
 #include "base/settings.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-struct parser {
-    struct options *options;
-    struct program *program; /* the one whose options are being read */
-    const char *name;        /* the option, as it was typed */
-    const char *values[2];
-    bool in_config_file;
-};
-
-static vb_status parse_programs(struct parser *parser, char *const *words);
 
 static bool is_first_program(const struct parser *parser)
 {
@@ -189,40 +179,9 @@ static vb_status ignore_mca(struct parser *parser)
     return VB_OK;
 }
 
-/* Each line is what would stand between two colons. */
-static vb_status read_config_file(struct parser *parser)
-{
-    const char *path = parser->values[0];
-    struct strings lines = {0};
-    vb_status status = parser->in_config_file
-                           ? vb_fail(VB_ERR_ARGUMENT, "one config file cannot name another")
-                           : strings_load(&lines, path);
-
-    parser->in_config_file = true;
-    for (size_t i = 0; status == VB_OK && i < lines.count; i++) {
-        struct strings words = {0};
-
-        if ((status = strings_split(&words, lines.items[i])) == VB_OK && words.count > 0)
-            status = parse_programs(parser, words.items);
-        if (status != VB_OK)
-            vb_describe_failure(status, "%s, line %zu: %s", path, i + 1, vb_failure_text());
-        strings_free(&words);
-    }
-    parser->in_config_file = false;
-    strings_free(&lines);
-    return status;
-}
-
-enum { NAME_AND_VALUE = -1 }; /* two words, or one that holds an equals sign */
-
 #define FLAG(field) 0, NULL, offsetof(struct options, field)
 
-static const struct option {
-    const char *names;
-    int value_count;
-    vb_status (*apply)(struct parser *parser);
-    size_t flag; /* or else the offset of a bool to set; 0 for an option that asks for what happens anyway */
-} table[] = {
+const struct option option_table[] = {
     {"n,np,c", 1, set_size, 0},
     {"N,ppn,npernode,perhost", 1, set_per_node, 0},
     {"H,host,hosts", 1, add_hosts, 0},
@@ -251,90 +210,4 @@ static const struct option {
     {"V,version", FLAG(version)},
 };
 
-static const struct option *find_option(struct vb_text typed, struct vb_suggestion *suggestion)
-{
-    struct vb_text name;
-
-    for (size_t i = 0; i < vb_length_of(table); i++)
-        for (struct vb_text rest = vb_text_of(table[i].names); vb_text_next(&rest, ',', &name);) {
-            if (name.length == typed.length && memcmp(name.start, typed.start, (size_t)name.length) == 0)
-                return &table[i];
-            vb_suggest(suggestion, typed, name);
-        }
-    return NULL;
-}
-
-static vb_status refuse_unknown(const char *word, const struct vb_suggestion *near)
-{
-    if (near->distance > (near->nearest.length + 1) / 3)
-        return vb_fail(VB_ERR_ARGUMENT, "%s is not an option. mpirun --help lists them", word);
-    return vb_fail(VB_ERR_ARGUMENT, "%s is not an option. Did you mean %s%.*s? mpirun --help lists them",
-                   word, near->nearest.length > 1 ? "--" : "-", near->nearest.length, near->nearest.start);
-}
-
-static vb_status parse_option(struct parser *parser, char *const **words)
-{
-    const char *word = *(*words)++, *name = word + (word[1] == '-' ? 2 : 1), *equals = strchr(name, '=');
-    struct vb_suggestion suggestion = {0};
-    const struct option *option = find_option((struct vb_text){name, (int)strcspn(name, "=")}, &suggestion);
-
-    if (!option)
-        return refuse_unknown(word, &suggestion);
-    if (equals && option->value_count == 0)
-        return vb_fail(VB_ERR_ARGUMENT, "%s: this option takes no value", word);
-    parser->name = word;
-    parser->values[0] = parser->values[1] = NULL;
-    for (int i = 0, count = option->value_count == NAME_AND_VALUE ? 2 : option->value_count; i < count; i++) {
-        if (!(i == 0 && equals) && !**words)
-            return vb_fail(VB_ERR_ARGUMENT, "%s needs %s", word,
-                           count == 1 ? "a value" : "a name and a value");
-        parser->values[i] = i == 0 && equals ? equals + 1 : *(*words)++;
-        if (option->value_count == NAME_AND_VALUE && strchr(parser->values[0], '='))
-            break;
-    }
-    if (option->flag)
-        *(bool *)((char *)parser->options + option->flag) = true;
-    return option->apply ? option->apply(parser) : VB_OK;
-}
-
-/* Options that have no program after them, as on a config file's first line, carry over to the next one. */
-static vb_status parse_programs(struct parser *parser, char *const *words)
-{
-    while (*words) {
-        vb_status status = VB_OK;
-
-        if (!parser->program || parser->program->arguments.count > 0)
-            parser->program = job_add_program(&parser->options->job);
-        if (strcmp(*words, ":") == 0)
-            return vb_fail(VB_ERR_ARGUMENT, "there is no program before a colon");
-        if (**words == '-' && strcmp(*words, "--") != 0) {
-            status = parse_option(parser, &words);
-        } else {
-            for (words += **words == '-'; *words && strcmp(*words, ":") != 0; words++)
-                strings_add(&parser->program->arguments, *words);
-            words += *words != NULL;
-        }
-        if (status != VB_OK)
-            return status;
-    }
-    return VB_OK;
-}
-
-vb_status options_parse(struct options *options, char *const *words)
-{
-    struct parser parser = {.options = options};
-    struct job *job = &options->job;
-    vb_status status = parse_programs(&parser, words);
-
-    if (status != VB_OK || options->help || options->version)
-        return status;
-    if (!parser.program || parser.program->arguments.count == 0)
-        return vb_fail(VB_ERR_ARGUMENT, "there is no program to run. mpirun --help says how to give one");
-    for (size_t i = 0; i < job->program_count; i++) {
-        if (job->program_count > 1 && job->programs[i].count == 0)
-            job->programs[i].count = 1;
-        if (!job->programs[i].directory && job->programs[0].directory)
-            job->programs[i].directory = copy_string(job->programs[0].directory);
-    }
-    return VB_OK;
-}
+const size_t option_count = vb_length_of(option_table);

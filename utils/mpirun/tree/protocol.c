@@ -20,7 +20,7 @@ void frame_write(struct evbuffer *output, const struct message *message)
 
 enum frame_result frame_peek(struct evbuffer *input, struct message *message, size_t *size)
 {
-    uint8_t bytes[HEADER_SIZE];
+    uint8_t bytes[HEADER_SIZE] = {0};
     struct vb_reader header = vb_reader_of(bytes, sizeof bytes);
 
     if (evbuffer_copyout(input, bytes, sizeof bytes) < (ssize_t)sizeof bytes)

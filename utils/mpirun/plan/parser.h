@@ -1,0 +1,26 @@
+/* What the table of options and the parser that walks the command line share. */
+#pragma once
+
+#include "mpirun/plan/options.h"
+
+struct parser {
+    struct options *options;
+    struct program *program; /* the one whose options are being read */
+    const char *name;        /* the option, as it was typed */
+    const char *values[2];
+    bool in_config_file;
+};
+
+enum { NAME_AND_VALUE = -1 }; /* two words, or one that holds an equals sign */
+
+struct option {
+    const char *names;
+    int value_count;
+    vb_status (*apply)(struct parser *parser);
+    size_t flag; /* or else the offset of a bool to set; 0 for an option that asks for what happens anyway */
+};
+
+extern const struct option option_table[];
+extern const size_t option_count;
+
+vb_status read_config_file(struct parser *parser);

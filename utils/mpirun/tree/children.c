@@ -1,0 +1,210 @@
+/* Starts a node's children, and sees each of them off or reports it lost. */
+#include "mpirun/tree/children.h"
+
+#include "mpirun/tree/helper.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { PARTING_MILLISECONDS = 500 };
+
+struct child {
+    struct link link;
+    struct helper helper;
+    char *host;
+    bool local, gone;
+    const char *reason; /* why the link ended, if more is known than that it did */
+};
+
+static struct child **children; /* by position among our children; NULL for one not started */
+static size_t child_limit;
+static bool closing;
+
+#define FOR(child)                                       \
+    for (size_t index = 0; index < child_limit; index++) \
+        for (struct child *child = children[index]; child && !child->gone; child = NULL)
+
+struct link *child_link(uint32_t node)
+{
+    size_t position = (node - 1) % tree.fanout;
+
+    return position < child_limit && children[position] ? &children[position]->link : NULL;
+}
+
+void children_send(const struct message *message)
+{
+    FOR (child)
+        link_send(&child->link, message);
+}
+
+void children_flush(int milliseconds)
+{
+    FOR (child)
+        if (child->link.greeted)
+            link_flush(&child->link, milliseconds);
+}
+
+static void report_loss(struct child *child)
+{
+    struct vb_writer words = {0};
+
+    text_append(&words, child->link.greeted ? "lost the daemon on %s" : "cannot start a daemon on %s",
+                child->host);
+    if (child->reason) {
+        text_append(&words, ": %s", child->reason);
+    } else if (child->helper.exited && !(child->local && child->link.greeted)) {
+        char *ending = describe_exit(child->helper.status);
+        text_append(&words, ": %s %s", child->local ? "it" : tree.agent.items[0], ending);
+        free(ending);
+    }
+    helper_quote(&child->helper, &words);
+    tree_tell(MESSAGE_LOST, (char *)words.bytes);
+}
+
+static void let_go(struct child *child)
+{
+    if (child->gone)
+        return;
+    child->gone = true;
+    link_close(&child->link);
+    helper_dismiss(&child->helper);
+    if (closing)
+        tree.on_child_gone();
+    else
+        report_loss(child);
+}
+
+static void on_parting_over(EVENT_PARAMETERS)
+{
+    let_go(argument);
+}
+
+/* The helper's exit says why the link has ended, and a keeper's says that the node is clean. */
+static void on_child_end(struct link *link, const char *reason)
+{
+    struct child *child = vb_container_of(link, struct child, link);
+
+    child->reason = reason;
+    if (child->helper.pid)
+        loop_after(PARTING_MILLISECONDS, on_parting_over, child);
+    else
+        let_go(child);
+}
+
+bool tree_reaped(pid_t pid, int status)
+{
+    FOR (child)
+        if (helper_reaped(&child->helper, pid, status)) {
+            if (!link_is_open(&child->link))
+                let_go(child);
+            return true;
+        }
+    return false;
+}
+
+static struct child *add_child(uint32_t node, const char *host)
+{
+    size_t position = (node - 1) % tree.fanout;
+    struct child *child = allocate(1, sizeof *child);
+
+    *child = (struct child){.link = {.on_message = tree_receive, .on_end = on_child_end}};
+    child->host = copy_string(host);
+    for (; child_limit <= position; child_limit++) {
+        children = grow(children, child_limit, sizeof(struct child *));
+        children[child_limit] = NULL;
+    }
+    return children[position] = child;
+}
+
+void tree_adopt_child(uint32_t node, const char *host, int socket)
+{
+    struct child *child = add_child(node, host);
+
+    link_open(&child->link, socket, socket);
+    tree_send_setup(&child->link, node, host, !child->local);
+}
+
+/* ssh hands its words to a shell, while other agents run them as they are. An ordinary path suits both. */
+static char *quote_for_shell(const char *word)
+{
+    static const char harmless[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+,:@";
+    struct vb_writer quoted = {0};
+
+    if (word[strspn(word, harmless)] == '\0')
+        return copy_string(word);
+    text_append(&quoted, "'");
+    for (; *word; word++)
+        text_append(&quoted, *word == '\'' ? "'\\%c'" : "%c", *word);
+    text_append(&quoted, "'");
+    return (char *)quoted.bytes;
+}
+
+static struct strings daemon_command(const char *login)
+{
+    struct strings command = {0};
+
+    if (*login) {
+        strings_add_all(&command, &tree.agent);
+        strings_add(&command, login);
+    }
+    strings_take(&command, *login ? quote_for_shell(tree.executable) : copy_string(tree.executable));
+    strings_add(&command, "--daemon");
+    return command;
+}
+
+void tree_start_child(uint32_t node, const char *host, const char *login)
+{
+    struct child *child = add_child(node, host);
+    struct strings command = daemon_command(login);
+    int ends[2];
+
+    child->local = !*login;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+        child->reason = strerror(errno);
+    } else {
+        if (helper_start(&child->helper, command.items, environ, ends[1]) != VB_OK)
+            child->reason = vb_failure_text();
+        close(ends[1]);
+        link_open(&child->link, ends[0], ends[0]);
+        tree_send_setup(&child->link, node, host, !child->local);
+    }
+    strings_free(&command);
+    if (child->reason)
+        let_go(child);
+}
+
+void children_tick(void)
+{
+    FOR (child) {
+        if (++child->link.silent_ticks <= (child->link.greeted ? tree.node_timeout : tree.start_timeout))
+            continue;
+        child->reason = child->link.greeted ? "it has been silent for longer than VERBENA_NODE_TIMEOUT. The "
+                                              "host may be down or cut off"
+                                            : "no answer came within VERBENA_LAUNCH_TIMEOUT";
+        let_go(child);
+    }
+}
+
+void tree_close(void)
+{
+    closing = true;
+    FOR (child)
+        if (!child->link.greeted)
+            helper_dismiss(&child->helper);
+}
+
+bool tree_has_children(void)
+{
+    FOR (child)
+        return true;
+    return false;
+}
+
+void tree_dismiss_children(void)
+{
+    FOR (child)
+        helper_dismiss(&child->helper);
+}
