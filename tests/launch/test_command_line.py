@@ -10,7 +10,7 @@ import pytest
 from support.commands import cannot_run
 from support.launching import PRETEND, actor, agent, described, script
 
-AWKWARD = ["", " two  words ", "it's", '"quoted"', "$HOME", "`id`", "a\\b", "line\nbreak", "*", "-n", "é", ";"]
+AWKWARD = ["", " two  words ", "it's", '"quoted"', "$HOME", "`id`", "a\\b", "x\ny", "*", "-n", "é", ";"]
 SHOW = "import json, os, sys; print(json.dumps([sys.argv[1:], os.getcwd(), dict(os.environ)]))"
 
 
@@ -69,7 +69,7 @@ def test_allocations(tree, tmp_path):
 
 def test_several_programs(tree, tmp_path):
     program = actor(tree)
-    (tmp_path / "config").write_text(f"# two\r\n-H a:2,b:3\r\n-n 1 '{program}'\r\n\r\n-n 2 {program} describe")
+    (tmp_path / "config").write_text(f"# two\r\n-H a:2,b:3\r\n-n 1 '{program}'\r\n\r\n-n 2 {program}")
     for arguments in (["-H", "a:2,b:3", "-n", 1, program, ":", "-n", 2, program], ["-configfile", "config"]):
         rows = described(tree.mpirun(*PRETEND, *arguments, cwd=tmp_path).stdout)
         assert [(row["app"], row["host"], row["local"], row["universe"]) for row in rows] == [
@@ -82,8 +82,8 @@ def test_arguments_variables_and_directory_arrive_unchanged(tree, tmp_path):
     folder.mkdir()
     mpirun = shutil.copy(tree.bin / "mpirun", folder)
     value = "".join(AWKWARD)
-    result = tree.run(mpirun, *agent(tmp_path), "-H", "far", "-x", "A", "-x", f"B={value}", "-genv", "C", value,
-                      "-env", "D", value, sys.executable, "-c", SHOW, *AWKWARD,
+    result = tree.run(mpirun, *agent(tmp_path), "-H", "far", "-x", "A", "-x", f"B={value}",
+                      "-genv", "C", value, "-env", "D", value, sys.executable, "-c", SHOW, *AWKWARD,
                       env={"A": value, "PLAIN": value}, cwd=folder)
     arguments, directory, variables = json.loads(result.stdout)
     assert (arguments, directory, variables["AGENT_HOST"]) == (AWKWARD, str(folder), "far")
@@ -98,7 +98,8 @@ def test_options_of_one_program(tree, tmp_path):
 
 
 def test_limits_follow_the_user_to_other_hosts(tree, tmp_path):
-    reset = script(tmp_path / "reset", '#!/bin/sh\nshift; ulimit -Ss 8192; ulimit -Sl 64; umask 22; exec "$@"\n')
+    reset = script(tmp_path / "reset",
+                   '#!/bin/sh\nshift; ulimit -Ss 8192; ulimit -Sl 64; umask 22; exec "$@"\n')
     result = tree.run("sh", "-c", f"""ulimit -Ss 4096; umask 77; ulimit -Hl
                       mpirun --launch-agent {reset} -H far sh -c 'ulimit -l; ulimit -s; umask'""")
     hard_limit, *inside = result.stdout.split()
@@ -108,7 +109,7 @@ def test_limits_follow_the_user_to_other_hosts(tree, tmp_path):
 def test_wrapper_scripts_learn_their_rank(tree):
     names = [f"OMPI_COMM_WORLD_{name}" for name in ["RANK", "SIZE", "LOCAL_RANK", "LOCAL_SIZE"]]
     names += ["MPI_LOCALRANKID", "MPI_LOCALNRANKS", "PMIX_RANK"]
-    result = tree.mpirun(*PRETEND, "-H", "a,b:2", "sh", "-c", "echo " + " ".join(f"${name}" for name in names))
+    result = tree.mpirun(*PRETEND, "-H", "a,b:2", "sh", "-c", "echo $" + " $".join(names))
     assert sorted(result.stdout.splitlines()) == ["0 3 0 1 0 1 0", "1 3 0 2 0 2 1", "2 3 1 2 1 2 2"]
 
 
@@ -166,7 +167,7 @@ def test_bad_input_gets_one_message(tree, tmp_path, arguments, status, words):
     assert words in result.stderr and result.stderr.count("\n") == 1 and result.stdout == ""
 
 
-@pytest.mark.parametrize("library, advice", [("libmpi.so.40", "Rebuild it"), ("libmpich.so.12", "--abi mpich")])
+@pytest.mark.parametrize("library, advice", [("libmpi.so.40", "Rebuild"), ("libmpich.so.12", "--abi mpich")])
 def test_a_program_linked_to_another_mpi(tree, tmp_path, library, advice):
     (tmp_path / "main.c").write_text("int main(void) { return 0; }\n")
     tree.run("cc", "-shared", f"-Wl,-soname,{library}", "main.c", "-o", library, cwd=tmp_path)

@@ -29,7 +29,8 @@ def test_a_failing_rank_is_named_and_ends_the_job(tree, how, code, status, cause
 
 
 def test_the_job_ends_within_two_seconds_though_ranks_resist(tree):
-    with tree.start("mpirun", *TWO_HOSTS, "sh", "-c", "trap '' TERM; echo ready $PMIX_RANK $$; sleep 100") as job:
+    resist = "trap '' TERM; echo ready $PMIX_RANK $$; sleep 100"
+    with tree.start("mpirun", *TWO_HOSTS, "sh", "-c", resist) as job:
         ranks = await_ranks(job, 4)
         os.kill(ranks[0], signal.SIGKILL)
         assert wait_until(lambda: all(map(is_dead, ranks)) and job.process.poll() is not None, 2)
@@ -72,7 +73,8 @@ def test_a_second_mpi_program_in_one_rank(tree):
 def test_nothing_outlives_kill_9(tree, victim):
     # A process in a session of its own can be found only by its ancestors, so one of them must survive.
     stray = "" if victim == "all of the launcher" else "setsid sleep 100 &"
-    with tree.start("mpirun", *PRETEND, "-H", "a,b,c", "sh", "-c", f"{stray} {actor(tree)} hang ring; exit $?",
+    wrapper = f"{stray} {actor(tree)} hang ring; exit $?"
+    with tree.start("mpirun", *PRETEND, "-H", "a,b,c", "sh", "-c", wrapper,
                     env={"VERBENA_LAUNCH_FANOUT": 1}) as job:
         ranks = await_ranks(job, 3)
         daemons = [parent(parent(rank)) for rank in ranks]

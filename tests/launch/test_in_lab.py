@@ -22,7 +22,8 @@ def cluster(lab):
 
 
 def check_job(text, hosts):
-    assert [(row["host"], row["size"]) for row in described(text)] == [(host, str(len(hosts))) for host in hosts]
+    assert [(row["host"], int(row["size"])) for row in described(text)] == [
+        (host, len(hosts)) for host in hosts]
     assert "transport verbs" in text
 
 
@@ -41,7 +42,7 @@ def test_slurm_across_nodes(tree, lab, cluster, full):
         words = shlex.join(map(str, [contrib / name, *arguments]))
         return cluster(f"POLL_SECONDS=2 {HERE}/run-batch --ntasks-per-node=1 --cpus-per-task=2 {words}")
 
-    check_job(cluster(f"srun --mpi=pmi2 -N 2 -n 3 --distribution=cyclic {program}"), ["node0", "node1", "node0"])
+    check_job(cluster(f"srun --mpi=pmi2 -N 2 -n 3 -m cyclic {program}"), ["node0", "node1", "node0"])
     for name in ["srun.sbatch", "mpirun.sbatch", "hybrid.sbatch"][:3 if full else 2]:
         check_job(batch(name, program), ["node0", "node1"])
     if full:

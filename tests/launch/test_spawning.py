@@ -13,8 +13,8 @@ def founder(tree):
 
 
 def test_children_take_free_slots_on_hosts_that_had_no_daemon(tree, founder, tmp_path):
-    result = tree.mpirun(*agent(tmp_path), "-H", "a:2,b,c", "-n", 1, "-x", "GIFT=inherited", founder, "spawn", 3,
-                         founder, env={"VERBENA_LAUNCH_FANOUT": 1})
+    result = tree.mpirun(*agent(tmp_path), "-H", "a:2,b,c", "-n", 1, "-x", "GIFT=inherited",
+                         founder, "spawn", 3, founder, env={"VERBENA_LAUNCH_FANOUT": 1})
     assert [(row["host"], row["gift"]) for row in described(result.stdout)] == [
         (host, "inherited") for host in "abc"]
 
@@ -22,7 +22,8 @@ def test_children_take_free_slots_on_hosts_that_had_no_daemon(tree, founder, tmp
 def test_info_keys(tree, founder):
     result = tree.mpirun(*PRETEND, "-H", "a", founder, "spawn", 2, founder.name, "host", "x,y", "path",
                          founder.parent, "env", "A=b\nGIFT=given")
-    assert [(row["host"], row["gift"]) for row in described(result.stdout)] == [("x", "given"), ("y", "given")]
+    assert [(row["host"], row["gift"]) for row in described(result.stdout)] == [
+        ("x", "given"), ("y", "given")]
 
 
 @pytest.mark.parametrize("words", [["2", "nowhere"], ["2", "true"], ["2", "false"], ["9999", "true"],

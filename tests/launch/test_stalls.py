@@ -37,7 +37,8 @@ def test_a_ring_is_merged(tree):
 
 
 def test_timeout_points_to_the_rank_outside_mpi(tree):
-    result = tree.mpirun(*PRETEND, "-H", "a:3,b:2", "--timeout", 2, actor(tree), "hang", "outside", status=124)
+    result = tree.mpirun(*PRETEND, "-H", "a:3,b:2", "--timeout", 2, actor(tree), "hang", "outside",
+                         status=124)
     assert re.sub(r"for \d+ s", "for N s", result.stderr) == """\
 mpirun: the time limit of 2 s has passed
   ranks 0-3: in MPI_Recv for N s

@@ -31,7 +31,8 @@ def test_lines_stay_whole_and_in_order(tree):
 
 def test_tags(tree):
     command = ["-n", 2, "sh", "-c", "echo one; printf two; echo three >&2"]
-    assert sorted(tree.mpirun("-l", *command).stdout.splitlines()) == ["[0] one", "[0] two", "[1] one", "[1] two"]
+    lines = tree.mpirun("-l", *command).stdout.splitlines()
+    assert sorted(lines) == ["[0] one", "[0] two", "[1] one", "[1] two"]
     result = tree.mpirun("--tag-output", *command)
     assert "[1,1]<stdout>: one\n" in result.stdout and "[1,0]<stderr>: three\n" in result.stderr
 

@@ -32,7 +32,8 @@ def test_this_machine_needs_no_agent_under_any_of_its_names(tree, tmp_path):
 
 
 def test_512_ranks_on_64_nodes(tree):
-    with tree.start("mpirun", *PRETEND, "-H", "n[1-64]:8", actor(tree), "count", stdin=subprocess.PIPE) as job:
+    with tree.start("mpirun", *PRETEND, "-H", "n[1-64]:8", actor(tree), "count",
+                    stdin=subprocess.PIPE) as job:
         total, most_connections = map(int, read_line(job.process.stdout, 120).split())
         assert total == 511 * 512 // 2 and most_connections <= 32
         launchers = [process for process in job.processes()
@@ -68,7 +69,8 @@ def test_another_user_can_neither_look_in_nor_join(tree):
         # The server's address is no secret. A guessed namespace does not get in, even as the same user.
         assert re.search(r";tcp4://127\.0\.0\.1:\d+$", variables["PMIX_SERVER_URI4"])
         guess = {name: value for name, value in variables.items() if name.startswith("PMIX_")}
-        result = tree.run(actor(tree), env={**guess, "PMIX_NAMESPACE": "verbena." + "0" * 32}, status="failure")
+        guess["PMIX_NAMESPACE"] = "verbena." + "0" * 32
+        result = tree.run(actor(tree), env=guess, status="failure")
         assert "does not answer" in result.stderr
         assert job.process.poll() is None
         job.process.terminate()
@@ -92,9 +94,11 @@ def test_a_daemon_survives_random_messages(tree, full, seed):
     """It may refuse them and exit, but never by a signal."""
     chance = random.Random(seed)
     for _ in range(300 if full else 15):
-        words = [chance.choice([0, 1, 2, 5, 0xffffffff, chance.getrandbits(32)]) for _ in range(chance.randrange(9))]
+        words = [chance.choice([0, 1, 2, 5, 0xffffffff, chance.getrandbits(32)])
+                 for _ in range(chance.randrange(9))]
         noise = frame(chance.randrange(28), chance.choice([0, 1, 3, 0x7fffffff, chance.getrandbits(32)]),
                       struct.pack(f"<{len(words)}I", *words))
-        daemon = subprocess.run([tree.bin / "mpirun", "--daemon"], input=SETUP * chance.choice([0, 1, 1, 1]) + noise,
+        messages = SETUP * chance.choice([0, 1, 1, 1]) + noise
+        daemon = subprocess.run([tree.bin / "mpirun", "--daemon"], input=messages,
                                 capture_output=True, timeout=20, check=False)
         assert daemon.returncode in (0, 1) and b"signal" not in daemon.stderr, noise.hex()
