@@ -114,7 +114,7 @@ vb_status vb_group_of(const uint32_t *members, int size, struct vb_object *sessi
     return VB_OK;
 }
 
-/* The reverse index is at most half full. */
+/* The hash is at most half full. */
 static unsigned reverse_bits(const struct vb_group *group)
 {
     return 33 - __builtin_clz((unsigned)group->size - 1);
@@ -131,13 +131,26 @@ static uint32_t *reverse_slot(const struct vb_group *group, uint32_t member)
     return &group->reverse[at];
 }
 
+/* Members that lie close together, as those of a shuffled job do, index the ranks directly. That takes no
+ * more memory than the hash, and one cache miss in place of several. */
 static bool index_table(struct vb_group *group)
 {
-    group->reverse = calloc((size_t)1 << reverse_bits(group), sizeof *group->reverse);
+    size_t hashed = (size_t)1 << reverse_bits(group);
+    uint32_t lowest = UINT32_MAX, highest = 0;
+
+    for (int rank = 0; rank < group->size; rank++) {
+        lowest = (uint32_t)vb_min(lowest, group->table[rank]);
+        highest = (uint32_t)vb_max(highest, group->table[rank]);
+    }
+    group->lowest = lowest;
+    group->span = highest - lowest < hashed ? highest - lowest + 1 : 0;
+    group->reverse = calloc(group->span ? group->span : hashed, sizeof *group->reverse);
     if (!group->reverse)
         return false;
-    for (int rank = 0; rank < group->size; rank++)
-        *reverse_slot(group, group->table[rank]) = rank + 1;
+    for (int rank = 0; rank < group->size; rank++) {
+        uint32_t member = group->table[rank];
+        *(group->span ? &group->reverse[member - lowest] : reverse_slot(group, member)) = rank + 1;
+    }
     return true;
 }
 
@@ -149,7 +162,10 @@ int vb_group_rank_of(struct vb_group *group, uint32_t member)
     }
     if (!group->reverse && !index_table(group))
         return search_table(group, member); /* out of memory: slow, but right */
-    uint32_t found = *reverse_slot(group, member);
+    uint32_t distance = member - group->lowest;
+    uint32_t found = distance < group->span ? group->reverse[distance]
+                     : group->span          ? 0
+                                            : *reverse_slot(group, member);
     return found ? (int)found - 1 : MPI_UNDEFINED;
 }
 

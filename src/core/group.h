@@ -16,7 +16,8 @@ struct vb_group {
     int offset, stride;
     uint32_t *table; /* NULL for the regular form */
 
-    uint32_t *reverse;         /* a table's hash from member to rank, made on first need */
+    uint32_t *reverse;         /* a table's index from member to rank, made on first need */
+    uint32_t lowest, span;     /* the members that it covers directly; it is a hash if there are none */
     struct vb_object *session; /* referenced; where the user got the group from; NULL in the world model */
     struct vb_group_cache *cache;
 };
