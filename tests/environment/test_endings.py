@@ -30,7 +30,7 @@ def test_an_error_names_its_cause(tree, endings, how, words):
 
 def test_a_bad_setting_is_named_once(tree, endings):
     for launcher in [], ["mpirun", "-n", 4]:
-        result = tree.run(*launcher, endings, "none", env={"VERBENA_TRANSPORTS": "shm,verb"}, status="failure")
+        result = tree.run(*launcher, endings, "none", env={"VERBENA_TRANSPORTS": "verb"}, status="failure")
         assert result.stderr.count("VERBENA_TRANSPORTS") == 1
 
 
