@@ -33,6 +33,36 @@ static vb_status find_displacement(struct vb_file *file, MPI_Offset disp, MPI_Of
     return status ? status : vb_view_address_of_etype(&file->view, position, displacement);
 }
 
+static bool goes_backwards(const struct vb_view *view)
+{
+    struct vb_cursor cursor = vb_view_cursor(view, 0, view->tile->size);
+    uintptr_t latest = 0;
+
+    for (struct vb_series series; vb_cursor_next_series(&cursor, SIZE_MAX, &series);) {
+        if (series.first.address < latest || series.stride < 0)
+            return true;
+        latest = series.first.address + (series.count - 1) * (size_t)series.stride;
+    }
+    return false;
+}
+
+/* The standard names no class for these mistakes; programs know this one from MPICH. */
+static vb_status check_order(const struct vb_view *view, bool writable)
+{
+    if (view->tile->true_lower_bound < -view->displacement)
+        return vb_fail(MPI_ERR_IO,
+                       "filetype has data at displacement %td, which is before the start of the file",
+                       view->tile->true_lower_bound);
+    if (vb_datatype_ascends(view->tile, 1))
+        return VB_OK;
+    if (goes_backwards(view))
+        return vb_fail(MPI_ERR_IO,
+                       "filetype's blocks are out of order; sort them, and reorder the data with the "
+                       "memory's datatype");
+    return writable ? vb_fail(MPI_ERR_IO, "filetype's blocks overlap, which only MPI_MODE_RDONLY allows")
+                    : VB_OK;
+}
+
 static vb_status lay_out(struct vb_view *view, bool writable)
 {
     const char *call = vb_step_out();
@@ -47,16 +77,7 @@ static vb_status lay_out(struct vb_view *view, bool writable)
     if (view->tile->size % view->etype_size)
         return vb_fail(MPI_ERR_TYPE, "filetype has %zu bytes, which is no whole number of etypes of %zu",
                        view->tile->size, view->etype_size);
-    /* The standard names no class for these two; programs know this one from MPICH. */
-    if (view->tile->true_lower_bound < -view->displacement)
-        return vb_fail(MPI_ERR_IO,
-                       "filetype has data at displacement %td, which is before the start of the file",
-                       view->tile->true_lower_bound);
-    if (writable && !vb_datatype_ascends(view->tile, 1))
-        return vb_fail(MPI_ERR_IO,
-                       "filetype's blocks overlap or are out of order, which a file that can be written does "
-                       "not allow; sort them, and reorder the data with the memory's datatype");
-    return VB_OK;
+    return check_order(view, writable);
 }
 
 vb_status vb_mpi_file_set_view(struct vb_file *fh, MPI_Offset disp, struct vb_datatype *etype,

@@ -170,7 +170,7 @@ static void many_random_scenes(void)
 static void only_a_reader_may_see_bytes_twice(void)
 {
     MPI_File file = open_scratch(), reading;
-    MPI_Datatype overlapping;
+    MPI_Datatype overlapping, backwards;
     char got[9] = "";
 
     MPI_File_write_at_all(file, 0, "abcdef", 6, MPI_CHAR, MPI_STATUS_IGNORE);
@@ -179,6 +179,10 @@ static void only_a_reader_may_see_bytes_twice(void)
     MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
     CHECK_CLASS(MPI_File_set_view(file, 0, MPI_CHAR, overlapping, "native", MPI_INFO_NULL), MPI_ERR_IO);
     CHECK_OK(MPI_File_open(WORLD, path, MPI_MODE_RDONLY, MPI_INFO_NULL, &reading));
+    MPI_Type_indexed(2, (int[]){1, 1}, (int[]){2, 0}, MPI_CHAR, &backwards);
+    MPI_Type_commit(&backwards);
+    CHECK_CLASS(MPI_File_set_view(reading, 0, MPI_CHAR, backwards, "native", MPI_INFO_NULL), MPI_ERR_IO);
+    MPI_Type_free(&backwards);
     CHECK_OK(MPI_File_set_view(reading, 0, MPI_CHAR, overlapping, "native", MPI_INFO_NULL));
     CHECK_OK(MPI_File_read_all(reading, got, 8, MPI_CHAR, MPI_STATUS_IGNORE));
     CHECK_OK(MPI_File_close(&reading));
