@@ -47,9 +47,9 @@ static inline void vb_scratch_release(struct vb_scratch *scratch)
         free(scratch->heap);
 }
 
-#define VB_SCRATCH(name)                                                 \
-    struct vb_scratch name __attribute__((cleanup(vb_scratch_release))); \
-    name.heap = NULL
+#define VB_SCRATCH(name)                                                  \
+    struct vb_scratch(name) __attribute__((cleanup(vb_scratch_release))); \
+    (name).heap = NULL
 
 /* NULL means that memory ran out. */
 static inline void *vb_scratch_take(struct vb_scratch *scratch, MPI_Count length, size_t size)

@@ -14,7 +14,8 @@ NETPIPE = ["NPmpich2", "-i", "-u", 65536, "-n", 5, "-o", "/dev/null"]
 OPTIONS = ["--abi", "mpich", "-x", "VERBENA_REPORT=transports"]
 
 # Two title lines, then the output, the sizes and the grids of an LU factorisation, one item a line.
-LU_INPUT = ["'LU'", "'Verbena'", "'unused'", 6, 2, "13 17", "13 17", 1, 4, 1, 3, 1, 3, 2, "2 1", "2 4", 3.0, "T"]
+LU_INPUT = ["'LU'", "'Verbena'", "'unused'", 6, 2, "13 17", "13 17", 1, 4, 1, 3, 1, 3,
+            2, "2 1", "2 4", 3.0, "T"]
 
 
 @pytest.fixture(autouse=True)

@@ -1,17 +1,21 @@
 /* The predefined callbacks, which in Fortran are procedures that a program can also call. */
 #include "bindings/fortran/wrapper.h"
 
-#define COPIER(name, type)                                                                          \
-    static void name(VB_UNUSED int *object, VB_UNUSED int *keyval, VB_UNUSED void *extra_state,     \
-                     const type *original, type *copy, int *keep, int *ierror) /* NOLINT: a type */ \
-    {                                                                                               \
-        *copy = *original;                                                                          \
-        *keep = true;                                                                               \
-        *ierror = MPI_SUCCESS;                                                                      \
-    }
+static void duplicate(VB_UNUSED int *object, VB_UNUSED int *keyval, VB_UNUSED void *extra_state,
+                      const MPI_Aint *original, MPI_Aint *copy, int *keep, int *ierror)
+{
+    *copy = *original;
+    *keep = true;
+    *ierror = MPI_SUCCESS;
+}
 
-COPIER(duplicate, MPI_Aint)
-COPIER(duplicate_narrow, int)
+static void duplicate_narrow(VB_UNUSED int *object, VB_UNUSED int *keyval, VB_UNUSED void *extra_state,
+                             const int *original, int *copy, int *keep, int *ierror)
+{
+    *copy = *original;
+    *keep = true;
+    *ierror = MPI_SUCCESS;
+}
 
 static void copy_nothing(VB_UNUSED int *object, VB_UNUSED int *keyval, VB_UNUSED void *extra_state,
                          VB_UNUSED void *original, VB_UNUSED void *copy, int *keep, int *ierror)

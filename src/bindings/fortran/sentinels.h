@@ -42,6 +42,7 @@ enum { VB_STATUS_INTEGERS = MPI_F_STATUS_SIZE };
 extern VB_EXPORT int verbena_bottom_, verbena_in_place_, verbena_buffer_automatic_;
 extern VB_EXPORT int verbena_unweighted_, verbena_weights_empty_, verbena_errcodes_ignore_;
 extern VB_EXPORT char verbena_argv_null_, verbena_argvs_null_;
+/* NOLINTNEXTLINE(readability-redundant-declaration): mpi.h has them too, but does not export them */
 extern VB_EXPORT MPI_Status verbena_status_ignore_, verbena_statuses_ignore_;
 
 #define VB_FORTRAN_BOTTOM (&verbena_bottom_)

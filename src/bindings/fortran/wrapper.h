@@ -12,7 +12,7 @@ typedef struct vb_user_status vb_user_status;
 
 /* Another name for a function of this file, which a profiler may define for itself. */
 #define VB_NAME(name, function) \
-    extern VB_EXPORT __typeof__(function) name __attribute__((weak, alias(#function)))
+    extern VB_EXPORT __typeof__(function)(name) __attribute__((weak, alias(#function)))
 
 /* The names that compilers give to an external procedure, and to its profiling twin. */
 #define VB_SPELLINGS(lower, upper, function) \

@@ -16,7 +16,7 @@ OPEN_RANGE = 1 << 26
 class Translation:
     own: Group
     foreign: Group
-    style: str  # "", "bits" or "open"
+    style: str  # "", "bits", "open" or "sizes"
 
     def pairs(self) -> dict[int, int]:
         """From the foreign values to the library's own."""
@@ -71,7 +71,8 @@ def _handle_kind(group: Group) -> Handle | None:
 def translations_h(translations: list[Translation]) -> str:
     head = f"/* Constants into and out of a foreign ABI. {GENERATED} */\n#pragma once\n\n"
     head += '#include <mpi.h>\n\n#include "base/compiler.h"\n'
-    return "\n".join([head, *(_functions(each) for each in translations if not _handle_kind(each.own))])
+    wanted = (each for each in translations if each.style != "sizes" and not _handle_kind(each.own))
+    return "\n".join([head, *map(_functions, wanted)])
 
 
 def handle_tables_c(translations: list[Translation]) -> str:
@@ -85,6 +86,7 @@ def handle_tables_c(translations: list[Translation]) -> str:
                     slot = f"[{kind.pool}][VB_FOREIGN_SLOT({foreign:#x}U)]"
                     inward.append(f"    {slot} = {{{foreign:#x}, {own:#x}}},")
     lines = [f"/* A foreign ABI's predefined handles. {GENERATED} */", '#include "bindings/handles.h"', ""]
-    lines += ["const struct vb_handle_pair vb_own_handles[VB_KIND_COUNT][VB_FOREIGN_SLOTS] = {", *inward, "};", ""]
+    lines += ["const struct vb_handle_pair vb_own_handles[VB_KIND_COUNT][VB_FOREIGN_SLOTS] = {"]
+    lines += [*inward, "};", ""]
     lines += ["const uint32_t vb_foreign_handles[VB_HANDLE_PREDEFINED_END] = {", *outward, "};", ""]
     return "\n".join(lines)

@@ -10,7 +10,7 @@
     int P##name(__VA_ARGS__)
 
 /* These are variables in MPICH, so they can simply hold our values. */
-#define VARIABLE(name) VB_EXPORT void *const vb_variable_##name __asm__(#name) = name
+#define VARIABLE(name) VB_EXPORT void *const vb_variable_##name __asm__(#name) = (name)
 
 VARIABLE(MPI_UNWEIGHTED);
 VARIABLE(MPI_WEIGHTS_EMPTY);

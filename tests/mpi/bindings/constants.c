@@ -170,6 +170,104 @@ static void datatype_recipes(void)
     MPI_Type_free(&type);
 }
 
+static int query(void *state, MPI_Status *status)
+{
+    status->MPI_SOURCE = MPI_PROC_NULL;
+    status->MPI_TAG = *(int *)state;
+    MPI_Status_set_cancelled(status, 0);
+    return MPI_Status_set_elements(status, MPI_INT, 3);
+}
+
+static int refuse_to_end(void *state)
+{
+    return *(int *)state ? MPI_ERR_NO_MEM : MPI_SUCCESS;
+}
+
+static int ignore_cancel(void *state, int complete)
+{
+    return state && complete ? MPI_SUCCESS : MPI_ERR_OTHER;
+}
+
+static void generalized_requests(void)
+{
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    FOR (failing, 2) {
+        MPI_Request request;
+        MPI_Status status;
+        int count;
+
+        MPI_Grequest_start(query, refuse_to_end, ignore_cancel, &failing, &request);
+        MPI_Grequest_complete(request);
+        CHECK_CLASS(MPI_Wait(&request, &status), failing ? MPI_ERR_NO_MEM : MPI_SUCCESS);
+        MPI_Get_count(&status, MPI_INT, &count);
+        CHECK(status.MPI_SOURCE == MPI_PROC_NULL && status.MPI_TAG == failing && count == 3);
+    }
+}
+
+static void windows(void)
+{
+    int *base, *flavor, *model, flag;
+    MPI_Win win;
+
+    MPI_Win_allocate(sizeof(int), sizeof(int), MPI_INFO_NULL, WORLD, &base, &win);
+    MPI_Win_get_attr(win, MPI_WIN_CREATE_FLAVOR, &flavor, &flag);
+    MPI_Win_get_attr(win, MPI_WIN_MODEL, &model, &flag);
+    CHECK(*flavor == MPI_WIN_FLAVOR_ALLOCATE && *model == MPI_WIN_UNIFIED);
+    MPI_Win_fence(MPI_MODE_NOPRECEDE | MPI_MODE_NOSTORE, win);
+    MPI_Put(&rank, 1, MPI_INT, (rank + 1) % size, 0, 1, MPI_INT, win);
+    MPI_Put(&rank, 1, MPI_INT, MPI_PROC_NULL, 0, 1, MPI_INT, win);
+    MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
+    MPI_Win_lock(MPI_LOCK_SHARED, rank, 0, win);
+    CHECK_EQ((*base + 1) % size, rank);
+    MPI_Win_unlock(rank, win);
+    MPI_Win_free(&win);
+}
+
+static MPI_File troubled_file;
+
+static void note_file(MPI_File *file, int *code, ...)
+{
+    CHECK_CLASS(*code, MPI_ERR_NO_SPACE);
+    troubled_file = *file;
+}
+
+static void files(void)
+{
+    const int mode = MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE;
+    char name[] = "/tmp/constants.XXXXXX";
+    MPI_Errhandler handler;
+    MPI_Offset position;
+    MPI_File file;
+    int found;
+
+    close(mkstemp(name));
+    CHECK_OK(MPI_File_open(MPI_COMM_SELF, name, mode, MPI_INFO_NULL, &file));
+    MPI_File_get_amode(MPI_File_f2c(MPI_File_c2f(file)), &found);
+    MPI_File_write(file, name, 8, MPI_CHAR, MPI_STATUS_IGNORE);
+    MPI_File_seek(file, -3, MPI_SEEK_END);
+    MPI_File_get_position(file, &position);
+    CHECK(found == mode && position == 5);
+    MPI_File_create_errhandler(note_file, &handler);
+    MPI_File_set_errhandler(file, handler);
+    MPI_File_call_errhandler(file, MPI_ERR_NO_SPACE);
+    CHECK(troubled_file == file);
+    MPI_Errhandler_free(&handler);
+    MPI_File_close(&file);
+    CHECK(file == MPI_FILE_NULL && access(name, F_OK) != 0);
+}
+
+static void tool_interface(void)
+{
+    int level, verbosity, binding, scope;
+
+    CHECK_EQ(MPI_T_cvar_get_num(&level), MPI_T_ERR_NOT_INITIALIZED);
+    CHECK_OK(MPI_T_init_thread(MPI_THREAD_SINGLE, &level));
+    CHECK_OK(MPI_T_cvar_get_info(0, NULL, NULL, &verbosity, NULL, NULL, NULL, NULL, &binding, &scope));
+    CHECK(verbosity >= MPI_T_VERBOSITY_USER_BASIC && verbosity <= MPI_T_VERBOSITY_MPIDEV_ALL);
+    CHECK(binding == MPI_T_BIND_NO_OBJECT && scope >= MPI_T_SCOPE_CONSTANT && scope <= MPI_T_SCOPE_ALL_EQ);
+    CHECK_OK(MPI_T_finalize());
+}
+
 static void removed_names(void)
 {
     MPI_Aint places[3] = {-8, 0, 24}, lower, upper, extent;
@@ -191,4 +289,5 @@ static void removed_names(void)
 }
 
 TEST_MAIN(CASE(statuses), CASE(errors), CASE(attributes), CASE(reductions), CASE(ranks_and_enumerations),
-          CASE(datatype_recipes), CASE(removed_names))
+          CASE(datatype_recipes), CASE(generalized_requests), CASE(windows), CASE(files),
+          CASE(tool_interface), CASE(removed_names))
