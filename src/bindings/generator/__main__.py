@@ -8,6 +8,7 @@ from .bodies import bodies_h, find_bodies
 from .constants import read_constants
 from .entries import entries_c
 from .foreign import handle_tables_c, read_translations, translations_h
+from .fortran import classic_procedures
 from .fortran_modules import fortran_files
 from .fortran_wrappers import wrappers_c
 from .header import mpi_h
@@ -34,7 +35,8 @@ def generate(bindings: Path) -> dict[str, str]:
     for abi in (standard, mpich):
         for chapter in description.chapters:
             files[f"generated/{abi.name}/{chapter}.c"] = entries_c(abi, description, chapter, bodies)
-            files[f"generated/{abi.name}/{chapter}_fortran.c"] = wrappers_c(abi, description, chapter)
+            if classic_procedures(description, chapter):
+                files[f"generated/{abi.name}/{chapter}_fortran.c"] = wrappers_c(abi, description, chapter)
     return files
 
 
