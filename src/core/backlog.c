@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/copy.h"
+#include "base/counters.h"
 #include "base/message.h"
 
 /* A sender polls at least once in this many bytes, and so hears when its receiver asks it to hold back. */
@@ -52,8 +53,10 @@ void vb_backlog_leave(struct vb_peer *peer, struct vb_outgoing *outgoing)
     vb_list_remove(&peer->backlog, &outgoing->link);
 }
 
+/* A piece counts as progress, or the sender of a very long message would think itself idle and sleep. */
 bool vb_backlogs_retry(void)
 {
+    uint64_t pieces_before = vb_counters.pieces_sent;
     bool pushed = false;
 
     vb_list_for_each (link, &vb_engine.backlogged) {
@@ -68,7 +71,7 @@ bool vb_backlogs_retry(void)
             vb_allowances_renew(peer);
         }
     }
-    return pushed;
+    return pushed || vb_counters.pieces_sent != pieces_before;
 }
 
 static bool send_now(struct vb_peer *peer, struct vb_header header, unsigned kind, const void *payload,

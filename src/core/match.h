@@ -29,6 +29,7 @@ enum { VB_FORM_EXACT, VB_FORM_ANY_TAG, VB_FORM_ANY_SOURCE, VB_FORMS = 4 };
 struct vb_matching {
     struct vb_queue posted;
     struct vb_queue unexpected[VB_FORMS]; /* each holds every message, under its pattern of that form */
+    struct vb_queue probing; /* the patterns of blocked probes, only for saying what a rank waits for */
     size_t posted_wildcards;
     uint64_t next_order;
 };

@@ -2,6 +2,7 @@
  * to which the peer's progress sends ANSWER packets. */
 #include <stdlib.h>
 
+#include "base/counters.h"
 #include "base/message.h"
 #include "core/memory.h"
 #include "core/protocol.h"
@@ -63,6 +64,7 @@ static bool push_write(struct vb_peer *peer, struct vb_outgoing *outgoing)
                             (char *)access->local + access->moved, length) != VB_DONE)
             return false;
         access->moved += length;
+        vb_counters.pieces_sent++;
     }
     vb_backlog_leave(peer, outgoing);
     announce(access);
@@ -201,6 +203,7 @@ static bool push_reading(struct vb_peer *peer, struct vb_outgoing *outgoing)
             return false;
         reading->next += length;
         reading->left -= length;
+        vb_counters.pieces_sent++;
     } while (reading->left);
     vb_backlog_leave(peer, outgoing);
     free(reading);

@@ -133,6 +133,8 @@ void vb_stall_report(unsigned seconds)
     report = (struct report){0};
     for (size_t i = 0; link && i < RANKS_MAX; link = link->next, i++)
         add_receive(&report, ((const struct vb_entry *)link)->key);
+    for (link = vb_matching.probing.entries.first; link; link = link->next)
+        add_receive(&report, ((const struct vb_entry *)link)->key);
     for (uint32_t after = 0, i = 0; i < RANKS_MAX && (transfer = vb_rendezvous_next(&after)); i++)
         add_rendezvous(&report, transfer);
     for (uint32_t i = 0; i < vb_engine.peer_count; i++)

@@ -46,6 +46,7 @@ bool vb_transfer_push_pieces(struct vb_transfer *transfer, struct vb_header head
         if (!send_piece(transfer, header, kind, length))
             return false;
         transfer->moved += length;
+        vb_counters.pieces_sent++;
     }
     return true;
 }

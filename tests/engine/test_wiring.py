@@ -109,3 +109,10 @@ def test_a_small_dev_shm_does_no_harm_or_is_named(tree, ring):
     assert tree.run(*command).stderr == ""
     said = tree.run(*command, env={"VERBENA_SHM_DIRECTORY": "/dev/shm"}, status="failure").stderr
     assert "of shared memory in /dev/shm: No space left on device" in said
+
+
+def test_a_blocked_probe_says_what_it_waits_for(tree):
+    program = tree.compile_text("""#include <mpi.h>
+        int main(void) { MPI_Init(0, 0); return MPI_Probe(0, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE); }""")
+    said = tree.mpirun("-n", 1, "--timeout", 2, program, status="failure").stderr
+    assert "MPI_Probe" in said and "a message from rank 0 with tag 7 on MPI_COMM_WORLD" in said

@@ -34,6 +34,25 @@ static struct vb_completion describe(const struct vb_arrival *arrival)
                                   .bytes = arrival->offer.length};
 }
 
+static struct vb_arrival *wait_for_message(struct vb_header pattern)
+{
+    struct vb_arrival *arrival;
+    struct vb_entry waiting;
+
+    vb_queue_append(&vb_matching.probing, &waiting, pattern);
+    for (struct vb_waiter waiter = {0}; !(arrival = vb_match_probe(pattern));)
+        vb_wait_step(&waiter);
+    vb_queue_remove(&vb_matching.probing, &waiting);
+    return arrival;
+}
+
+static struct vb_arrival *look_for_message(struct vb_header pattern)
+{
+    if (!vb_match_probe(pattern))
+        vb_progress_politely();
+    return vb_match_probe(pattern);
+}
+
 /* Returns whether there is a message. That from MPI_PROC_NULL has no arrival. */
 static bool probe(int source, int tag, const struct vb_comm *comm, bool blocking, struct vb_arrival **arrival,
                   MPI_Status *status)
@@ -42,13 +61,9 @@ static bool probe(int source, int tag, const struct vb_comm *comm, bool blocking
 
     *arrival = NULL;
     if (source != MPI_PROC_NULL) {
-        for (struct vb_waiter waiter = {0}; !(*arrival = vb_match_probe(pattern)) && blocking;)
-            vb_wait_step(&waiter);
-        if (!*arrival) {
-            vb_progress_politely();
-            if (!(*arrival = vb_match_probe(pattern)))
-                return false;
-        }
+        *arrival = blocking ? wait_for_message(pattern) : look_for_message(pattern);
+        if (!*arrival)
+            return false;
     }
     struct vb_completion found = describe(*arrival);
     vb_status_fill(status, &found);
