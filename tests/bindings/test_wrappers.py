@@ -1,6 +1,5 @@
 """The compiler wrappers, and the build systems that ask them questions."""
 
-import os
 import shlex
 import shutil
 from pathlib import Path
@@ -112,11 +111,11 @@ def test_meson(tree, fortran, project):
     (project / "meson.build").write_text("""
         project('hello', 'c', 'cpp', 'fortran')
         foreach language, suffix : {'c': 'c', 'cpp': 'cpp', 'fortran': 'f90'}
-          executable(suffix, 'hello.' + suffix, dependencies: dependency('mpi', language: language))
+          mpi = dependency('mpi', language: language, method: 'config-tool')
+          executable(suffix, 'hello.' + suffix, dependencies: mpi)
         endforeach""")
-    # Meson prefers Open MPI's pkg-config files to any wrapper, if the system has them.
-    only_ours = {"PKG_CONFIG_LIBDIR": os.devnull}
-    tree.run("meson", "setup", "build", cwd=project, env=only_ours, timeout=180)
+    # Without the method, Meson would take Open MPI's pkg-config files if the system has them.
+    tree.run("meson", "setup", "build", cwd=project, timeout=180)
     tree.run("ninja", "-C", "build", cwd=project, timeout=180)
     check_runs(tree, *(project / "build" / name for name in ("c", "cpp", "f90")))
 
