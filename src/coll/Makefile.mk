@@ -16,8 +16,10 @@ libverbena_la_SOURCES += \
 	src/coll/catalogue.c src/coll/catalogue.h \
 	src/coll/check.c src/coll/check.h \
 	src/coll/collective.h \
-	src/coll/cost.c src/coll/cost.h \
+	src/coll/cost.h \
+	src/coll/cost_of_exchanges.c \
 	src/coll/cost_of_round.h \
+	src/coll/cost_of_trees.c \
 	src/coll/direct.c src/coll/direct.h \
 	src/coll/execution.c src/coll/execution.h \
 	src/coll/hash.h \
@@ -45,3 +47,4 @@ unit_sources += \
 check_PROGRAMS += tests/simulation/simulate
 tests_simulation_simulate_SOURCES = tests/simulation/events.c tests/simulation/events.h tests/simulation/simulate.c
 tests_simulation_simulate_LDADD = libverbena.la
+EXTRA_DIST += tests/simulation/chart

@@ -31,6 +31,10 @@ static void write_plan(struct vb_planner *planner, const struct vb_team *team, c
         vb_between_groups(planner);
         return;
     }
+    if (call->blocks && !call->blocks->offsets && !(vb_settings.report & VB_REPORT_COLL)) {
+        vb_sole_algorithm(call->problem.collective)(planner);
+        return;
+    }
     struct vb_choice choice = vb_select(vb_team_tuning(team), &call->problem, &cache->shape, &cache->memo,
                                         vb_settings.report & VB_REPORT_COLL && cache->rank == 0);
     planner->parameters = choice.parameters;

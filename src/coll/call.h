@@ -32,31 +32,27 @@ VB_INLINE bool vb_call_is_plain(const struct vb_call *call, const struct vb_plan
                     : vb_buffer_is_dense(&call->input) && vb_buffer_is_dense(&call->output);
 }
 
-VB_INLINE vb_status vb_call(struct vb_team *team, struct vb_call call, enum vb_coll_mode mode,
+VB_INLINE vb_status vb_call(struct vb_team *team, const struct vb_call *call, enum vb_coll_mode mode,
                             struct vb_object *owner, struct vb_request **request)
 {
     struct vb_cache *cache = (struct vb_cache *)team->group->cache;
-    struct vb_kept_plan *kept = cache ? *vb_cache_place(cache, &call.problem) : NULL;
+    struct vb_kept_plan *kept = cache ? *vb_cache_place(cache, &call->problem) : NULL;
     vb_kernel *kernel;
 
     if (vb_unlikely(mode != VB_COLL_BLOCKING || team->remote || vb_settings.check ||
-                    !vb_kept_plan_serves(kept, &call.problem, vb_team_tuning(team)) ||
-                    !vb_call_is_plain(&call, &kept->plan, &kernel))) {
-        struct vb_call copy = call; /* only this way takes the address, so the other stays in registers */
-        return vb_call_in_general(team, &copy, mode, owner, request);
-    }
+                    !vb_kept_plan_serves(kept, &call->problem, vb_team_tuning(team)) ||
+                    !vb_call_is_plain(call, &kept->plan, &kernel)))
+        return vb_call_in_general(team, call, mode, owner, request);
     _Alignas(VB_CACHE_LINE) char scratch[VB_STACK_SCRATCH];
-    char *starts[] = {vb_buffer_start(&call.input), vb_buffer_start(&call.output), scratch};
+    char *starts[] = {vb_buffer_start(&call->input), vb_buffer_start(&call->output), scratch};
     struct vb_binding binding = {
         team->group, NULL, {vb_edge_key(team->context, team->sequence++, 0), 0}, starts, kernel};
     vb_status status = VB_OK;
 
     kept->references++;
     uint32_t next = vb_short_steps(&binding, &kept->plan, vb_engine.spins);
-    if (vb_unlikely(next < kept->plan.count)) {
-        struct vb_call copy = call;
-        status = vb_call_resume(&binding, &kept->plan, &copy, scratch, next);
-    }
+    if (vb_unlikely(next < kept->plan.count))
+        status = vb_call_resume(&binding, &kept->plan, call, scratch, next);
     vb_kept_plan_release(kept);
     return status;
 }

@@ -29,6 +29,14 @@ extern VB_HIDDEN const struct vb_algorithm vb_algorithms[];
 const struct vb_algorithm *vb_algorithm_next(enum vb_collective collective,
                                              const struct vb_algorithm *previous);
 
+/* For a collective whose sizes the ranks do not all know, which leaves nothing to choose by. */
+static inline vb_algorithm_function *vb_sole_algorithm(enum vb_collective collective)
+{
+    if (collective == VB_GATHERV || collective == VB_SCATTERV)
+        return collective == VB_GATHERV ? vb_gather_linear : vb_scatter_linear;
+    return collective >= VB_NEIGHBOR_ALLGATHER ? vb_neighbor_direct : vb_alltoall_pairwise;
+}
+
 /* These refuse an unknown name with the valid ones and the nearest. The algorithm "auto" is NULL. */
 vb_status vb_collective_find(struct vb_text name, enum vb_collective *collective);
 vb_status vb_algorithm_find(enum vb_collective collective, struct vb_text name,

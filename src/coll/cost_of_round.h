@@ -141,3 +141,49 @@ static inline vb_picoseconds staging(const struct round *round)
 {
     return !round->crossing || round->bytes <= FAR_EAGER ? round->count * round->bytes * COPY_BYTE : 0;
 }
+
+static inline bool reduces(const struct vb_load *load)
+{
+    return vb_collective_reduces(load->collective);
+}
+
+/* The same call between one rank of each node, or among the ranks of the widest. */
+static inline struct vb_load among_leaders(const struct vb_load *load)
+{
+    struct vb_load leaders = *load;
+
+    leaders.ranks = load->nodes;
+    leaders.width = 1;
+    leaders.blocked = true;
+    return leaders;
+}
+
+static inline struct vb_load inside_node(const struct vb_load *load)
+{
+    struct vb_load node = *load;
+
+    node.ranks = load->width;
+    node.nodes = 1;
+    node.blocked = true;
+    return node;
+}
+
+/* Whether aligned groups of `span` ranks reach beyond a node. */
+static inline bool leaves_node(const struct vb_load *load, int64_t span)
+{
+    return load->nodes > 1 &&
+           (!load->blocked || load->width * load->nodes != load->ranks || load->width % span);
+}
+
+/* How many of a node's ranks have a partner on another node, `distance` ranks on. */
+static inline int64_t shifted_out(const struct vb_load *load, int64_t distance)
+{
+    if (load->nodes == 1)
+        return 0;
+    return load->blocked ? smaller(smaller(distance, load->ranks - distance), load->width) : load->width;
+}
+
+/* Parts that several algorithms share; see cost_of_trees.c. */
+vb_picoseconds vb_cost_in_node(const struct vb_load *load, bool up);
+vb_picoseconds vb_cost_whole_knomial(const struct vb_load *load, bool up);
+vb_picoseconds vb_cost_gather_tree(const struct vb_load *load, int64_t block, int64_t radix);

@@ -6,6 +6,8 @@
 #include "base/message.h"
 #include "coll/hash.h"
 
+enum { FLAT_HANDICAP = 10 }; /* a tenth */
+
 static const size_t segments[] = {0,
                                   512 * (size_t)VB_KIB,
                                   128 * (size_t)VB_KIB,
@@ -36,6 +38,10 @@ static void consider(struct vb_choice *best, const struct vb_algorithm *algorith
 {
     vb_picoseconds estimate = algorithm->cost ? algorithm->cost(load) : INT64_MAX;
 
+    /* For a short message it is worth a little time to connect one rank of each node, not all of them. */
+    if (algorithm->cost && !(algorithm->traits & VB_HIERARCHICAL) && load->nodes > 1 && load->width > 1 &&
+        load->bytes <= VB_KIB && load->collective <= VB_ALLREDUCE)
+        estimate += estimate / FLAT_HANDICAP;
     if (!best->algorithm || estimate < best->estimate)
         *best = (struct vb_choice){algorithm, {(int)load->radix, (size_t)load->segment, 0}, estimate};
 }

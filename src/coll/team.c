@@ -83,7 +83,7 @@ VB_INLINE vb_status within_group(struct vb_team *team, struct vb_call call, enum
                                  struct vb_request **request)
 {
     return team->remote ? within_one_side(team, call, mode, request)
-                        : vb_call(team, call, mode, NULL, request);
+                        : vb_call(team, &call, mode, NULL, request);
 }
 
 vb_status vb_team_barrier(struct vb_team *team)

@@ -23,7 +23,7 @@ static vb_status with_equal_blocks(enum vb_collective collective, struct vb_side
         vb_compare_own_block(&call, &fault, comm->rank, (size_t)send.count * send.type->size,
                              call.problem.bytes);
     }
-    return vb_comm_call(comm, call, mode, request);
+    return vb_comm_call(comm, &call, mode, request);
 }
 
 /* Starts a list with a received block for each peer, and `sent` others unless the call is in place. */

@@ -92,7 +92,7 @@ static inline void vb_compare_own_block(struct vb_call *call, struct vb_fault *f
     call->problem.in_place = true;
 }
 
-VB_INLINE vb_status vb_comm_call(struct vb_comm *comm, struct vb_call call, enum vb_coll_mode mode,
+VB_INLINE vb_status vb_comm_call(struct vb_comm *comm, const struct vb_call *call, enum vb_coll_mode mode,
                                  struct vb_request **request)
 {
     return vb_call(&comm->team, call, mode, &comm->object, request);

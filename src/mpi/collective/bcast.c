@@ -4,7 +4,10 @@
 vb_status vb_mpi_barrier(enum vb_coll_mode mode, struct vb_comm *comm, VB_UNUSED struct vb_info *info,
                          struct vb_request **request)
 {
-    return vb_comm_call(comm, vb_call_of(VB_BARRIER, 0, 0, vb_no_buffer(), vb_no_buffer()), mode, request);
+    static const struct vb_call call = {
+        {.unit = 1, .collective = VB_BARRIER}, .input.type = &vb_byte_type, .output.type = &vb_byte_type};
+
+    return vb_comm_call(comm, &call, mode, request);
 }
 
 vb_status vb_mpi_bcast(enum vb_coll_mode mode, void *buffer, MPI_Count count, struct vb_datatype *datatype,
@@ -19,6 +22,6 @@ vb_status vb_mpi_bcast(enum vb_coll_mode mode, void *buffer, MPI_Count count, st
         if (status != VB_OK)
             return status;
     }
-    return vb_comm_call(comm, vb_call_of(VB_BCAST, vb_buffer_size(&data), root, vb_no_buffer(), data), mode,
-                        request);
+    struct vb_call call = vb_call_of(VB_BCAST, vb_buffer_size(&data), root, vb_no_buffer(), data);
+    return vb_comm_call(comm, &call, mode, request);
 }

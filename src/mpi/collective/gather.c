@@ -93,7 +93,7 @@ static vb_status with_equal_blocks(struct rooted it, struct vb_side many, struct
         vb_compare_own_block(&call, &fault, comm->rank, sends ? bytes : vb_buffer_size(&own),
                              sends ? vb_buffer_size(&own) : bytes);
     }
-    return vb_comm_call(comm, call, mode, request);
+    return vb_comm_call(comm, &call, mode, request);
 }
 
 vb_status vb_mpi_gather(enum vb_coll_mode mode, const void *sendbuf, MPI_Count sendcount,

@@ -51,16 +51,18 @@ vb_status vb_mpi_reduce(enum vb_coll_mode mode, const void *sendbuf, void *recvb
                            is_root ? count : 0,
                            datatype,
                            op};
-    struct vb_call call = vb_call_of(VB_REDUCE, 0, root, vb_no_buffer(), vb_no_buffer());
-    vb_status status = VB_OK;
+    struct vb_call call;
 
-    if (vb_unlikely(root != MPI_PROC_NULL && !datatype))
+    if (vb_unlikely(root == MPI_PROC_NULL)) {
+        call = vb_call_of(VB_REDUCE, 0, root, vb_no_buffer(), vb_no_buffer());
+        return vb_call_in_general(&comm->team, &call, mode, &comm->object, request);
+    }
+    if (vb_unlikely(!datatype))
         return vb_bad_data("sendbuf", "count", "datatype", sendbuf, count, NULL);
-    if (vb_unlikely(root != MPI_PROC_NULL && !op))
+    if (vb_unlikely(!op))
         return vb_fail(MPI_ERR_OP, "op is MPI_OP_NULL, has been freed, or is not an operator");
-    if (root != MPI_PROC_NULL)
-        status = describe(it, count, root, is_root, comm, &call);
-    return status == VB_OK ? vb_comm_call(comm, call, mode, request) : status;
+    vb_status status = describe(it, count, root, is_root, comm, &call);
+    return status == VB_OK ? vb_comm_call(comm, &call, mode, request) : status;
 }
 
 vb_status vb_mpi_allreduce(enum vb_coll_mode mode, const void *sendbuf, void *recvbuf, MPI_Count count,
@@ -71,7 +73,7 @@ vb_status vb_mpi_allreduce(enum vb_coll_mode mode, const void *sendbuf, void *re
     struct vb_call call;
     vb_status status = describe(it, count, 0, true, comm, &call);
 
-    return status == VB_OK ? vb_comm_call(comm, call, mode, request) : status;
+    return status == VB_OK ? vb_comm_call(comm, &call, mode, request) : status;
 }
 
 static vb_status reduce_on_every_rank(struct reduction it, MPI_Count count, struct vb_comm *comm,
@@ -80,7 +82,7 @@ static vb_status reduce_on_every_rank(struct reduction it, MPI_Count count, stru
     struct vb_call call;
     vb_status status = describe(it, count, 0, true, comm, &call);
 
-    return status == VB_OK ? vb_comm_call(comm, call, mode, request) : status;
+    return status == VB_OK ? vb_comm_call(comm, &call, mode, request) : status;
 }
 
 vb_status vb_mpi_scan(enum vb_coll_mode mode, const void *sendbuf, void *recvbuf, MPI_Count count,
