@@ -19,3 +19,6 @@ utils_bench_verbena_bench_SOURCES = \
 	utils/bench/point_to_point.c \
 	utils/bench/report.c utils/bench/report.h \
 	utils/bench/tune.c
+# The library is found from the program's own place, so that an installed tree can be moved.
+utils_bench_verbena_bench_LDFLAGS = -Wl,--enable-new-dtags \
+	-Wl,-rpath,'$$ORIGIN/$(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')'
