@@ -33,6 +33,12 @@ AM_CONDITIONAL([HAVE_CRITERION], [test $have_criterion = yes])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
+dnl mpirun finds the libraries by a relative path, so that the installed tree can be moved.
+bin_to_lib=$(test "$prefix" != NONE || prefix=$ac_default_prefix
+             test "$exec_prefix" != NONE || exec_prefix=$prefix
+             eval "realpath -ms --relative-to=\"$bindir\" \"$libdir\"")
+AC_DEFINE_UNQUOTED([BIN_TO_LIB], ["$bin_to_lib"], [The path from bindir to libdir])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 

@@ -19,8 +19,6 @@ libplan_la_SOURCES = \
 
 bin_PROGRAMS += utils/mpirun/mpirun
 utils_mpirun_mpirun_LDADD = libplan.la libwire.la libbase.la $(PMIX_LIBS) -lutil
-utils_mpirun_mpirun_CPPFLAGS = $(AM_CPPFLAGS) \
-	-DBIN_TO_LIB="\"$$(realpath -ms --relative-to='$(bindir)' '$(libdir)')\""
 utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/daemon/callback.c \
 	utils/mpirun/daemon/command.c \

@@ -2,6 +2,8 @@
  * linked to another would not find its launcher, and every process would take itself for rank 0. */
 #include "mpirun/daemon/daemon.h"
 
+#include "config.h"
+
 #include <elf.h>
 #include <fcntl.h>
 #include <link.h>
