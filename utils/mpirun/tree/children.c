@@ -23,9 +23,12 @@ static struct child **children; /* by position among our children; NULL for one 
 static size_t child_limit;
 static bool closing;
 
+/* Over those that have not gone. The argument is a name to declare, and so cannot be in parentheses. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FOR(child)                                       \
     for (size_t index = 0; index < child_limit; index++) \
         for (struct child *child = children[index]; child && !child->gone; child = NULL)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct link *child_link(uint32_t node)
 {
