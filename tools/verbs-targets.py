@@ -41,7 +41,7 @@ def mpirun_on_model(*arguments: object, **settings: object) -> str:
 
 
 def read_profile(text: str) -> tuple[Counter[str], dict[str, set[str]]]:
-    """The instructions of each function itself, and what it called while counting, from callgrind's output."""
+    """Each function's own instructions, and what it called while counting, from callgrind's output."""
     instructions: Counter[str] = Counter()
     callees: dict[str, set[str]] = defaultdict(set)
     function = callee = ""
@@ -66,7 +66,7 @@ def functions_under(function: str, callees: dict[str, set[str]]) -> set[str]:
 
 
 def path(options: argparse.Namespace, folder: str) -> None:
-    """The count includes the way back from ibv_post_send. An allocation or a lock would show as a function."""
+    """The count includes the way back from ibv_post_send. An allocation or a lock would be listed."""
     program = compile_program("send_path", folder)
     callgrind = ["valgrind", "--tool=callgrind", "--fair-sched=yes", "--toggle-collect=counted_send",
                  "--compress-strings=no", "--compress-pos=no", f"--callgrind-out-file={folder}/profile"]
@@ -75,7 +75,8 @@ def path(options: argparse.Namespace, folder: str) -> None:
                                  "-n", 1, program, ADAPTER_MODEL_ORDERED=ordered, ADAPTER_MODEL_INLINE=220,
                                  ADAPTER_MODEL_LATE=0)
         instructions, callees = read_profile(Path(folder, "profile").read_text())
-        costs = {name: instructions[name] / SENDS for name in sorted(functions_under("counted_send", callees))}
+        reached = sorted(functions_under("counted_send", callees))
+        costs = {name: instructions[name] / SENDS for name in reached}
         posts, sends = (int(re.findall(rf" {name}=(\d+)", output)[0])
                         for name in ("verbs_work_requests", "messages_sent"))
         print(f"{mode} rings: {posts / sends:.2f} work requests, {sum(costs.values()):.0f} instructions:",
@@ -114,28 +115,26 @@ def ours(arguments: str) -> str:
 
 def lab(options: argparse.Namespace, folder: str) -> None:
     """Both latencies are means of half round trips, and both bandwidths are in 10^6 bytes a second."""
-    rows = {
-        "latency": ("ib_write_lat, microseconds",
-                    lambda: figure(perftest("ib_write_lat -s 8 -n 2000"), 8, 5),
-                    lambda: figure(ours("latency -m 8:8 -i 2000 -x 100"), 8, 1)),
-        "bandwidth": ("ib_write_bw, MB/s",
-                      lambda: figure(perftest(f"ib_write_bw -s {MIB} -n 16 -t 8"), MIB, 3) * MIB / 1e6,
-                      lambda: figure(ours(f"bw -m {MIB}:{MIB} -W 8 -i 2 -x 1"), MIB, 1)),
+    comparisons = {
+        "microseconds at 8 bytes": ("ib_write_lat -s 8 -n 1000", "latency -m 8:8 -i 1000 -x 100", 8, 5, 1.0),
+        "MB/s at 1 MiB": (f"ib_write_bw -s {MIB} -n 8 -t 8", f"bw -m {MIB}:{MIB} -W 4 -i 2 -x 1",
+                          MIB, 3, MIB / 1e6),
     }
-    for name in options.only or rows:
-        title, theirs, own = rows[name]
-        pairs = [(theirs(), own()) for _ in range(options.rounds)]
-        for reference, measured in pairs:
-            print(f"{title}: {reference:.2f}; Verbena: {measured:.2f}")
-        print(f"{name}: median ratio {statistics.median(b / a for a, b in pairs):.2f}", flush=True)
+    for unit, (command, arguments, size, column, factor) in comparisons.items():
+        ratios = []
+        for _ in range(options.rounds):
+            reference = figure(perftest(command), size, column) * factor
+            measured = figure(ours(arguments), size, 1)
+            ratios.append(measured / reference)
+            print(f"{unit}: {command.split()[0]} {reference:.2f}, Verbena {measured:.2f}", flush=True)
+        print(f"{unit}: median ratio {statistics.median(ratios):.2f}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("what", choices=["path", "scale", "lab"])
-    parser.add_argument("--ranks", type=int, nargs="+", default=[16, 64, 256], help="for scale; multiples of 8")
+    parser.add_argument("--ranks", type=int, nargs="+", default=[16, 64, 256], help="for scale, in eights")
     parser.add_argument("--rounds", type=int, default=3, help="for lab")
-    parser.add_argument("--only", action="append", choices=["latency", "bandwidth"], help="for lab")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         {"path": path, "scale": scale, "lab": lab}[options.what](options, folder)

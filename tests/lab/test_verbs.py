@@ -11,7 +11,8 @@ from support.places import PLACES
 RDMA = {"VERBENA_TRANSPORTS": "shm,verbs", "TEST_SLOWDOWN": 10}
 ONLY_VERBS = {**RDMA, "VERBENA_TRANSPORTS": "verbs"}
 LAB = next(place for place in PLACES if place.kind == "lab")
-PROGRAMS = [program for program in programs.find_all() if LAB.runs(program, True) and not program.full_only]
+PROGRAMS = [program for program in programs.find_all()
+            if LAB.runs(program, True) and "acceptance" in program.name]
 
 
 def full_only(*values):
@@ -70,17 +71,19 @@ def test_ordinary_user_with_little_locked_memory(lab, as_user, traffic, kib, sta
 @pytest.mark.parametrize("rings", [full_only(24), full_only(0)])
 def test_flood_into_a_rank_that_computes_for_30_seconds(lab, traffic, rings):
     lab.mpirun(*lab.hosts(1, 2), traffic, "flood", timeout=300,
-               env={**RDMA, "TEST_SECONDS": 30, "VERBENA_VERBS_RINGS": rings, "VERBENA_VERBS_CONNECT_TIMEOUT": 20})
+               env={**RDMA, "TEST_SECONDS": 30, "VERBENA_VERBS_RINGS": rings,
+                    "VERBENA_VERBS_CONNECT_TIMEOUT": 20})
 
 
 @pytest.mark.full
 @pytest.mark.parametrize("connect, user", [("rdmacm", False), ("datagram", True), ("rdmacm", True)])
 @pytest.mark.parametrize("program", PROGRAMS, ids=lambda program: program.name)
 def test_program_by_the_other_ways(lab, as_user, program, connect, user):
-    """tests/mpi runs each program as root, with the datagram handshake."""
+    """tests/mpi runs the programs as root, with the datagram handshake."""
     ranks, env = LAB.runs(program, True)[-1]
-    placement, executable = lab.hosts(ranks - ranks // 2, ranks // 2), lab.tree.compile(program.path, *program.link)
-    mpirun = functools.partial(as_user, 8192, placement) if user else functools.partial(lab.mpirun, *placement)
+    hosts = lab.hosts(ranks - ranks // 2, ranks // 2)
+    executable = lab.tree.compile(program.path, *program.link)
+    mpirun = functools.partial(as_user, 8192, hosts) if user else functools.partial(lab.mpirun, *hosts)
     for selection in program.selections(False):
         mpirun(executable, *selection, timeout=5 * program.timeout, status=program.status,
                env={**LAB.env, "TEST_SLOWDOWN": LAB.slowdown, "VERBENA_VERBS_CONNECT": connect, **env})

@@ -80,7 +80,8 @@ def test_stripes_need_two_adapters(bare, adapters, allowed):
 
 def test_collectives_need_no_send_match_or_request(traffic):
     result = traffic([1] * 5, "collective_rounds", env=COUNTED)
-    assert [(row["tag_matches"], row["requests"]) for row in counters.of_library(result.stderr)] == [(0, 0)] * 5
+    rows = counters.of_library(result.stderr)
+    assert [(row["tag_matches"], row["requests"]) for row in rows] == [(0, 0)] * 5
     assert [row["sends"] for row in counters.of_model(result.stderr)] == [0] * 5
 
 
@@ -118,7 +119,8 @@ def test_most_datagrams_lost(traffic):
 
 @pytest.mark.parametrize("after", [4, 6])
 def test_refused_registrations_fall_back_to_copying(traffic, after):
-    result = traffic([1, 1], "every_protocol", env={**COUNTED, "adapters": 1, "enomem": 100, "enomem_after": after})
+    result = traffic([1, 1], "every_protocol",
+                     env={**COUNTED, "adapters": 1, "enomem": 100, "enomem_after": after})
     assert all(row["direct_bytes"] < row["bytes_sent"] / 2 for row in counters.of_library(result.stderr))
 
 
@@ -133,8 +135,8 @@ def test_8_mib_of_locked_memory_is_enough(traffic, adapters):
 @pytest.mark.parametrize("kib, runs", [(0, False), (16, False), (1024, True)])
 def test_little_locked_memory_names_host_limit_and_remedy(tree, model, kib, runs):
     result = model.mpirun(*pretend_nodes(1, 1), "prlimit", f"--memlock={kib << 10}",
-                          tree.compile("tests/verbs/traffic.c"), env={**ONLY_VERBS, "memlock": max(kib << 10, 1)},
-                          status=0 if runs else "failure")
+                          tree.compile("tests/verbs/traffic.c"), status=0 if runs else "failure",
+                          env={**ONLY_VERBS, "memlock": max(kib << 10, 1)})
     assert re.search(rf"on pretend\d.*limited to {kib} KiB.*ulimit -l", result.stderr, re.DOTALL)
 
 
@@ -151,7 +153,8 @@ def test_fault_names_both_ranks_both_hosts_and_the_port(traffic, fault, cause):
 
 
 def test_fatal_device_event_ends_the_job(traffic):
-    result = traffic([1, 1], "exchange_for_ever", status="failure", env={**ONLY_VERBS, "event_at": 30, "fault_rank": 1})
+    result = traffic([1, 1], "exchange_for_ever", status="failure",
+                     env={**ONLY_VERBS, "event_at": 30, "fault_rank": 1})
     assert re.search(r"rank 1 on pretend1: .*model\d port 1", result.stderr)
 
 
@@ -161,11 +164,13 @@ def test_rank_that_only_waits_notices_a_dead_peer(bare, case, cause):
     result = bare("packets", case, status="failure",
                   env={"TEST_RANKS": 2, "timeout_ms": 50, "VERBENA_VERBS_PROBE_INTERVAL": 1,
                        "VERBENA_VERBS_CONNECT_TIMEOUT": 1})
-    assert re.search(rf"rank 0 on host0 to rank 1 of another job on host1 .*{cause}.* model0 port 1", result.stderr)
+    assert re.search(rf"rank 0 on host0 to rank 1 of another job on host1 .*{cause}.* model0 port 1",
+                     result.stderr)
 
 
 def test_port_that_is_down_is_passed_over(traffic):
-    result = traffic([1, 1], env={**ONLY_VERBS, "adapters": 2, "port_down_at": 0, "VERBENA_REPORT": "transports"})
+    result = traffic([1, 1],
+                     env={**ONLY_VERBS, "adapters": 2, "port_down_at": 0, "VERBENA_REPORT": "transports"})
     assert "model1:1" in result.stderr and "model0" not in result.stderr
 
 
