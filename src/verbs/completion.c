@@ -29,7 +29,8 @@ static void enter_lane(struct vb_lane *lane)
     struct vb_lane **old = adapter->lanes;
     size_t size = old ? (size_t)adapter->lane_mask + 1 : 0;
 
-    if (++adapter->lane_count > size / 2) {
+    adapter->lane_count++;
+    if (!old || adapter->lane_count > size / 2) {
         size_t grown = vb_max(2 * size, FIRST_TABLE_SIZE);
 
         adapter->lanes = (struct vb_lane **)vb_allocate_or_die(grown * sizeof(void *), "the queue pairs");

@@ -60,7 +60,7 @@ static void look_at(struct vb_endpoint *endpoint)
 static void all_call_at_once(void)
 {
     struct random random = random_stream(1 + rank);
-    struct vb_endpoint *endpoints[RANKS_MAX];
+    static struct vb_endpoint *endpoints[RANKS_MAX];
     int rounds = scaled(400);
 
     begin();
