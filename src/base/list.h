@@ -12,9 +12,11 @@ struct vb_list {
 };
 
 /* The body may remove `link`, and no other. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `link` is declared */
 #define vb_list_for_each(link, list)                                                                       \
     for (struct vb_link *link = (list)->first, *link##_next; (link) && (link##_next = (link)->next, true); \
          (link) = link##_next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline bool vb_list_is_empty(const struct vb_list *list)
 {
