@@ -100,7 +100,7 @@ vb_status vb_group_of(const uint32_t *members, int size, struct vb_object *sessi
     while (regular < size && members[regular] - members[regular - 1] == stride)
         regular++;
     if (regular >= size)
-        return vb_group_regular(size, size ? (int)members[0] : 0, (int)stride, session, made);
+        return vb_group_regular(size, size > 0 ? (int)members[0] : 0, (int)stride, session, made);
 
     uint32_t *table = malloc(size * sizeof *table);
     struct vb_group *group = table ? new_group(size, session) : NULL;

@@ -7,8 +7,9 @@ static struct vb_peer *peer_at(const struct vb_announcement *announcement, unsig
 {
     int beyond = (int)position - announcement->first->size;
 
-    return beyond < 0 ? vb_group_peer(announcement->first, (int)position)
-                      : vb_group_peer(announcement->second, beyond);
+    if (announcement->second && beyond >= 0)
+        return vb_group_peer(announcement->second, beyond);
+    return vb_group_peer(announcement->first, (int)position);
 }
 
 static void pass_on(struct vb_completion *last)

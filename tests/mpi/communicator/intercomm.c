@@ -19,6 +19,7 @@ static struct sides random_sides(struct random *random)
         half->ranks[half->count++] = order[i];
         mine = order[i] == rank ? i >= cut : mine;
     }
+    CHECK(halves[0].count > 0 && halves[1].count > 0);
     int leaders[2];
     FOR (i, 2)
         leaders[i] = random_below(random, halves[i].count);
