@@ -14,7 +14,8 @@ static vb_picoseconds windows(const struct vb_load *load, bool both_ways)
     last.crossing = last.crossing * last.count / VB_WINDOW;
     vb_picoseconds (*each)(const struct vb_load *, struct round) = both_ways ? round_time : round_period;
     return (mates * each(load, near) + others * each(load, far)) / VB_WINDOW + round_time(load, last) -
-           last.count * each(load, others ? far : near) / VB_WINDOW + load->bytes * COPY_BYTE;
+           last.count * each(load, others ? far : near) / VB_WINDOW +
+           (both_ways || !others) * load->bytes * COPY_BYTE;
 }
 
 vb_picoseconds vb_cost_linear(const struct vb_load *load)

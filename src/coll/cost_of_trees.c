@@ -167,7 +167,13 @@ vb_picoseconds vb_cost_gather_tree(const struct vb_load *load, int64_t block, in
         round.bytes = block * (smaller(span * radix, load->ranks) - span) / round.count;
         if (leaves_node(load, span * radix))
             round.crossing = round.count * (load->blocked ? 1 : divide_up(load->width, span * radix));
-        time += round_time(load, round) + (span > 1) * block * COPY_BYTE;
+        /* A gather's root copies in what its node-mates hold while the rest comes over the link. */
+        struct round mates = {round.bytes, .count = 0};
+        if (load->collective == VB_GATHER && round.crossing && load->blocked && load->width > span) {
+            mates.count = smaller(load->width / span - 1, round.count - 1);
+            round.crossing = round.count -= mates.count;
+        }
+        time += larger(round_time(load, round), round_time(load, mates)) + (span > 1) * block * COPY_BYTE;
     }
     return time;
 }

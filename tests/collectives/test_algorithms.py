@@ -1,4 +1,4 @@
-"""Every algorithm, forced, on each transport; and the paths that the design promises, seen in the counters."""
+"""Every algorithm, forced, on each transport; and the paths that collectives take, seen in the counters."""
 
 import re
 
@@ -45,10 +45,12 @@ def test_every_algorithm_on_tcp(tree, slots):
 
 def test_reproducible_reductions_do_not_depend_on_placement_transport_or_tuning(tree, model, probe):
     on = {"VERBENA_COLL_REPRODUCIBLE": "1"}
-    tuned = {"VERBENA_COLL_ALLREDUCE": "rabenseifner", "VERBENA_COLL_REDUCE": "chain", "VERBENA_COLL_RADIX": "3"}
+    tuned = {"VERBENA_COLL_ALLREDUCE": "rabenseifner", "VERBENA_COLL_REDUCE": "chain",
+             "VERBENA_COLL_RADIX": "3"}
     outputs = [tree.mpirun("-n", 7, probe, "bits", env=on),
                tree.mpirun(*pretend_nodes(1, 4, 2), probe, "bits", env={**on, **TCP}),
-               tree.mpirun("--map-by", "node", *pretend_nodes(4, 3), probe, "bits", env={**on, **TCP, **tuned}),
+               tree.mpirun("--map-by", "node", *pretend_nodes(4, 3), probe, "bits",
+                           env={**on, **TCP, **tuned}),
                model.mpirun(*pretend_nodes(3, 3, 1), probe, "bits", env=on)]
     assert len({output.stdout for output in outputs}) == 1
     # Without the setting the same data does show the order of the additions.

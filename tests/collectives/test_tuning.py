@@ -12,7 +12,8 @@ def probe(tree):
 
 def choices(tree, probe, **settings):
     env = {"VERBENA_REPORT": "coll", **{f"VERBENA_COLL_{name}": value for name, value in settings.items()}}
-    found = re.findall(r"coll: (\w+) bytes=(\d+) ranks=3 nodes=1: (.*)", tree.mpirun("-n", 3, probe, "calls", env=env).stderr)
+    report = tree.mpirun("-n", 3, probe, "calls", env=env).stderr
+    found = re.findall(r"coll: (\w+) bytes=(\d+) ranks=3 nodes=1: (.*)", report)
     told = {(collective, int(size)): text for collective, size, text in found}
     assert len(told) == len(found), "each choice is reported once"
     return told
@@ -58,7 +59,8 @@ def test_a_bad_setting_is_refused_at_start(tree, probe, name, value, words):
 
 @pytest.mark.parametrize("setting", ["VERBENA_COLL_BCAST=chain", "VERBENA_CHECK=1"])
 def test_ranks_with_different_settings_are_told(tree, probe, setting):
-    result = tree.mpirun("-n", 2, probe, "calls", ":", "-n", 2, "env", setting, probe, "calls", status="failure")
+    result = tree.mpirun("-n", 2, probe, "calls", ":", "-n", 2, "env", setting, probe, "calls",
+                         status="failure")
     assert "VERBENA_COLL_* settings" in result.stderr
 
 
