@@ -32,9 +32,12 @@ static void add_knomial(struct pipeline *pipeline, const struct vb_load *load, i
         int64_t turns = up && handshake(load, &round) ? round.count : 1;
         round.count /= turns;
         round.crossing /= turns;
-        /* A small last subtree is done before the others, so its latency is hidden. */
-        bool is_hidden =
-            2 * (load->ranks - span) <= span && leaves_node(load, span) == leaves_node(load, span * radix);
+        /* A last subtree with fewer levels, or on one node, is done before the others, so its latency is
+         * hidden. */
+        int64_t rest = load->ranks - span;
+        bool is_hidden = leaves_node(load, span) == leaves_node(load, span * radix) &&
+                         (rest <= span / radix || (load->blocked && leaves_node(load, span) &&
+                                                   rest <= load->width && 2 * rest <= span));
         pipeline->fill += turns * (is_hidden ? round_period(load, round) : round_time(load, round));
         pipeline->period += turns * round_period(load, round);
     }

@@ -6,16 +6,9 @@ struct vb_circle vb_circle_of_ranks(const struct vb_planner *planner, int root)
     return (struct vb_circle){planner->size, planner->rank, NULL, root, root, planner->size};
 }
 
-/* The units of `lower` inside this rank's unit of `higher`, or all of them if that is NULL. */
-static struct vb_circle circle_of(const struct vb_planner *planner, const struct vb_units *lower,
-                                  const struct vb_units *higher, int root)
+static struct vb_circle circle_of_units(const struct vb_planner *planner, const struct vb_units *lower,
+                                        int first, int end, int root)
 {
-    int unit = higher ? higher->of[planner->rank] : 0;
-    int first = higher ? vb_units_first(lower, higher, unit) : 0;
-    int end = higher ? vb_units_first(lower, higher, unit + 1) : lower->count;
-
-    if (higher && higher->of[root] != unit)
-        root = higher->leader[unit];
     return (struct vb_circle){.size = end - first,
                               .me = lower->of[planner->rank] - first,
                               .leaders = lower->leader + first,
@@ -24,14 +17,25 @@ static struct vb_circle circle_of(const struct vb_planner *planner, const struct
                               .end = end < lower->count ? lower->leader[end] : planner->size};
 }
 
+/* The units of `lower` inside this rank's unit of `higher`. */
+static struct vb_circle circle_of(const struct vb_planner *planner, const struct vb_units *lower,
+                                  const struct vb_units *higher, int root)
+{
+    int unit = higher->of[planner->rank];
+
+    return circle_of_units(planner, lower, vb_units_first(lower, higher, unit),
+                           vb_units_first(lower, higher, unit + 1),
+                           higher->of[root] == unit ? root : higher->leader[unit]);
+}
+
 struct vb_circle vb_circle_by_node(const struct vb_planner *planner, int root)
 {
-    return circle_of(planner, &planner->shape->by_node, NULL, root);
+    return circle_of_units(planner, &planner->shape->by_node, 0, planner->size, root);
 }
 
 struct vb_circle vb_circle_of_nodes(const struct vb_planner *planner, int root)
 {
-    return circle_of(planner, &planner->shape->tiers[VB_TIER_NODE], NULL, root);
+    return circle_of_units(planner, &planner->shape->tiers[VB_TIER_NODE], 0, planner->shape->nodes, root);
 }
 
 void vb_tree_init(struct vb_tree *tree, const struct vb_planner *planner)
