@@ -32,7 +32,8 @@ def is_shell(path: Path) -> bool:
 
 def compiler_flags(build: Path) -> list[str]:
     """The build's own preprocessor flags, with its relative paths made absolute."""
-    flags = shlex.split(output_of("make", "--silent", "-C", str(build), "print-cppflags"))
+    printed = output_of("make", "--silent", "-C", str(build), "print-cppflags")
+    flags = shlex.split(printed.splitlines()[-1])  # Before it, make may have configured anew.
     return ["-std=gnu11", "-I", "tests/mpi",
             *(f"-I{build / flag[2:]}" if flag.startswith("-I") else flag for flag in flags)]
 
