@@ -47,6 +47,7 @@ VB_INLINE void vb_short_take(const struct vb_binding *binding, const struct vb_s
         return;
     }
     const char *own = vb_binding_address(binding, step->from);
+    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): only a call with an operator has combines */
     binding->kernel(to, step->received_first ? data : own, step->received_first ? own : data, step->length);
 }
 
@@ -78,6 +79,7 @@ VB_INLINE unsigned vb_short_step(const struct vb_binding *binding, const struct 
     } else if (step->action == VB_STEP_COPY) {
         vb_copy(vb_binding_address(binding, step->to), vb_binding_address(binding, step->from), step->length);
     } else if (step->action == VB_STEP_REDUCE) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): or reduce steps */
         binding->kernel(vb_binding_address(binding, step->to), vb_binding_address(binding, step->from),
                         vb_binding_address(binding, step->other), step->length);
     } else {
