@@ -82,8 +82,8 @@ bool vb_text_to_size(struct vb_text text, size_t *value)
 /* Levenshtein's distance, over the first WORD_MAX letters. */
 static int edit_distance(struct vb_text a, struct vb_text b)
 {
-    size_t row[WORD_MAX + 1], rows = vb_min((size_t)a.length, WORD_MAX),
-                              columns = vb_min((size_t)b.length, WORD_MAX);
+    size_t rows = vb_min((size_t)a.length, WORD_MAX), columns = vb_min((size_t)b.length, WORD_MAX);
+    size_t row[WORD_MAX + 1] = {0};
 
     for (size_t j = 0; j <= columns; j++)
         row[j] = j;
