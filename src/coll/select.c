@@ -133,6 +133,7 @@ static VB_COLD void report(const struct vb_choice *choice, const struct vb_rule 
     const char *name = vb_collective_name(problem->collective);
     char radix[32] = "", segment[48] = "", source[64] = "the cost model", why[256];
 
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every collective has one that always serves */
     if (choice->algorithm->traits & VB_HAS_RADIX)
         snprintf(radix, sizeof radix, " radix=%d", choice->parameters.radix);
     if (choice->parameters.segment)
