@@ -17,6 +17,8 @@
 
 enum { FENCE_PENDING = 1 }; /* no status of PMIx's is positive */
 
+enum { LOOKUP_ATTEMPTS = 600, LOOKUP_PAUSE_MICROSECONDS = 100 * 1000 };
+
 static pmix_proc_t self;
 static atomic_int fence_outcome;
 static atomic_bool leaving;
@@ -154,7 +156,8 @@ static vb_status publish(const void *card, size_t length)
     return status == PMIX_SUCCESS ? VB_OK : fail("publish this rank's address", status);
 }
 
-/* A peer may be any time late in starting MPI, while servers give up on a request after some seconds. */
+/* Every rank publishes sooner or later, but servers give up on a request after some seconds, and Slurm's on a
+ * busy host can answer "not found" for a peer that is still starting. */
 static vb_status lookup(uint32_t rank, void **card, size_t *length)
 {
     pmix_proc_t peer = self;
@@ -162,7 +165,11 @@ static vb_status lookup(uint32_t rank, void **card, size_t *length)
     pmix_status_t status;
 
     peer.rank = rank;
-    while ((status = PMIx_Get(&peer, CARD_KEY, NULL, 0, &value)) == PMIX_ERR_TIMEOUT) {
+    for (int attempt = 1;; attempt++) {
+        status = PMIx_Get(&peer, CARD_KEY, NULL, 0, &value);
+        if (status != PMIX_ERR_TIMEOUT && (status != PMIX_ERR_NOT_FOUND || attempt >= LOOKUP_ATTEMPTS))
+            break;
+        usleep(LOOKUP_PAUSE_MICROSECONDS);
     }
     if (status != PMIX_SUCCESS || value->type != PMIX_BYTE_OBJECT) {
         release(value);
