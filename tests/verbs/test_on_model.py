@@ -92,7 +92,8 @@ def test_allocated_memory_is_registered_once(traffic):
 
 @pytest.mark.parametrize("ranks", [16, full_only(64), full_only(256)])
 def test_queue_pairs_grow_with_the_logarithm(traffic, ranks):
-    result = traffic([ranks // 8] * 8, "ring_and_allreduce", env={**COUNTED, "adapters": 1}, timeout=300)
+    """The job grows by nodes: without shared memory, a node's leader also connects to each of its ranks."""
+    result = traffic([4] * (ranks // 4), "ring_and_allreduce", env={**COUNTED, "adapters": 1}, timeout=300)
     rows = counters.of_model(result.stderr)
     assert len(rows) == ranks
     assert max(row["queue_pairs"] for row in rows) <= 3 * math.log2(ranks) + 2
