@@ -75,7 +75,7 @@ void vb_memory_expose(struct vb_exposure *exposure, void *base, size_t length, u
     };
     vb_ticket_issue(&exposure->ticket);
     exposure->key.ticket = exposure->ticket.number;
-    if (exposure->region) {
+    if (adapter && exposure->region) {
         exposure->key.remote = adapter->locate(exposure->region, base);
         exposure->key.registered = true;
     }

@@ -97,6 +97,7 @@ static vb_status to_external_format(const struct vb_datatype *scalar, union batc
 }
 
 /* Values grow, so they are widened from the last to the first. */
+/* NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): the caller has filled the batch as bytes */
 static void to_native_format(const struct vb_datatype *scalar, union batch *batch, size_t count)
 {
     if (is_long_double(scalar)) {
@@ -108,9 +109,10 @@ static void to_native_format(const struct vb_datatype *scalar, union batch *batc
                 scalar->number == VB_NUMBER_INT64 ? (int64_t)batch->ints[i] : batch->unsigneds[i];
     } else if (scalar->size == 4 && scalar->external_size == 2) {
         for (size_t i = count; i-- > 0;)
-            batch->unsigneds[i] = batch->shorts[i]; // NOLINT(clang-analyzer-core.uninitialized.Assign)
+            batch->unsigneds[i] = batch->shorts[i];
     }
 }
+/* NOLINTEND(clang-analyzer-core.uninitialized.Assign) */
 
 static size_t external_width(const struct vb_datatype *scalar)
 {

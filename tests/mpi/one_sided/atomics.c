@@ -73,7 +73,7 @@ static void accumulates_keep_their_order(void)
 static void locks_exclude(void)
 {
     int rounds = 2 + scaled(size > 2 ? 30 : 200);
-    long words[2];
+    long words[2] = {-1, -2};
 
     FOR (flavor, FLAVORS) {
         struct window window = window_open(flavor, sizeof words);
