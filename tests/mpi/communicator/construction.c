@@ -46,13 +46,19 @@ static void comparisons(void)
 /* Each message, sent with one tag, must be found on its own communicator only. */
 static void check_isolated_and_free(MPI_Comm *comms, int count)
 {
-    FOR (i, count)
-        MPI_Send(&i, 1, MPI_INT, (rank + 1) % size, 0, comms[i]);
+    int *numbers = allocate(count, sizeof *numbers);
+    MPI_Request *sends = allocate(count, sizeof *sends);
+    FOR (i, count) {
+        numbers[i] = i;
+        MPI_Isend(&numbers[i], 1, MPI_INT, (rank + 1) % size, 0, comms[i], &sends[i]);
+    }
     for (int i = count - 1, got; i >= 0; i--) {
         MPI_Recv(&got, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, comms[i], MPI_STATUS_IGNORE),
             CHECK_EQ(got, i);
         MPI_Comm_free(&comms[i]);
     }
+    CHECK_OK(MPI_Waitall(count, sends, MPI_STATUSES_IGNORE));
+    free(numbers), free(sends);
 }
 
 static void crossed_nonblocking_duplicates(void)
