@@ -83,6 +83,11 @@ static void find_pkey(struct ibv_context *context, struct vb_port *port, int tab
     }
 }
 
+/* Soft-RoCE spends a retry on every lost packet, and restores its retries only on an acknowledgement, which a
+ * long write seldom asks for. Short writes are each acknowledged, so a few lost packets cannot end the job.
+ */
+enum { SOFT_ROCE_VENDOR = 0xffffff, SOFT_ROCE_MESSAGE = 32 * VB_KIB };
+
 static void examine_port(struct ibv_context *context, const struct ibv_device_attr *device,
                          struct vb_port *port, uint16_t wanted_pkey)
 {
@@ -96,7 +101,7 @@ static void examine_port(struct ibv_context *context, const struct ibv_device_at
     port->state = attributes.state;
     port->ethernet = attributes.link_layer == IBV_LINK_LAYER_ETHERNET;
     port->gigabits = gigabits_of(&attributes);
-    port->max_message = attributes.max_msg_sz;
+    port->max_message = device->vendor_id == SOFT_ROCE_VENDOR ? SOFT_ROCE_MESSAGE : attributes.max_msg_sz;
     port->address.lid = attributes.lid;
     port->address.mtu = (uint8_t)attributes.active_mtu;
     port->address.needs_global_route = (attributes.flags & IBV_QPF_GRH_REQUIRED) != 0;
