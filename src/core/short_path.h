@@ -16,20 +16,26 @@ VB_INLINE bool vb_try_send_inline(struct vb_peer *peer, enum vb_lane lane, struc
            vb_ring_try_put(&peer->rings->out, header, VB_PACKET_WHOLE + lane, data, length);
 }
 
-/* Sends a whole message as one packet, or sends nothing and returns false. */
-VB_INLINE bool vb_try_send(struct vb_peer *peer, enum vb_lane lane, struct vb_header header, const void *data,
-                           size_t length)
+/* The other part. */
+VB_INLINE bool vb_try_send_by_transport(struct vb_peer *peer, enum vb_lane lane, struct vb_header header,
+                                        const void *data, size_t length)
 {
     struct vb_endpoint *endpoint = peer->endpoint;
 
-    if (vb_try_send_inline(peer, lane, header, data, length)) {
-        vb_ring_claim_ahead(&peer->rings->out);
-        return true;
-    }
     if (vb_unlikely(length > peer->short_limit || peer->allowance[lane] < 0))
         return false;
     peer->allowance[lane] -= (int64_t)length + VB_MESSAGE_COST;
     return endpoint->transport->send(endpoint, header, VB_PACKET_WHOLE + lane, data, length) == VB_DONE;
+}
+
+/* Sends a whole message as one packet, or sends nothing and returns false. */
+VB_INLINE bool vb_try_send(struct vb_peer *peer, enum vb_lane lane, struct vb_header header, const void *data,
+                           size_t length)
+{
+    if (!vb_try_send_inline(peer, lane, header, data, length))
+        return vb_try_send_by_transport(peer, lane, header, data, length);
+    vb_ring_claim_ahead(&peer->rings->out);
+    return true;
 }
 
 /* Looks up to `looks` times for the peer's next packet, and gives it in place if it is a whole message with

@@ -55,10 +55,13 @@ VB_NOINLINE static vb_status send_and_wait(const void *buf, MPI_Count count, str
     return VB_OK;
 }
 
+/* The entry has usually tried the inline path already. */
 vb_status vb_mpi_send(const void *buf, MPI_Count count, struct vb_datatype *datatype, int dest, int tag,
                       struct vb_comm *comm)
 {
-    if (vb_likely(vb_send_at_once((struct vb_buffer){(void *)buf, (size_t)count, datatype}, dest, tag, comm)))
+    struct vb_buffer buffer = {(void *)buf, (size_t)count, datatype};
+
+    if (vb_likely(vb_send_short(buffer, dest, tag, comm, vb_try_send_by_transport)))
         return VB_OK;
     return send_and_wait(buf, count, datatype, dest, tag, comm, false);
 }
