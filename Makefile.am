@@ -13,7 +13,8 @@ check_LTLIBRARIES =
 dist_man_MANS =
 lib_LTLIBRARIES =
 aliases =
-BUILT_SOURCES =
+# Automake remakes config.h first for "make", but not for "make install".
+BUILT_SOURCES = config.h
 CLEANFILES =
 EXTRA_DIST = LICENSE
 
