@@ -31,6 +31,12 @@ def _passed(function: Function) -> list[Parameter]:
     return [p for p in function.parameters if not (isinstance(p.kind, Opaque) and p.kind.c_type == "...")]
 
 
+def _owner(function: Function) -> Parameter | None:
+    """The object that a body for several kinds of object works on."""
+    first = function.parameters[0] if function.parameters else None
+    return first if first and function.subject and first.is_handle(function.subject.name) else None
+
+
 @dataclass(frozen=True)
 class Body:
     """It has the parameters of the longest function that it serves."""
@@ -48,15 +54,21 @@ class Body:
     def parameters(self) -> str:
         parameters = [f"enum vb_{self.model.mode.family}_mode mode"] if self.model.mode else []
         parameters += ["bool large"] if "tells_form" in self.model.marks else []
-        parameters += map(_declaration, _passed(self.model))
+        owner = _owner(self.model)
+        if self.model.subject:
+            parameters.append("struct vb_object *owner" if owner else "enum vb_kind kind")
+        parameters += [_declaration(parameter) for parameter in _passed(self.model) if parameter != owner]
         return ", ".join(parameters) or "void"
 
     def call(self, function: Function, arguments: dict[str, str], suffix: str = "") -> str:
         """A shorter function's arguments find their places by name, and the other places get zero."""
         passed = [function.mode.constant] if function.mode else []
         passed += [str(function.large).lower()] if "tells_form" in self.model.marks else []
+        owner = _owner(function)
+        if function.subject:
+            passed.append(f"(struct vb_object *){arguments[owner.name]}" if owner else function.subject.pool)
         if len(function.parameters) == len(self.model.parameters):
-            passed += [arguments[parameter.name] for parameter in _passed(function)]
+            passed += [arguments[parameter.name] for parameter in _passed(function) if parameter != owner]
         else:
             for parameter in _passed(self.model):
                 absent = "NULL" if "*" in _declaration(parameter) else "0"

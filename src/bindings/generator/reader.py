@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from .kinds import DERIVED_LENGTHS, KINDS, Buffer, Kind
+from .kinds import DERIVED_LENGTHS, HANDLES, KINDS, Buffer, Handle, Kind
 from .model import Description, Function, Mode, Parameter
 from .source import DescriptionError, Entry, read_entries
 
 MARKS = {"unwritten", "hot", "shortcut", "anytime", "lockless", "tool", "cast", "tells_form"}
-OPTIONS = {"body", "mode", "forms", "returns", "blame"}
+OPTIONS = {"body", "mode", "forms", "returns", "blame", "for"}
 
 _PARAMETER = re.compile(r"(?:(out|inout|ref|free) )?(\w+)(?::(\w+))?([?~])?(?:\[(\w*)\])?")
 
@@ -18,6 +18,12 @@ def _kind(entry: Entry, name: str) -> Kind:
     if name not in KINDS:
         raise entry.error(f"'{name}' is not a kind of parameter")
     return KINDS[name]
+
+
+def _subject(entry: Entry, name: str) -> Handle:
+    if name not in HANDLES:
+        raise entry.error(f"'{name}' is not a kind of object")
+    return Handle(name)
 
 
 class _Chapter:
@@ -86,6 +92,7 @@ class _Chapter:
             mode=self.known_mode(entry, options["mode"]) if "mode" in options else None,
             result=_kind(entry, options["returns"]) if "returns" in options else None,
             blame=options.get("blame", ""),
+            subject=_subject(entry, options["for"]) if "for" in options else None,
         )
         _check_references(entry, function)
         return self.in_all_modes(entry, function, options["forms"]) if "forms" in options else [function]

@@ -1,22 +1,10 @@
-/* What users attach to a communicator: attributes and an error handler. */
+/* A communicator's attributes, the predefined ones among them. */
 #include <limits.h>
 
 #include "base/settings.h"
 #include "mpi/bodies.h"
 #include "mpi/communicator/comm.h"
 #include "mpi/environment/attributes.h"
-
-vb_status vb_mpi_comm_create_keyval(struct vb_callback comm_copy_attr_fn,
-                                    struct vb_callback comm_delete_attr_fn, int *comm_keyval,
-                                    void *extra_state)
-{
-    return vb_keyval_create(VB_KIND_COMM, comm_copy_attr_fn, comm_delete_attr_fn, comm_keyval, extra_state);
-}
-
-vb_status vb_mpi_comm_free_keyval(int *comm_keyval)
-{
-    return vb_keyval_free(VB_KIND_COMM, comm_keyval);
-}
 
 vb_status vb_mpi_comm_set_attr(struct vb_comm *comm, int comm_keyval, struct vb_attribute_value attribute_val)
 {
@@ -72,25 +60,4 @@ vb_status vb_mpi_comm_get_attr(struct vb_comm *comm, int comm_keyval,
 vb_status vb_mpi_comm_delete_attr(struct vb_comm *comm, int comm_keyval)
 {
     return vb_attribute_delete(&comm->object, &comm->attributes, comm_keyval);
-}
-
-vb_status vb_mpi_comm_create_errhandler(struct vb_callback comm_errhandler_fn,
-                                        struct vb_errhandler **errhandler)
-{
-    return vb_errhandler_create(VB_KIND_COMM, comm_errhandler_fn, errhandler);
-}
-
-vb_status vb_mpi_comm_set_errhandler(struct vb_comm *comm, struct vb_errhandler *errhandler)
-{
-    return vb_errhandler_set(&comm->object, errhandler);
-}
-
-vb_status vb_mpi_comm_get_errhandler(struct vb_comm *comm, struct vb_errhandler **errhandler)
-{
-    return vb_errhandler_get(&comm->object, errhandler);
-}
-
-vb_status vb_mpi_comm_call_errhandler(struct vb_comm *comm, int errorcode)
-{
-    return vb_errhandler_call(&comm->object, errorcode);
 }

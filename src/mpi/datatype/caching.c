@@ -16,17 +16,6 @@ vb_status vb_mpi_type_set_name(struct vb_datatype *datatype, const char *type_na
     return vb_name_set(&datatype->name, type_name);
 }
 
-vb_status vb_mpi_type_create_keyval(struct vb_callback copy, struct vb_callback delete, int *type_keyval,
-                                    void *extra_state)
-{
-    return vb_keyval_create(VB_KIND_DATATYPE, copy, delete, type_keyval, extra_state);
-}
-
-vb_status vb_mpi_type_free_keyval(int *type_keyval)
-{
-    return vb_keyval_free(VB_KIND_DATATYPE, type_keyval);
-}
-
 vb_status vb_mpi_type_set_attr(struct vb_datatype *datatype, int type_keyval,
                                struct vb_attribute_value attribute_val)
 {

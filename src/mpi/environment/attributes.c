@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "core/engine.h"
+#include "mpi/bodies.h"
 #include "mpi/environment/errors.h"
 
 struct keyval {
@@ -28,8 +29,8 @@ static int number_of(const struct keyval *key)
     return (int)(key->object.handle & ~VB_HANDLE_WITHDRAWN);
 }
 
-vb_status vb_keyval_create(enum vb_kind kind, struct vb_callback copy, struct vb_callback delete, int *keyval,
-                           void *extra_state)
+vb_status vb_mpi_create_keyval(enum vb_kind kind, struct vb_callback copy, struct vb_callback delete,
+                               int *keyval, void *extra_state)
 {
     struct keyval *key = vb_object_new(&keyval_class);
 
@@ -59,7 +60,8 @@ static vb_status find_key(enum vb_kind kind, int keyval, bool even_if_freed, str
     return VB_OK;
 }
 
-vb_status vb_keyval_free(enum vb_kind kind, int *keyval)
+/* Attributes that use the key stay until they are deleted. */
+vb_status vb_mpi_free_keyval(enum vb_kind kind, int *keyval)
 {
     struct keyval *key;
     vb_status status = find_key(kind, *keyval, true, &key);

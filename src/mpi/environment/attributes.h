@@ -6,12 +6,6 @@
 
 struct vb_attribute;
 
-vb_status vb_keyval_create(enum vb_kind kind, struct vb_callback copy, struct vb_callback delete, int *keyval,
-                           void *extra_state);
-
-/* Stores MPI_KEYVAL_INVALID. Attributes that use the key stay until they are deleted. */
-vb_status vb_keyval_free(enum vb_kind kind, int *keyval);
-
 vb_status vb_attribute_set(struct vb_object *owner, struct vb_attribute **list, int keyval,
                            struct vb_attribute_value value);
 

@@ -120,7 +120,8 @@ vb_status vb_callback_outcome(vb_status code, const char *callback)
 static const struct vb_class errhandler_class = {VB_KIND_ERRHANDLER, "error handler",
                                                  sizeof(struct vb_errhandler), NULL};
 
-vb_status vb_errhandler_create(enum vb_kind kind, struct vb_callback callback, struct vb_errhandler **made)
+vb_status vb_mpi_create_errhandler(enum vb_kind kind, struct vb_callback callback,
+                                   struct vb_errhandler **made)
 {
     if (!callback.function)
         return vb_fail(MPI_ERR_ARG, "the error handler's function is NULL");
@@ -149,11 +150,17 @@ vb_status vb_errhandler_check(const struct vb_errhandler *handler, enum vb_kind 
     return VB_OK;
 }
 
-vb_status vb_errhandler_set(struct vb_object *owner, struct vb_errhandler *handler)
+/* MPI_FILE_NULL is the one null handle that has a handler. */
+static struct vb_fallible *fallible_of(struct vb_object *owner)
 {
-    struct vb_fallible *fallible = (struct vb_fallible *)owner;
+    return owner ? (struct vb_fallible *)owner : &vb_null_file;
+}
+
+vb_status vb_mpi_set_errhandler(struct vb_object *owner, struct vb_errhandler *handler)
+{
+    struct vb_fallible *fallible = fallible_of(owner);
     struct vb_errhandler *former = fallible->errhandler;
-    vb_status status = vb_errhandler_check(handler, owner->kind);
+    vb_status status = vb_errhandler_check(handler, fallible->object.kind);
 
     if (status)
         return status;
@@ -163,15 +170,15 @@ vb_status vb_errhandler_set(struct vb_object *owner, struct vb_errhandler *handl
     return VB_OK;
 }
 
-vb_status vb_errhandler_get(const struct vb_object *owner, struct vb_errhandler **handler)
+vb_status vb_mpi_get_errhandler(struct vb_object *owner, struct vb_errhandler **handler)
 {
-    *handler = vb_errhandler_share(((const struct vb_fallible *)owner)->errhandler);
+    *handler = vb_errhandler_share(fallible_of(owner)->errhandler);
     return VB_OK;
 }
 
-vb_status vb_errhandler_call(struct vb_object *owner, int code)
+vb_status vb_mpi_call_errhandler(struct vb_object *owner, int code)
 {
-    struct culprit culprit = accuse(owner);
+    struct culprit culprit = accuse(&fallible_of(owner)->object);
 
     if (culprit.handler == &vb_errors_are_fatal || culprit.handler == &vb_errors_abort)
         vb_error_remember(code, vb_engine.call, "the program raised this error itself");

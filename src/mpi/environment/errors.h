@@ -42,12 +42,6 @@ vb_status vb_callback_outcome(vb_status code, const char *callback);
 /* The value of the attribute MPI_LASTUSEDCODE. */
 extern VB_HIDDEN struct vb_attribute_value vb_last_used_code;
 
-/* The bodies of the create, set, get and call functions of each kind's error handlers. */
-vb_status vb_errhandler_create(enum vb_kind kind, struct vb_callback callback, struct vb_errhandler **made);
-vb_status vb_errhandler_set(struct vb_object *owner, struct vb_errhandler *handler);
-vb_status vb_errhandler_get(const struct vb_object *owner, struct vb_errhandler **handler);
-vb_status vb_errhandler_call(struct vb_object *owner, int code);
-
 /* Refuses a handler that was made for another kind of object. */
 vb_status vb_errhandler_check(const struct vb_errhandler *handler, enum vb_kind kind);
 

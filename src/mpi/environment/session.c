@@ -144,24 +144,3 @@ vb_status vb_mpi_session_get_pset_info(struct vb_session *session, const char *p
     vb_group_release(group);
     return vb_info_finish(info, status);
 }
-
-vb_status vb_mpi_session_create_errhandler(struct vb_callback session_errhandler_fn,
-                                           struct vb_errhandler **errhandler)
-{
-    return vb_errhandler_create(VB_KIND_SESSION, session_errhandler_fn, errhandler);
-}
-
-vb_status vb_mpi_session_set_errhandler(struct vb_session *session, struct vb_errhandler *errhandler)
-{
-    return vb_errhandler_set(&session->object, errhandler);
-}
-
-vb_status vb_mpi_session_get_errhandler(struct vb_session *session, struct vb_errhandler **errhandler)
-{
-    return vb_errhandler_get(&session->object, errhandler);
-}
-
-vb_status vb_mpi_session_call_errhandler(struct vb_session *session, int errorcode)
-{
-    return vb_errhandler_call(&session->object, errorcode);
-}

@@ -1,4 +1,4 @@
-/* The calls on a file as a whole: its size, its modes, its consistency and its error handler. */
+/* The calls on a file as a whole: its size, its modes and its consistency. */
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -117,29 +117,4 @@ vb_status vb_mpi_file_sync(struct vb_file *fh)
         status = vb_storage_failure("flush", fh->storage.name);
     vb_enter(call);
     return vb_file_agree(fh->comm, status);
-}
-
-static struct vb_object *handler_owner(struct vb_file *file)
-{
-    return file ? &file->object : &vb_null_file.object;
-}
-
-vb_status vb_mpi_file_create_errhandler(struct vb_callback function, struct vb_errhandler **errhandler)
-{
-    return vb_errhandler_create(VB_KIND_FILE, function, errhandler);
-}
-
-vb_status vb_mpi_file_set_errhandler(struct vb_file *file, struct vb_errhandler *errhandler)
-{
-    return vb_errhandler_set(handler_owner(file), errhandler);
-}
-
-vb_status vb_mpi_file_get_errhandler(struct vb_file *file, struct vb_errhandler **errhandler)
-{
-    return vb_errhandler_get(handler_owner(file), errhandler);
-}
-
-vb_status vb_mpi_file_call_errhandler(struct vb_file *fh, int errorcode)
-{
-    return vb_errhandler_call(handler_owner(fh), errorcode);
 }

@@ -1,4 +1,4 @@
-/* What can be asked of a window and set on it: hints, name, attributes, error handler, shared memory. */
+/* What can be asked of a window and set on it: hints, name, attributes, shared memory. */
 #include <string.h>
 
 #include "mpi/bodies.h"
@@ -99,17 +99,6 @@ vb_status vb_mpi_win_set_name(struct vb_win *win, const char *win_name)
     return vb_name_set(&win->name, win_name);
 }
 
-vb_status vb_mpi_win_create_keyval(struct vb_callback win_copy_attr_fn, struct vb_callback win_delete_attr_fn,
-                                   int *win_keyval, void *extra_state)
-{
-    return vb_keyval_create(VB_KIND_WIN, win_copy_attr_fn, win_delete_attr_fn, win_keyval, extra_state);
-}
-
-vb_status vb_mpi_win_free_keyval(int *win_keyval)
-{
-    return vb_keyval_free(VB_KIND_WIN, win_keyval);
-}
-
 vb_status vb_mpi_win_set_attr(struct vb_win *win, int win_keyval, struct vb_attribute_value attribute_val)
 {
     return vb_attribute_set(&win->object, &win->attributes, win_keyval, attribute_val);
@@ -128,25 +117,4 @@ vb_status vb_mpi_win_get_attr(struct vb_win *win, int win_keyval,
 vb_status vb_mpi_win_delete_attr(struct vb_win *win, int win_keyval)
 {
     return vb_attribute_delete(&win->object, &win->attributes, win_keyval);
-}
-
-vb_status vb_mpi_win_create_errhandler(struct vb_callback win_errhandler_fn,
-                                       struct vb_errhandler **errhandler)
-{
-    return vb_errhandler_create(VB_KIND_WIN, win_errhandler_fn, errhandler);
-}
-
-vb_status vb_mpi_win_set_errhandler(struct vb_win *win, struct vb_errhandler *errhandler)
-{
-    return vb_errhandler_set(&win->object, errhandler);
-}
-
-vb_status vb_mpi_win_get_errhandler(struct vb_win *win, struct vb_errhandler **errhandler)
-{
-    return vb_errhandler_get(&win->object, errhandler);
-}
-
-vb_status vb_mpi_win_call_errhandler(struct vb_win *win, int errorcode)
-{
-    return vb_errhandler_call(&win->object, errorcode);
 }
