@@ -4,7 +4,6 @@
 #include "base/settings.h"
 
 #include <hwloc.h>
-#include <hwloc/linux.h>
 #include <limits.h>
 #include <pthread.h>
 #include <sched.h>
@@ -15,7 +14,7 @@
 
 enum { CPUS_MAX = 8192 };
 
-static hwloc_topology_t machine;
+static hwloc_topology_t machine, machine_with_devices;
 
 /* hwloc's plugins find GPUs and displays, and pull in X11, OpenCL and libxml2 to do it. Only the environment
  * can keep them out. */
@@ -30,18 +29,34 @@ static int init_without_plugins(hwloc_topology_t *topology)
     return result;
 }
 
-static void load(void)
+/* A device may be local only to CPUs that the control group hides, so those stay in. */
+static hwloc_topology_t load_topology(bool with_devices)
 {
     hwloc_topology_t topology;
 
     if (init_without_plugins(&topology) != 0)
-        return;
+        return NULL;
     /* The x86 back end visits every CPU in turn, to learn what Linux has already said. */
     hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+    if (with_devices) {
+        hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+        hwloc_topology_set_cache_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
+        hwloc_topology_set_type_filter(topology, HWLOC_OBJ_OS_DEVICE, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+    }
     if (hwloc_topology_load(topology) == 0)
-        machine = topology;
-    else
-        hwloc_topology_destroy(topology);
+        return topology;
+    hwloc_topology_destroy(topology);
+    return NULL;
+}
+
+static void load(void)
+{
+    machine = load_topology(false);
+}
+
+static void load_with_devices(void)
+{
+    machine_with_devices = load_topology(true);
 }
 
 struct hwloc_topology *vb_topology(void)
@@ -78,22 +93,28 @@ struct vb_locality vb_topology_locality(void)
     return locality;
 }
 
-bool vb_topology_is_near(const char *device_folder)
+static hwloc_obj_t holder_of_adapter(hwloc_topology_t topology, const char *name)
 {
-    cpu_set_t mine[CPUS_MAX / CPU_SETSIZE];
-    hwloc_cpuset_t local = hwloc_bitmap_alloc();
-    char path[PATH_MAX];
-    bool near = true;
+    for (hwloc_obj_t device = NULL; (device = hwloc_get_next_osdev(topology, device));)
+        if (device->attr->osdev.type == HWLOC_OBJ_OSDEV_OPENFABRICS && strcmp(device->name, name) == 0)
+            return hwloc_get_non_io_ancestor_obj(topology, device);
+    return NULL;
+}
 
-    snprintf(path, sizeof path, "%s/local_cpus", device_folder);
-    if (local && hwloc_linux_read_path_as_cpumask(path, local) == 0 && !hwloc_bitmap_iszero(local) &&
-        sched_getaffinity(0, sizeof mine, mine) == 0) {
-        near = false;
-        for (int cpu = hwloc_bitmap_first(local); cpu >= 0 && !near; cpu = hwloc_bitmap_next(local, cpu))
-            near = CPU_ISSET_S((size_t)cpu, sizeof mine, mine);
-    }
-    hwloc_bitmap_free(local);
-    return near;
+unsigned vb_topology_nearness(const char *adapter)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, load_with_devices);
+    hwloc_topology_t topology = machine_with_devices;
+    hwloc_obj_t holder = topology ? holder_of_adapter(topology, adapter) : NULL;
+    hwloc_cpuset_t cpus = hwloc_bitmap_alloc();
+    bool known = holder && cpus && hwloc_get_cpubind(topology, cpus, HWLOC_CPUBIND_THREAD) == 0;
+
+    while (known && holder->parent && !hwloc_bitmap_intersects(holder->cpuset, cpus))
+        holder = holder->parent;
+    hwloc_bitmap_free(cpus);
+    return known ? (unsigned)holder->depth : 0;
 }
 
 unsigned vb_cpus_allowed(void)

@@ -17,9 +17,10 @@ struct vb_locality {
 
 struct vb_locality vb_topology_locality(void);
 
-/* Whether some CPU of this process is local to a device, given its folder in sysfs, such as
- * /sys/class/infiniband/mlx5_0/device. True if the kernel does not say. Does not load the topology. */
-bool vb_topology_is_near(const char *device_folder);
+/* How deep in the machine's tree an RDMA adapter, such as "mlx5_0", meets a CPU of this thread: more for one
+ * NUMA node than for one package, and 0 if only the machine holds both, or hwloc does not know. The first
+ * call loads a topology of its own, with the I/O devices, which takes longer than the plain one. */
+unsigned vb_topology_nearness(const char *adapter);
 
 /* The CPUs in this process's affinity mask. Does not load the topology. */
 unsigned vb_cpus_allowed(void);

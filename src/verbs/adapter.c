@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "base/message.h"
-#include "verbs/budget.h"
 #include "verbs/queue_pair.h"
 #include "verbs/survey.h"
 
@@ -74,7 +73,8 @@ static vb_status try_queue_pair(struct vb_adapter *adapter)
     return status;
 }
 
-vb_status vb_adapter_open(struct vb_adapter *adapter, const struct vb_port *port, unsigned receipts)
+vb_status vb_adapter_open(struct vb_adapter *adapter, const struct vb_port *port,
+                          const struct vb_budget *budget)
 {
     struct ibv_device_attr device;
 
@@ -91,10 +91,10 @@ vb_status vb_adapter_open(struct vb_adapter *adapter, const struct vb_port *port
         return vb_adapter_failure(adapter, "allocate a protection domain", errno);
     adapter->atomics = device.atomic_cap != IBV_ATOMIC_NONE;
     adapter->max_queue_depth = (uint32_t)device.max_qp_wr;
-    adapter->send_depth = (uint32_t)vb_min(VB_SEND_DEPTH, adapter->max_queue_depth);
+    adapter->send_depth = (uint32_t)vb_min(budget->send_depth, adapter->max_queue_depth);
     adapter->signal_interval = (uint32_t)vb_max(1, adapter->send_depth / 4);
 
-    vb_status status = create_queues(adapter, &device, receipts);
+    vb_status status = create_queues(adapter, &device, budget->receive_buffers);
     return status == VB_OK ? try_queue_pair(adapter) : status;
 }
 

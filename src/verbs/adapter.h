@@ -2,9 +2,10 @@
 #pragma once
 
 #include "base/list.h"
+#include "verbs/budget.h"
 #include "verbs/wire.h"
 
-enum { VB_SEND_DEPTH = 64, VB_INLINE_MAX = 220 };
+enum { VB_INLINE_MAX = 220 };
 
 struct vb_connection;
 struct vb_lane;
@@ -47,7 +48,8 @@ struct vb_adapter {
     bool places_in_order; /* the bytes of one incoming write */
 };
 
-vb_status vb_adapter_open(struct vb_adapter *adapter, const struct vb_port *port, unsigned receipts);
+vb_status vb_adapter_open(struct vb_adapter *adapter, const struct vb_port *port,
+                          const struct vb_budget *budget);
 
 /* Even after a failed open: the queues go before the memory that they refer to, and the device after it. */
 void vb_adapter_destroy_queues(struct vb_adapter *adapter);

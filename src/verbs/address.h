@@ -28,7 +28,8 @@ struct vb_port {
     uint16_t pkey_index;
     struct vb_port_address address;
     enum ibv_port_state state;
-    bool ethernet, near;
+    bool ethernet;
+    unsigned nearness; /* to this rank's CPUs; the more the nearer */
     double gigabits;
     uint32_t max_message;
     char problem[160]; /* why it cannot be used; empty if it can */

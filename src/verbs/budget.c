@@ -4,6 +4,7 @@
 #include <linux/capability.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -12,12 +13,18 @@
 
 enum { FEWEST_BUFFERS = 2, USUAL_PAGE = 4096 };
 
+/* What a card pins for one slot of a send queue, and for the queues that an adapter's connections share. */
+enum { SEND_SLOT_BYTES = 256, SHARED_QUEUE_BYTES = 320 * VB_KIB };
+
+#define FIRST_USER_NAMESPACE 0xeffffffdU /* its inode, which is the same in every kernel */
+
 struct vb_budget vb_budget_wanted(void)
 {
     return (struct vb_budget){
         .receive_buffers = (unsigned)vb_settings.verbs_receive_buffers,
         .send_buffers = (unsigned)vb_settings.verbs_send_buffers,
         .rings = (unsigned)vb_settings.verbs_rings,
+        .send_depth = VB_SEND_DEPTH,
         .ring_size = (size_t)1 << (63 - __builtin_clzll(vb_settings.verbs_ring_size)),
     };
 }
@@ -53,11 +60,29 @@ bool vb_budget_shrink(struct vb_budget *budget, size_t lockable)
     return cut;
 }
 
+static size_t queue_bytes(const struct vb_budget *budget, unsigned adapters, size_t peers)
+{
+    return adapters * (SHARED_QUEUE_BYTES + peers * budget->send_depth * SEND_SLOT_BYTES);
+}
+
+void vb_budget_plan_queues(struct vb_budget *budget, size_t lockable, unsigned adapters, size_t peers)
+{
+    size_t most = lockable / 8 * 3;
+
+    while (queue_bytes(budget, adapters, peers) > most && budget->send_depth * SEND_SLOT_BYTES > USUAL_PAGE)
+        budget->send_depth /= 2;
+    budget->queue_bytes = vb_min(queue_bytes(budget, adapters, peers), most);
+}
+
+/* The root of a container has the capability too, but the kernel honours it only in the first namespace. */
 static bool may_lock_anything(void)
 {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+    struct stat namespace;
 
+    if (stat("/proc/self/ns/user", &namespace) == 0 && namespace.st_ino != FIRST_USER_NAMESPACE)
+        return false;
     return syscall(SYS_capget, &header, sets) == 0 &&
            (sets[CAP_TO_INDEX(CAP_IPC_LOCK)].effective & CAP_TO_MASK(CAP_IPC_LOCK));
 }

@@ -3,9 +3,12 @@
 
 #include "base/compiler.h"
 
+enum { VB_SEND_DEPTH = 64 }; /* the most slots of a send queue */
+
 struct vb_budget {
-    unsigned receive_buffers, send_buffers, rings;
-    size_t ring_size; /* a power of two */
+    unsigned receive_buffers, send_buffers, rings, send_depth;
+    size_t ring_size;   /* a power of two */
+    size_t queue_bytes; /* kept for the queues, which a card pins too */
 };
 
 /* What the settings ask for. */
@@ -23,6 +26,9 @@ bool vb_budget_halve(struct vb_budget *budget);
 /* Leaves half of `lockable` to the queues and the program, as far as it can. Says whether anything was cut.
  */
 bool vb_budget_shrink(struct vb_budget *budget, size_t lockable);
+
+/* Keeps up to 3/8 of `lockable` for connecting to every peer, with shorter send queues if it must. */
+void vb_budget_plan_queues(struct vb_budget *budget, size_t lockable, unsigned adapters, size_t peers);
 
 /* Raises the soft limit to the hard one. SIZE_MAX if no limit binds this process. */
 size_t vb_lockable_bytes(void);

@@ -83,7 +83,7 @@ static const struct vb_port *nearest_equal(const struct vb_port *ports, unsigned
         if (is_usable(port) && !outranks(best, port) && vb_same_subnet(&port->address, &best->address) &&
             port->address.pkey == best->address.pkey &&
             (!taken || strcmp(port->device, taken->device) != 0) &&
-            (!nearest || (port->near && !nearest->near)))
+            (!nearest || port->nearness > nearest->nearness))
             nearest = port;
     return nearest;
 }

@@ -123,14 +123,12 @@ static void examine_port(struct ibv_context *context, const struct ibv_device_at
 static struct vb_port *add_port(struct survey *survey, struct ibv_device *device, int number)
 {
     struct vb_port *ports = realloc(survey->ports, (survey->count + 1) * sizeof *ports);
-    char folder[IBV_SYSFS_PATH_MAX + sizeof "/device"];
 
     if (!ports)
         vb_fatal("out of memory for the list of RDMA ports");
     survey->ports = ports;
     struct vb_port *port = &ports[survey->count++];
-    snprintf(folder, sizeof folder, "%s/device", device->ibdev_path);
-    *port = (struct vb_port){.number = (uint8_t)number, .near = vb_topology_is_near(folder)};
+    *port = (struct vb_port){.number = (uint8_t)number};
     snprintf(port->device, sizeof port->device, "%s", ibv_get_device_name(device));
     return port;
 }
@@ -190,6 +188,17 @@ vb_status vb_survey_ports(struct vb_port **ports, unsigned *count)
     *ports = survey.ports;
     *count = survey.count;
     return VB_OK;
+}
+
+/* Asking hwloc costs every rank a walk through sysfs, so a machine that offers no choice is spared it. */
+void vb_survey_nearness(struct vb_port *ports, unsigned count)
+{
+    unsigned usable = 0;
+
+    for (unsigned i = 0; i < count; i++)
+        usable += !ports[i].problem[0];
+    for (unsigned i = 0; usable > 1 && i < count; i++)
+        ports[i].nearness = vb_topology_nearness(ports[i].device);
 }
 
 struct ibv_context *vb_open_device(const char *name)

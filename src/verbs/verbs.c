@@ -36,7 +36,7 @@ struct vb_verbs vb_verbs;
 
 static struct vb_limits limits = {.max_payload = VB_PAYLOAD_MAX, .unregistered_limit = VB_PAYLOAD_MAX};
 
-static vb_status open_adapters(void)
+static vb_status open_adapters(size_t lockable)
 {
     bool rdmacm = vb_settings.verbs_connect == VB_CONNECT_RDMACM;
     struct vb_selection selection;
@@ -46,12 +46,15 @@ static vb_status open_adapters(void)
 
     if (status != VB_OK)
         return status;
+    if (!vb_settings.verbs_devices[0])
+        vb_survey_nearness(ports, count);
     status = vb_select_ports(ports, count, vb_settings.verbs_devices,
                              rdmacm ? 1 : (unsigned)vb_settings.verbs_adapters, &selection);
+    vb_budget_plan_queues(&vb_verbs.budget, lockable, selection.count, vb_verbs.job->size);
     for (unsigned i = 0; status == VB_OK && i < selection.count; i++) {
         vb_verbs.adapter_count++;
         vb_verbs.address.ports[i] = selection.ports[i]->address;
-        status = vb_adapter_open(&vb_verbs.adapters[i], selection.ports[i], vb_verbs.budget.receive_buffers);
+        status = vb_adapter_open(&vb_verbs.adapters[i], selection.ports[i], &vb_verbs.budget);
     }
     free(ports);
     return status;
@@ -94,7 +97,7 @@ static vb_status create_buffers(bool *cut)
  * that are yet to come. Each adapter's registration is charged in full. */
 static size_t room_for_program(size_t lockable)
 {
-    size_t kept = vb_budget_bytes(&vb_verbs.budget) + lockable / 8;
+    size_t kept = vb_budget_bytes(&vb_verbs.budget) + vb_verbs.budget.queue_bytes + lockable / 16;
 
     return lockable > kept ? (lockable - kept) / vb_verbs.adapter_count : 0;
 }
@@ -110,7 +113,7 @@ static vb_status start(void)
         ibv_fork_init();
     vb_verbs.budget = vb_budget_wanted();
     bool cut = vb_budget_shrink(&vb_verbs.budget, lockable);
-    vb_status status = open_adapters();
+    vb_status status = open_adapters(lockable);
     if (status == VB_OK)
         status = vb_markers_reserve();
     if (status == VB_OK)

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import os
 import re
 
 import pytest
@@ -133,6 +134,22 @@ def test_8_mib_of_locked_memory_is_enough(traffic, adapters):
     assert all(row["direct_bytes"] for row in counters.of_library(result.stderr))
 
 
+@pytest.mark.parametrize("mib, ranks, adapters", [(2, 20, 1), full_only(8, 64, 2), full_only(8, 256, 1)])
+def test_locked_memory_is_kept_for_later_connections(tree, model, mib, ranks, adapters):
+    as_user = ["setpriv", "--bounding-set=-ipc_lock"] if os.geteuid() == 0 else []
+    result = model.mpirun(*pretend_nodes(*[ranks // 4] * 4), "prlimit", f"--memlock={mib * MiB}", *as_user,
+                          tree.compile("tests/verbs/traffic.c"), "all_pairs_with_a_full_cache", timeout=600,
+                          env={**COUNTED, "memlock": mib * MiB, "adapters": adapters, "inline": 220,
+                               "drop": 0})
+    assert sum(row["verbs_cache_evictions"] > 0 for row in counters.of_library(result.stderr)) == 2
+
+
+def test_root_of_a_container_is_bound_by_the_limit(model):
+    result = model.run("unshare", "--map-root-user", "prlimit", "--memlock=65536",
+                       "verbena-info", "--devices")
+    assert "limited to 64 KiB" in result.stdout
+
+
 @pytest.mark.parametrize("kib, runs", [(0, False), (16, False), (1024, True)])
 def test_little_locked_memory_names_host_limit_and_remedy(tree, model, kib, runs):
     result = model.mpirun(*pretend_nodes(1, 1), "prlimit", f"--memlock={kib << 10}",
@@ -167,6 +184,41 @@ def test_rank_that_only_waits_notices_a_dead_peer(bare, case, cause):
                        "VERBENA_VERBS_CONNECT_TIMEOUT": 1})
     assert re.search(rf"rank 0 on host0 to rank 1 of another job on host1 .*{cause}.* model0 port 1",
                      result.stderr)
+
+
+def machine_with_adapters(own_cpus, *places):
+    """hwloc's XML for two packages of two NUMA nodes, with this process in node 0 and modelN in places[N]."""
+    def element(kind, nodes, inside):
+        cpus = sum(own_cpus << (own_cpus.bit_length() * node) for node in nodes)
+        return tag(kind, cpus, sum(1 << node for node in nodes), nodes[0], inside)
+
+    def tag(kind, cpus, nodes, index, inside=""):
+        shifts = reversed(range(0, cpus.bit_length(), 32))
+        words = ",".join(f"0x{cpus >> shift & 0xffffffff:08x}" for shift in shifts)
+        return (f'<object type="{kind}" os_index="{index}" cpuset="{words}" complete_cpuset="{words}" '
+                f'nodeset="{nodes:#x}" complete_nodeset="{nodes:#x}">{inside}</object>')
+
+    def group(node):
+        cpus = [own_cpus.bit_length() * node + cpu for cpu in range(own_cpus.bit_length())]
+        return element("Group", [node], element("NUMANode", [node], "")
+                       + "".join(tag("PU", 1 << cpu, 1 << node, cpu) for cpu in cpus)
+                       + "".join(f'<object type="OSDev" name="model{number}" osdev_type="3"/>'
+                                 for number, place in enumerate(places) if place == node))
+
+    packages = "".join(element("Package", [node, node + 1], group(node) + group(node + 1)) for node in (0, 2))
+    return f'<topology version="2.0">{element("Machine", [0, 1, 2, 3], packages)}</topology>\n'
+
+
+@pytest.mark.parametrize("places, order", [((1, 0), "model1:1 and model0:1"),
+                                           ((2, 1), "model1:1 and model0:1"),
+                                           ((1, 2), "model0:1 and model1:1")])
+def test_nearest_adapter_comes_first(traffic, tmp_path, places, order):
+    machine = tmp_path / "machine.xml"
+    machine.write_text(machine_with_adapters((2 << max(os.sched_getaffinity(0))) - 1, *places))
+    result = traffic([1, 1], "ring_and_allreduce",
+                     env={**ONLY_VERBS, "adapters": 2, "VERBENA_REPORT": "transports",
+                          "HWLOC_XMLFILE": machine, "HWLOC_THISSYSTEM": 1})
+    assert order in result.stderr
 
 
 def test_port_that_is_down_is_passed_over(traffic):

@@ -49,6 +49,20 @@ static void very_long(void)
     exchange_with((rank + 1) % size, (rank + size - 1) % size, 9 * MiB, 1);
 }
 
+/* Leaves all that the limit allows registered, and only then makes most of the connections. */
+static void all_pairs_with_a_full_cache(void)
+{
+    enum { PIECE = 64 * KiB, PIECES = 128 };
+    char *memory = rank < 2 ? allocate(PIECES, PIECE) : NULL;
+
+    for (size_t i = 0; rank < 2 && i < PIECES; i += 2)
+        MPI_Sendrecv(memory + i * PIECE, PIECE, MPI_CHAR, 1 - rank, 0, memory + (i + 1) * PIECE, PIECE,
+                     MPI_CHAR, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Barrier(WORLD);
+    all_pairs();
+    free(memory);
+}
+
 static void allocated_memory(void)
 {
     enum { PIECE = 200 * KiB, PIECES = 4 };
@@ -166,5 +180,6 @@ static void wait_for_ever(void)
 }
 
 TEST_MAIN(CASE(ring_and_allreduce), CASE(all_pairs), CASE(every_protocol), CASE(allocated_memory),
-          SLOW_CASE(very_long), SLOW_CASE(flood), SLOW_CASE(collective_rounds),
-          SLOW_CASE(device_sees_only_writes), SLOW_CASE(exchange_for_ever), SLOW_CASE(wait_for_ever))
+          SLOW_CASE(very_long), SLOW_CASE(all_pairs_with_a_full_cache), SLOW_CASE(flood),
+          SLOW_CASE(collective_rounds), SLOW_CASE(device_sees_only_writes), SLOW_CASE(exchange_for_ever),
+          SLOW_CASE(wait_for_ever))

@@ -5,13 +5,13 @@
 #include "verbs/selection.h"
 
 static struct vb_port ports[] = {
-    {.device = "eth_0", .number = 1, .address.network = VB_ROCE_V2_IPV4, .gigabits = 400, .near = true},
-    {.device = "mlx4_0", .number = 1, .gigabits = 56, .near = true},
+    {.device = "eth_0", .number = 1, .address.network = VB_ROCE_V2_IPV4, .gigabits = 400, .nearness = 1},
+    {.device = "mlx4_0", .number = 1, .gigabits = 56, .nearness = 1},
     {.device = "mlx5_0", .number = 1, .gigabits = 200, .problem = "the port is down"},
     {.device = "mlx5_0", .number = 2, .gigabits = 200},
     {.device = "mlx5_0", .number = 3, .gigabits = 200},
-    {.device = "mlx5_1", .number = 1, .gigabits = 200, .address.gid = {1}, .near = true},
-    {.device = "mlx5_2", .number = 1, .gigabits = 200, .near = true},
+    {.device = "mlx5_1", .number = 1, .gigabits = 200, .address.gid = {1}, .nearness = 1},
+    {.device = "mlx5_2", .number = 1, .gigabits = 200, .nearness = 1},
 };
 
 static void expect_choice(unsigned count, const char *names, unsigned most, int first, int second)
