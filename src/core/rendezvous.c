@@ -270,13 +270,18 @@ void vb_rendezvous_on_copied(struct vb_peer *peer, const struct vb_packet *packe
     vb_ticket_written(peer, (uint32_t)packet->header.context);
 }
 
-/* The request travels behind the offer and ahead of any later one, so a reused ticket cannot be mistaken. */
+/* The request travels behind the offer and ahead of any later one, so a reused ticket cannot be mistaken.
+ * A process answers itself at once: programs take such a send for not cancelled if it is not done. */
 void vb_rendezvous_revoke(struct vb_transfer *transfer)
 {
     struct vb_header ticket = {transfer->rendezvous->ticket.number, 0};
+    struct vb_peer *peer = transfer->peer;
 
     transfer->stage = VB_STAGE_MOVING;
-    vb_packet_post(transfer->peer, ticket, VB_PACKET_REVOKE, NULL, 0);
+    vb_packet_post(peer, ticket, VB_PACKET_REVOKE, NULL, 0);
+    if (peer->index == vb_engine.job.self.rank)
+        while (!peer->endpoint->transport->drained() || !vb_list_is_empty(&peer->backlog))
+            vb_progress();
 }
 
 /* If the offer has been matched, its sender hears ACCEPT instead. */

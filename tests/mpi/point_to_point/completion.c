@@ -135,6 +135,26 @@ static void cancelling(void)
     free(out), free(in);
 }
 
+/* However many other messages are on their way. */
+static void a_send_to_oneself_is_cancelled_at_once(void)
+{
+    for (int others = 0; others < 150; others++) {
+        MPI_Request request, earlier[150];
+        MPI_Status status;
+        int done;
+
+        FOR (i, others)
+            MPI_Isend(NULL, 0, MPI_BYTE, rank, 2, WORLD, &earlier[i]);
+        MPI_Issend(NULL, 0, MPI_BYTE, rank, 1, WORLD, &request);
+        MPI_Cancel(&request);
+        MPI_Test(&request, &done, &status);
+        CHECK(done && was_cancelled(&status));
+        FOR (i, others)
+            MPI_Recv(NULL, 0, MPI_BYTE, rank, 2, WORLD, MPI_STATUS_IGNORE);
+        MPI_Waitall(others, earlier, MPI_STATUSES_IGNORE);
+    }
+}
+
 static void freed_sends_still_arrive(void)
 {
     char *out = message(rank, LONG), *in = allocate(LONG, 1);
@@ -239,4 +259,5 @@ static void status_fields(void)
 }
 
 TEST_MAIN(CASE(any), CASE(some), CASE(errors_go_in_statuses), CASE(cancelling),
-          CASE(freed_sends_still_arrive), CASE(misused_requests), CASE(generalized), CASE(status_fields))
+          CASE(a_send_to_oneself_is_cancelled_at_once), CASE(freed_sends_still_arrive),
+          CASE(misused_requests), CASE(generalized), CASE(status_fields))
