@@ -283,17 +283,22 @@ vb_status vb_mpi_pready_list(int length, const int *array_of_partitions, struct 
     return status;
 }
 
-/* Whether all of the sender's partitions that overlap one of the receiver's are here. */
+/* Whether all of the sender's partitions that overlap one of the receiver's are here. Empty ones are given
+ * sizes that make the two buffers equally long, so that they too wait for MPI_Pready. */
 static bool has_arrived(const struct channel *channel, size_t partition)
 {
-    size_t size = vb_buffer_size(&channel->buffer) / (size_t)channel->partitions;
-    size_t end = vb_min((partition + 1) * size, bytes_sent(channel));
+    size_t theirs = channel->sent.partition_size;
+    size_t ours = vb_buffer_size(&channel->buffer) / (size_t)channel->partitions;
 
     if (channel->greeting)
         return false;
-    for (size_t at = partition * size; at < end;
-         at += channel->sent.partition_size - at % channel->sent.partition_size)
-        if (!channel->parts[at / channel->sent.partition_size].transfer.completion.done)
+    if (theirs == 0) {
+        theirs = (size_t)channel->partitions;
+        ours = channel->sent.partitions;
+    }
+    for (size_t i = partition * ours / theirs;
+         i < channel->sent.partitions && i * theirs < (partition + 1) * ours; i++)
+        if (!channel->parts[i].transfer.completion.done)
             return false;
     return true;
 }

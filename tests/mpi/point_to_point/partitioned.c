@@ -82,4 +82,23 @@ static void a_partition_arrives_alone(void)
     MPI_Request_free(&requests[0]), MPI_Request_free(&requests[1]);
 }
 
-TEST_MAIN(CASE(unlike_partitions), CASE(a_partition_arrives_alone))
+static void empty_partitions_wait_to_be_ready(void)
+{
+    MPI_Request requests[2];
+    int arrived = 0;
+
+    MPI_Psend_init(NULL, 4, 0, MPI_INT, right(), 0, WORLD, MPI_INFO_NULL, &requests[0]);
+    MPI_Precv_init(NULL, 2, 0, MPI_INT, left(), 0, WORLD, MPI_INFO_NULL, &requests[1]);
+    MPI_Startall(2, requests);
+    MPI_Pready_range(1, 3, requests[0]);
+    while (!arrived)
+        MPI_Parrived(requests[1], 1, &arrived);
+    MPI_Parrived(requests[1], 0, &arrived);
+    CHECK(!arrived);
+    MPI_Barrier(WORLD);
+    MPI_Pready(0, requests[0]);
+    CHECK_OK(MPI_Waitall(2, requests, MPI_STATUSES_IGNORE));
+    MPI_Request_free(&requests[0]), MPI_Request_free(&requests[1]);
+}
+
+TEST_MAIN(CASE(unlike_partitions), CASE(a_partition_arrives_alone), CASE(empty_partitions_wait_to_be_ready))
