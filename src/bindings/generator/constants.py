@@ -19,8 +19,9 @@ def parse_values(entry: Entry) -> dict[str, int]:
     values: dict[str, int] = {}
     for item in " ".join(entry.rest).split():
         name, _, value = item.partition("=")
+        name = name if name.startswith("MPIX_") else f"MPI_{name}"
         try:
-            values[f"MPI_{name}"] = values[f"MPI_{value}"] if value[:1].isalpha() else int(value, 0)
+            values[name] = values[f"MPI_{value}"] if value[:1].isalpha() else int(value, 0)
         except (KeyError, ValueError):
             raise entry.error(f"'{item}' is neither NAME=number nor NAME=EARLIER_NAME") from None
     return values

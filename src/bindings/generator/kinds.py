@@ -34,6 +34,7 @@ class Handle:
 @dataclass(frozen=True)
 class Buffer:
     typed: bool  # the next count and the next datatype describe it
+    special: bool = True  # it may be an address such as MPI_IN_PLACE, whose value depends on the ABI
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,7 @@ KINDS: dict[str, Kind] = {
     "type": Handle("datatype"),
     "data": Buffer(typed=True),
     "memory": Buffer(typed=False),
+    "location": Buffer(typed=False, special=False),
     "status": Status(),
     "string": Text(),
     "key": Text("INFO_KEY", indented=False),

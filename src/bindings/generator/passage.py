@@ -201,6 +201,8 @@ class Call:
 
     def buffer(self, parameter: Parameter, kind: Buffer) -> Passage:
         name = parameter.name
+        if not kind.special:
+            return Passage(name)
         if parameter.deferred or not kind.typed:
             constant = "const " if parameter.direction == "in" else ""
             return Passage(f"{name}_", [f"{constant}void *{name}_ = vb_address_in({name});"])

@@ -46,6 +46,7 @@ static const struct scalar scalars[] = {
     SCALAR(MPI_UINT64_T, uint64_t, 8, UINT64),
     SCALAR(MPI_C_BOOL, bool, 1, BOOL),
     SCALAR(MPI_CXX_BOOL, bool, 1, BOOL),
+    SCALAR(MPIX_C_FLOAT16, int16_t, 2, HALF),
     SCALAR(MPI_FLOAT, float, 4, FLOAT),
     SCALAR(MPI_DOUBLE, double, 8, DOUBLE),
     SCALAR(MPI_LONG_DOUBLE, long double, 16, LONG_DOUBLE),

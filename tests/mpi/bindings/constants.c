@@ -288,6 +288,24 @@ static void removed_names(void)
     MPI_Errhandler_free(&handler);
 }
 
+/* mpi4py sends NumPy's float16 as this. */
+static void half_precision(void)
+{
+    const uint16_t one_and_a_half = 0x3e00, three = 0x4200;
+    uint16_t sum = one_and_a_half;
+
+    CHECK_OK(MPI_Reduce_local(&one_and_a_half, &sum, 1, MPIX_C_FLOAT16, MPI_SUM));
+    CHECK_EQ(sum, three);
+}
+
+static void address_of_a_sentinel(void)
+{
+    MPI_Aint address;
+
+    MPI_Get_address(MPI_IN_PLACE, &address);
+    CHECK_EQ(address, (MPI_Aint)MPI_IN_PLACE);
+}
+
 TEST_MAIN(CASE(statuses), CASE(errors), CASE(attributes), CASE(reductions), CASE(ranks_and_enumerations),
           CASE(datatype_recipes), CASE(generalized_requests), CASE(windows), CASE(files),
-          CASE(tool_interface), CASE(removed_names))
+          CASE(tool_interface), CASE(removed_names), CASE(half_precision), CASE(address_of_a_sentinel))
