@@ -17,8 +17,6 @@
 
 enum { FENCE_PENDING = 1 }; /* no status of PMIx's is positive */
 
-enum { LOOKUP_ATTEMPTS = 600, LOOKUP_PAUSE_MICROSECONDS = 100 * 1000 };
-
 static pmix_proc_t self;
 static atomic_int fence_outcome;
 static atomic_bool leaving;
@@ -156,21 +154,23 @@ static vb_status publish(const void *card, size_t length)
     return status == PMIX_SUCCESS ? VB_OK : fail("publish this rank's address", status);
 }
 
-/* Every rank publishes sooner or later, but servers give up on a request after some seconds, and Slurm's on a
- * busy host can answer "not found" for a peer that is still starting. */
+/* A server that keeps its node's data in shared memory, as Slurm's does, holds the copy for other nodes
+ * apart. If a node-mate publishes after this client has looked there and before the server hears the
+ * question, PMIx 4.2 sees only that copy, and says "not found" as it is out of scope. So we ask for that copy
+ * always.
+ *
+ * Every rank publishes sooner or later, but servers give up on a question after some seconds. */
 static vb_status lookup(uint32_t rank, void **card, size_t *length)
 {
+    pmix_info_t scope = {.key = PMIX_DATA_SCOPE, .value = {PMIX_SCOPE, .data.scope = PMIX_REMOTE}};
     pmix_proc_t peer = self;
     pmix_value_t *value = NULL;
     pmix_status_t status;
 
     peer.rank = rank;
-    for (int attempt = 1;; attempt++) {
-        status = PMIx_Get(&peer, CARD_KEY, NULL, 0, &value);
-        if (status != PMIX_ERR_TIMEOUT && (status != PMIX_ERR_NOT_FOUND || attempt >= LOOKUP_ATTEMPTS))
-            break;
-        usleep(LOOKUP_PAUSE_MICROSECONDS);
-    }
+    do
+        status = PMIx_Get(&peer, CARD_KEY, &scope, 1, &value);
+    while (status == PMIX_ERR_TIMEOUT);
     if (status != PMIX_SUCCESS || value->type != PMIX_BYTE_OBJECT) {
         release(value);
         return vb_fail(VB_ERR_OTHER, "PMIx could not fetch the address of rank %u: %s", rank,
