@@ -1,7 +1,7 @@
 /* Spawns copies of itself and uses the name service, as its arguments say. The tests of the launcher direct
  * it.
  *
- *   spawn COUNT PROGRAM [KEY VALUE]...    publish NAME PORT    lookup NAME */
+ *   spawn COUNT PROGRAM [KEY VALUE]... [then COUNT PROGRAM ...]...    publish NAME PORT    lookup NAME */
 #include <mpi.h>
 
 #include <stdio.h>
@@ -21,13 +21,15 @@ static void report(int error)
     fflush(stdout);
 }
 
-static void spawn(char **words)
+/* Returns the words of the next spawn, or NULL. */
+static char **spawn(char **words)
 {
+    char **pair = words + 2;
     MPI_Comm children;
     MPI_Info info;
 
     MPI_Info_create(&info);
-    for (char **pair = words + 2; *pair; pair += 2)
+    for (; *pair && strcmp(*pair, "then") != 0; pair += 2)
         MPI_Info_set(info, pair[0], pair[1]);
     int error = MPI_Comm_spawn(words[1], MPI_ARGV_NULL, atoi(words[0]), info, 0, MPI_COMM_WORLD, &children,
                                MPI_ERRCODES_IGNORE);
@@ -35,6 +37,7 @@ static void spawn(char **words)
     if (error == MPI_SUCCESS)
         MPI_Comm_disconnect(&children);
     report(error);
+    return *pair ? pair + 1 : NULL;
 }
 
 static void be_child(MPI_Comm parent)
@@ -63,7 +66,8 @@ int main(int argc, char **argv)
     if (parent != MPI_COMM_NULL) {
         be_child(parent);
     } else if (strcmp(argv[1], "spawn") == 0) {
-        spawn(argv + 2);
+        for (char **words = argv + 2; words;)
+            words = spawn(words);
     } else if (strcmp(argv[1], "publish") == 0) {
         report(MPI_Publish_name(argv[2], MPI_INFO_NULL, argv[3]));
         getchar();

@@ -117,17 +117,3 @@ def test_an_unreachable_host_gets_one_message(tree, tmp_path, host, words):
                          env={"VERBENA_LAUNCH_TIMEOUT": 2, "VERBENA_LAUNCH_FANOUT": 2})
     assert re.match(rf"mpirun: cannot start a daemon on (also-)?{host}", result.stderr)
     assert words in result.stderr and result.stderr.count("mpirun:") == 1 and result.stdout == ""
-
-
-def test_an_address_that_pmix_does_not_find_at_first_is_asked_for_again(tree, tmp_path):
-    (tmp_path / "miss.c").write_text("""#define _GNU_SOURCE
-        #include <dlfcn.h>
-        #include <string.h>
-        int PMIx_Get(void *process, char *key, void *info, size_t count, void *value)
-        {
-            static int calls;
-            __typeof__(PMIx_Get) *real = dlsym(RTLD_NEXT, "PMIx_Get");
-            return !strcmp(key, "verbena.card") && calls++ < 2 ? -46 : real(process, key, info, count, value);
-        }""")
-    tree.run("cc", "-shared", "-fPIC", "miss.c", "-o", "miss.so", "-ldl", cwd=tmp_path)
-    tree.mpirun("-n", 2, "-x", f"LD_PRELOAD={tmp_path}/miss.so", actor(tree))

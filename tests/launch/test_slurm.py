@@ -13,7 +13,10 @@ from support.launching import actor, described, script
 @pytest.fixture(scope="module")
 def session(tree, slurm, tmp_path_factory):
     folder = tmp_path_factory.mktemp("slurm")
-    slurm(Path(__file__).with_name("slurm-session"), actor(tree), cwd=folder, timeout=300)
+    here, library = Path(__file__).parent, folder / "overtake.so"
+    tree.run("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", here / "overtake.c", "-o", library, "-ldl")
+    slurm(here / "slurm-session", actor(tree), tree.compile(here / "founder.c"), library, cwd=folder,
+          timeout=300)
     return folder
 
 
@@ -42,6 +45,14 @@ def test_sessions_and_abort(session, plugin):
     text = output(session, f"{plugin}-abort", False)
     assert "passed" not in text and "returned" not in text
     assert (session / f"{plugin}-abort.status").read_text() != "124\n"
+
+
+def test_an_address_that_is_published_while_it_is_asked_for(session):
+    assert len(described(output(session, "overtaken"))) == 2 and (session / "asked").exists()
+
+
+def test_a_spawn_outside_the_allocation_is_an_error_and_the_job_goes_on(session):
+    assert re.findall("^(?:MPI_ERR_SPAWN|done)$", output(session, "spawn"), re.M) == ["MPI_ERR_SPAWN", "done"]
 
 
 def test_plain_srun_says_which_flag_to_add(session):

@@ -32,6 +32,18 @@ def test_a_spawn_that_fails_is_an_error_and_the_job_goes_on(tree, founder, words
     assert tree.mpirun("-n", 1, founder, "spawn", *words).stdout == "MPI_ERR_SPAWN\n"
 
 
+@pytest.mark.parametrize("fanout", [1, 2, 16])
+def test_a_host_that_cannot_be_reached_fails_only_that_spawn(tree, founder, tmp_path, fanout):
+    """The daemons that were to start below that host, and later ones, find other places in the tree."""
+    lists = ["down,b,also-down,c", *["silent"] * (fanout == 1), "down", "c,b,d"]
+    spawns = [word for hosts in lists for word in ("then", hosts.count(",") + 1, founder, "host", hosts)]
+    result = tree.mpirun(*agent(tmp_path), "-H", "a", founder, "spawn", *spawns[1:],
+                         env={"VERBENA_LAUNCH_FANOUT": fanout, "VERBENA_LAUNCH_TIMEOUT": 3})
+    outcomes = [line for line in result.stdout.splitlines() if "=" not in line]
+    assert outcomes == ["MPI_ERR_SPAWN"] * (len(lists) - 1) + ["done"]
+    assert [row["host"] for row in described(result.stdout)] == ["c", "b", "d"]
+
+
 def test_a_child_that_fails_later_ends_the_job(tree, founder):
     result = tree.mpirun("-n", 1, founder, "spawn", 1, founder, "env", "GIFT=poison", status=5)
     assert "rank 0 of spawned job 1" in result.stderr

@@ -99,8 +99,8 @@ static void report_binding(const struct member *member, hwloc_const_cpuset_t cpu
 {
     char *where = describe_binding(node_topology, cpus ? cpus : hwloc_get_root_obj(node_topology)->cpuset);
 
-    tree_tell(MESSAGE_NOTE, format_string("rank %u on %s %s %s", member->rank, tree.host,
-                                          cpus ? "is bound to" : "may run on all of", where));
+    tree_tell(format_string("rank %u on %s %s %s", member->rank, tree.host,
+                            cpus ? "is bound to" : "may run on all of", where));
     free(where);
 }
 

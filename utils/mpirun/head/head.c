@@ -46,7 +46,10 @@ void head_check_done(void)
 {
     static bool watching;
 
-    if (!head.ending || (!daemons_given_up && (tree_has_children() || slurm_is_running())))
+    if (!head.ending)
+        return;
+    slurm_close(false);
+    if (!daemons_given_up && (tree_has_children() || slurm_is_running()))
         return;
     if (last_words)
         output_say(last_words);
@@ -83,20 +86,19 @@ void head_end(int exit_status, char *words)
         head.ending = true;
         tree_send(MESSAGE_FINISH, EVERY_DAEMON, NULL);
         tree_close();
-        slurm_close(false);
     }
     head_check_done();
 }
 
-static bool take_words(struct message *message)
+static bool take_loss(struct message *message)
 {
-    char *words = copy_string(vb_read_string(&message->body));
+    uint32_t id = vb_read_below(&message->body, head.node_count + 1);
+    const char *words = vb_read_string(&message->body);
 
-    if (message->type == MESSAGE_LOST)
-        head_end(head.signal ? 128 + head.signal : EXIT_FAILURE, words);
-    else
-        output_say(words);
-    return !message->body.failed;
+    if (message->body.failed || id == HEAD)
+        return false;
+    node_lose(node_at(id), copy_string(words));
+    return true;
 }
 
 static bool deliver(struct message *message)
@@ -107,8 +109,10 @@ static bool deliver(struct message *message)
     case MESSAGE_HELLO:
         return nodes_take_hello(message);
     case MESSAGE_LOST:
+        return take_loss(message);
     case MESSAGE_NOTE:
-        return take_words(message);
+        output_say(copy_string(vb_read_string(&message->body)));
+        return !message->body.failed;
     case MESSAGE_OUTPUT:
         return output_take(message);
     case MESSAGE_INPUT_CREDIT:

@@ -8,6 +8,7 @@ struct node {
     uint32_t id;
     char *name, *login;
     bool local, asked, ready; /* its daemon has been asked for, and has said hello */
+    bool vacant;              /* its daemon never came, and another host may take its place */
     struct shape shape;
     uint32_t load;        /* ranks that run on it */
     uint32_t output_owed; /* credit that has not been returned yet */
@@ -73,6 +74,9 @@ void nodes_start(void);
 bool nodes_are_ready(void);
 bool nodes_take_hello(struct message *message);
 
+/* Frees the words. A node that was still starting fails the job that wanted it. Any other ends everything. */
+void node_lose(struct node *node, char *words);
+
 /* slurm.c */
 void slurm_start_daemons(void);
 bool slurm_reaped(pid_t pid, int status);
@@ -84,6 +88,9 @@ void slurm_close(bool at_once);
 /* Takes over the job, and starts it once its daemons are there. */
 void launch_add(struct job *job, struct asker spawner);
 void launch_advance(void);
+
+/* Fails the job that is waiting for its daemons, and frees the words. */
+void launch_give_up(int exit_status, char *words);
 
 /* runs.c */
 

@@ -15,6 +15,9 @@
 
 enum { EXIT_USAGE = 2 };
 
+/* Jobs take turns to ask for daemons, so all that are starting were asked for by this one. */
+static struct run *recruiter;
+
 static const struct hosts *hosts_of(const struct program *program)
 {
     return program->hosts.count > 0 ? &program->hosts : &head.options->hosts;
@@ -106,6 +109,12 @@ static vb_status settle_size(struct job *job)
     return VB_OK;
 }
 
+static void take_ranks_off_nodes(const struct job *job)
+{
+    for (uint32_t rank = 0; rank < job->size; rank++)
+        node_at(job->nodes[rank])->load--;
+}
+
 static vb_status place(struct run *run)
 {
     struct job *job = &run->job;
@@ -130,10 +139,10 @@ static vb_status place(struct run *run)
                              node->load, node->name, RANKS_PER_HOST_MAX);
     }
     free(used);
-    for (uint32_t rank = 0; status != VB_OK && rank < job->size; rank++)
-        node_at(job->nodes[rank])->load--;
     if (status == VB_OK)
         run->ranks = allocate(job->size, sizeof *run->ranks);
+    else
+        take_ranks_off_nodes(job);
     return status;
 }
 
@@ -162,12 +171,26 @@ void launch_advance(void)
 
         if (run->launched || run->cancelled || !nodes_are_ready())
             continue;
+        recruiter = run;
         if (!run->ranks && know_shapes(&run->job) && place(run) != VB_OK)
             run_fail(run, EXIT_USAGE, copy_string(vb_failure_text()));
         nodes_start();
-        if (run->ranks && nodes_are_ready())
+        if (run->ranks && !run->cancelled && !head.ending && nodes_are_ready())
             send_job(run);
     }
+}
+
+static void on_next_turn(EVENT_PARAMETERS)
+{
+    launch_advance();
+}
+
+void launch_give_up(int exit_status, char *words)
+{
+    if (recruiter->ranks && !recruiter->cancelled && !head.ending)
+        take_ranks_off_nodes(&recruiter->job);
+    run_fail(recruiter, exit_status, words);
+    loop_post(on_next_turn, NULL);
 }
 
 /* These describe the machine, the login or the launch that a process is in, so each node keeps its own. */

@@ -1,31 +1,48 @@
 /* The nodes that have a daemon or are about to. One gets it when a job first needs it, and its number, which
- * is its place in the tree, by that order. */
+ * is its place in the tree, by that order. The place of one that cannot be started is used again. */
 #include "mpirun/head/head.h"
 
 #include "base/message.h"
 
 #include <search.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 static void *by_name;
 static struct node *own_node;
-static uint32_t ready_count;
+static uint32_t ready_count, vacant_count;
 
 static int compare_names(const void *a, const void *b)
 {
     return strcasecmp(((const struct node *)a)->name, ((const struct node *)b)->name);
 }
 
-static struct node *add_node(const struct host *host, bool local)
+/* The lowest, since that one's parent is not vacant. */
+static struct node *take_free_place(void)
 {
+    for (uint32_t id = 1; vacant_count > 0 && id <= head.node_count; id++) {
+        if (node_at(id)->vacant) {
+            vacant_count--;
+            return node_at(id);
+        }
+    }
     struct node *node = allocate(1, sizeof *node);
-
-    *node = (struct node){.id = head.node_count + 1, .local = local || tree.pretend};
-    node->name = copy_string(host->name);
-    node->login = copy_string(host->login);
     head.nodes = grow(head.nodes, head.node_count, sizeof(struct node *));
     head.nodes[head.node_count++] = node;
+    node->id = head.node_count;
+    return node;
+}
+
+static struct node *add_node(const struct host *host, bool local)
+{
+    struct node *node = take_free_place();
+
+    free(node->name);
+    free(node->login);
+    *node = (struct node){.id = node->id, .local = local || tree.pretend};
+    node->name = copy_string(host->name);
+    node->login = copy_string(host->login);
     if (!tsearch(node, &by_name, compare_names))
         vb_fatal("out of memory");
     if (local)
@@ -51,7 +68,7 @@ static void start_node(struct node *node)
     const char *login = node->local && (tree.pretend || parent == HEAD) ? "" : node->login;
     struct vb_writer body = {0};
 
-    if (node->asked || head.ending || (parent != HEAD && !node_at(parent)->ready))
+    if (node->asked || node->vacant || head.ending || (parent != HEAD && !node_at(parent)->ready))
         return;
     node->asked = true;
     if (parent == HEAD) {
@@ -75,7 +92,7 @@ void nodes_start(void)
 
 bool nodes_are_ready(void)
 {
-    return ready_count == head.node_count;
+    return ready_count + vacant_count == head.node_count;
 }
 
 bool nodes_take_hello(struct message *message)
@@ -85,7 +102,7 @@ bool nodes_take_hello(struct message *message)
 
     for (enum level level = 0; level < LEVELS; level++)
         node->shape.count[level] = (uint32_t)vb_max(vb_read_below(&message->body, UINT16_MAX), 1);
-    if (message->body.failed || node->ready)
+    if (message->body.failed || node->ready || node->vacant)
         return false;
     node->ready = true;
     ready_count++;
@@ -93,4 +110,30 @@ bool nodes_take_hello(struct message *message)
         start_node(node_at((uint32_t)id));
     launch_advance();
     return true;
+}
+
+static void vacate(struct node *node)
+{
+    tdelete(node, &by_name, compare_names);
+    if (node == own_node)
+        own_node = NULL;
+    node->asked = false;
+    node->vacant = true;
+    vacant_count++;
+}
+
+void node_lose(struct node *node, char *words)
+{
+    int exit_status = head.signal ? 128 + head.signal : EXIT_FAILURE;
+
+    if (node->ready || node->vacant) {
+        head_end(exit_status, words);
+        return;
+    }
+    vacate(node);
+    /* Nobody can start those below it. */
+    for (uint32_t id = node->id + 1; id <= head.node_count; id++)
+        if (!node_at(id)->vacant && tree_parent_of(id) != HEAD && node_at(tree_parent_of(id))->vacant)
+            vacate(node_at(id));
+    launch_give_up(exit_status, words);
 }

@@ -22,8 +22,9 @@ struct step {
     struct helper srun;
     struct evconnlistener *listener; /* NULL once every daemon has called */
     char call_token[TOKEN_LENGTH + 1], answer_token[TOKEN_LENGTH + 1];
-    uint32_t first, count, missing;
-    bool *admitted;
+    struct node **nodes; /* the first `missing` have not called */
+    uint32_t count, missing;
+    bool dismissed;
 };
 
 struct caller {
@@ -47,15 +48,15 @@ static bool admit(struct step *step, struct call *call, int socket)
     call->host[sizeof call->host - 1] = '\0';
     if (!step->listener || !tokens_match(call->token, step->call_token))
         return false;
-    for (uint32_t i = 0; i < step->count; i++) {
-        const struct node *node = node_at(step->first + i);
+    for (uint32_t i = 0; i < step->missing; i++) {
+        const struct node *node = step->nodes[i];
 
-        if (step->admitted[i] || strcasecmp(node->name, call->host) != 0)
+        if (strcasecmp(node->name, call->host) != 0)
             continue;
         if (write(socket, step->answer_token, TOKEN_LENGTH) != TOKEN_LENGTH)
             return false;
-        step->admitted[i] = true;
-        if (--step->missing == 0)
+        step->nodes[i] = step->nodes[--step->missing];
+        if (step->missing == 0)
             stop_listening(step);
         setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
         tree_adopt_child(node->id, node->name, socket);
@@ -122,7 +123,7 @@ static struct strings srun_command(const struct step *step)
                   "srun --mpi=none --cpu-bind=none --ntasks-per-node=1 --whole --overlap --export=ALL "
                   "--input=none --kill-on-bad-exit=0 --wait=0 --job-name=mpirun");
     for (uint32_t i = 0; i < step->count; i++)
-        text_append(&list, "%s%s", i ? "," : "--nodelist=", node_at(step->first + i)->name);
+        text_append(&list, "%s%s", i ? "," : "--nodelist=", step->nodes[i]->name);
     strings_take(&command, (char *)list.bytes);
     strings_take(&command, format_string("--nodes=%u", step->count));
     strings_take(&command, format_string("--ntasks=%u", step->count));
@@ -152,19 +153,30 @@ static struct strings srun_environment(const struct step *step, uint16_t port)
     return environment;
 }
 
+/* On SIGTERM srun has Slurm kill the step, and on a second it stops waiting for that. */
+static void dismiss(struct step *step, bool at_once)
+{
+    if (step->srun.pid && (at_once || !step->dismissed))
+        kill(step->srun.pid, SIGTERM);
+    step->dismissed = true;
+}
+
+/* The daemons that have called stay, for later jobs. */
 static void fail_step(struct step *step, const char *reason)
 {
     struct vb_writer words = {0};
-    uint32_t i = 0;
 
-    while (step->admitted[i])
-        i++;
-    text_append(&words, "cannot start a daemon on %s", node_at(step->first + i)->name);
+    text_append(&words, "cannot start a daemon on %s", step->nodes[0]->name);
     if (step->missing > 1)
         text_append(&words, " and %u more", step->missing - 1);
     text_append(&words, ": %s", reason);
     helper_quote(&step->srun, &words);
-    head_end(EXIT_FAILURE, (char *)words.bytes);
+    stop_listening(step);
+    if (step->missing == step->count)
+        dismiss(step, false);
+    for (uint32_t i = 0; i < step->missing; i++)
+        node_lose(step->nodes[i], copy_string((char *)words.bytes));
+    free(words.bytes);
 }
 
 static void on_overdue(EVENT_PARAMETERS)
@@ -175,18 +187,20 @@ static void on_overdue(EVENT_PARAMETERS)
 
 void slurm_start_daemons(void)
 {
-    uint32_t first = 1;
+    struct node **nodes = NULL;
+    uint32_t count = 0;
 
-    while (first <= head.node_count && node_at(first)->asked)
-        first++;
-    if (first > head.node_count || head.ending)
+    for (uint32_t id = 1; id <= head.node_count && !head.ending; id++) {
+        if (node_at(id)->asked || node_at(id)->vacant)
+            continue;
+        node_at(id)->asked = true;
+        nodes = grow(nodes, count, sizeof(struct node *));
+        nodes[count++] = node_at(id);
+    }
+    if (count == 0)
         return;
     struct step *step = allocate(1, sizeof *step);
-    step->first = first;
-    step->missing = step->count = head.node_count + 1 - first;
-    step->admitted = allocate(step->count, sizeof *step->admitted);
-    for (uint32_t id = first; id <= head.node_count; id++)
-        node_at(id)->asked = true;
+    *step = (struct step){.nodes = nodes, .count = count, .missing = count};
     make_token(step->call_token);
     make_token(step->answer_token);
     vb_list_append(&steps, &step->link);
@@ -231,14 +245,14 @@ bool slurm_is_running(void)
     return false;
 }
 
-/* srun ends by itself when its daemons do. On SIGTERM it has Slurm kill the step. */
+/* srun ends by itself when its daemons do, unless some never came. */
 void slurm_close(bool at_once)
 {
     vb_list_for_each (link, &steps) {
         struct step *step = vb_container_of(link, struct step, link);
 
-        if (step->srun.pid && (at_once || step->listener))
-            kill(step->srun.pid, SIGTERM);
+        if (at_once || step->listener || (step->missing > 0 && !tree_has_children()))
+            dismiss(step, at_once);
         stop_listening(step);
     }
 }

@@ -14,6 +14,7 @@ enum { PARTING_MILLISECONDS = 500 };
 struct child {
     struct link link;
     struct helper helper;
+    uint32_t node;
     char *host;
     bool local, gone;
     const char *reason; /* why the link ended, if more is known than that it did */
@@ -52,7 +53,7 @@ void children_flush(int milliseconds)
 
 static void report_loss(struct child *child)
 {
-    struct vb_writer words = {0};
+    struct vb_writer words = {0}, body = {0};
 
     text_append(&words, child->link.greeted ? "lost the daemon on %s" : "cannot start a daemon on %s",
                 child->host);
@@ -64,7 +65,10 @@ static void report_loss(struct child *child)
         free(ending);
     }
     helper_quote(&child->helper, &words);
-    tree_tell(MESSAGE_LOST, (char *)words.bytes);
+    vb_write_number(&body, child->node);
+    vb_write_string(&body, (char *)words.bytes);
+    free(words.bytes);
+    tree_send(MESSAGE_LOST, HEAD, &body);
 }
 
 static void let_go(struct child *child)
@@ -113,7 +117,7 @@ static struct child *add_child(uint32_t node, const char *host)
     size_t position = (node - 1) % tree.fanout;
     struct child *child = allocate(1, sizeof *child);
 
-    *child = (struct child){.link = {.on_message = tree_receive, .on_end = on_child_end}};
+    *child = (struct child){.link = {.on_message = tree_receive, .on_end = on_child_end}, .node = node};
     child->host = copy_string(host);
     for (; child_limit <= position; child_limit++) {
         children = grow(children, child_limit, sizeof(struct child *));

@@ -7,7 +7,7 @@
 #include <event2/buffer.h>
 
 /* A daemon's first output. What comes before it is a login's banner. */
-#define PROTOCOL_MARKER "\n--verbena daemon, protocol 1--\n"
+#define PROTOCOL_MARKER "\n--verbena daemon, protocol 2--\n"
 
 /* mpirun is node 0 of the tree, and daemons are numbered from 1, level by level. */
 enum { HEAD = 0, EVERY_DAEMON = 0x7fffffff, NEIGHBOUR = 0x7ffffffe };
@@ -31,7 +31,7 @@ enum message_type {
 
     /* To mpirun. */
     MESSAGE_HELLO,        /* the shape's counts */
-    MESSAGE_LOST,         /* words */
+    MESSAGE_LOST,         /* node, words */
     MESSAGE_NOTE,         /* words */
     MESSAGE_CANNOT_START, /* job, exit status, words */
     MESSAGE_OUTPUT,       /* job, rank, stream, bytes */

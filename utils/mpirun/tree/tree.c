@@ -60,13 +60,13 @@ void tree_send_numbers(enum message_type type, uint32_t to, const uint32_t *numb
     tree_send(type, to, &body);
 }
 
-void tree_tell(enum message_type type, char *words)
+void tree_tell(char *words)
 {
     struct vb_writer body = {0};
 
     vb_write_string(&body, words);
     free(words);
-    tree_send(type, HEAD, &body);
+    tree_send(MESSAGE_NOTE, HEAD, &body);
 }
 
 void tree_send_setup(struct link *link, uint32_t node, const char *host, bool remote)
