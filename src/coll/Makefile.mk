@@ -15,6 +15,7 @@ libverbena_la_SOURCES += \
 	src/coll/call.c src/coll/call.h \
 	src/coll/catalogue.c src/coll/catalogue.h \
 	src/coll/check.c src/coll/check.h \
+	src/coll/claim.c src/coll/claim.h \
 	src/coll/collective.h \
 	src/coll/cost.h \
 	src/coll/cost_of_exchanges.c \

@@ -22,13 +22,16 @@ static void write_plan(struct vb_planner *planner, const struct vb_team *team, c
 
     vb_planner_init(planner, &call->problem, &cache->shape, cache->rank);
     planner->blocks = call->blocks;
-    planner->sends_empty_blocks = vb_settings.check && call->blocks && !call->blocks->offsets;
+    planner->sends_empty_blocks =
+        vb_settings.check && call->blocks && (!call->blocks->offsets || team->remote);
     if (has_nothing_to_move(team, call))
         return;
     if (team->remote) {
         planner->remote_size = team->remote->size;
         planner->parameters.segment = BETWEEN_GROUPS_SEGMENT;
         vb_between_groups(planner);
+        if (vb_settings.report & VB_REPORT_COLL && cache->rank == 0)
+            vb_report_between_groups(&call->problem, team->group->size, team->remote->size);
         return;
     }
     if (call->blocks && !call->blocks->offsets && !(vb_settings.report & VB_REPORT_COLL)) {

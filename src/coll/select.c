@@ -150,6 +150,15 @@ static VB_COLD void report(const struct vb_choice *choice, const struct vb_rule 
            shape->nodes, choice->algorithm->name, radix, segment, obstacle ? why : source);
 }
 
+void vb_report_between_groups(const struct vb_problem *problem, int ranks, int remote_ranks)
+{
+    uint64_t kind = vb_mix(vb_mix(0, problem->collective), size_class(problem->bytes, ranks));
+
+    if (is_news(vb_mix(kind, (uint64_t)ranks << 32 | (uint64_t)remote_ranks)))
+        vb_say("coll: %s bytes=%zu ranks=%d remote=%d: between_groups, the only one for an intercommunicator",
+               vb_collective_name(problem->collective), problem->bytes, ranks, remote_ranks);
+}
+
 struct vb_choice vb_select(const struct vb_tuning *tuning, const struct vb_problem *problem,
                            const struct vb_shape *shape, struct vb_memo *memo, bool reports)
 {

@@ -21,3 +21,6 @@ struct vb_memo {
  * kind of choice is explained once on standard error. */
 struct vb_choice vb_select(const struct vb_tuning *tuning, const struct vb_problem *problem,
                            const struct vb_shape *shape, struct vb_memo *memo, bool reports);
+
+/* Says once for each kind of call that there is nothing to choose. */
+void vb_report_between_groups(const struct vb_problem *problem, int ranks, int remote_ranks);

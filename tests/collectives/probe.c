@@ -68,6 +68,28 @@ static void wrong_root(void)
     MPI_Reduce(operands, results, 4, MPI_DOUBLE, MPI_SUM, rank == 2, WORLD);
 }
 
+static MPI_Comm between_halves(void)
+{
+    MPI_Comm side, inter;
+    MPI_Comm_split(WORLD, rank < size / 2, rank, &side);
+    MPI_Intercomm_create(side, 0, WORLD, rank < size / 2 ? size / 2 : 0, 1, &inter);
+    MPI_Comm_free(&side);
+    return inter;
+}
+
+static void between_groups(void)
+{
+    MPI_Comm inter = between_halves();
+    FOR (i, 3)
+        MPI_Allreduce(operands, results, 100, MPI_DOUBLE, MPI_SUM, inter);
+    MPI_Comm_free(&inter);
+}
+
+static void no_root(void)
+{
+    MPI_Bcast(operands, 4, MPI_DOUBLE, rank < size / 2 ? MPI_PROC_NULL : 1, between_halves());
+}
+
 static void persistent(void)
 {
     MPI_Request request;
@@ -92,4 +114,5 @@ static void new_communicators(void)
     }
 }
 
-TEST_MAIN(CASE(calls), CASE(bits), CASE(wrong_root), CASE(persistent), CASE(new_communicators))
+TEST_MAIN(CASE(calls), CASE(bits), CASE(wrong_root), CASE(between_groups), CASE(no_root), CASE(persistent),
+          CASE(new_communicators))

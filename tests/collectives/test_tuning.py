@@ -73,3 +73,17 @@ def test_check_names_both_ranks_and_both_calls(tree, probe):
     result = tree.mpirun("-n", 4, probe, "wrong_root", env={"VERBENA_CHECK": "1"}, status="failure")
     assert ("the ranks disagree on the root: rank 0 called MPI_Reduce, root 0, 32 bytes, MPI_SUM, "
             "but rank 2 called MPI_Reduce, root 1, 32 bytes, MPI_SUM") in result.stderr
+
+
+def test_check_names_the_rank_that_should_have_passed_mpi_root(tree, probe):
+    result = tree.mpirun("-n", 4, probe, "no_root", env={"VERBENA_CHECK": "1"}, status="failure")
+    assert re.search("the ranks disagree on the root: (remote )?rank 1 called MPI_Bcast, root MPI_PROC_NULL, "
+                     "but (remote )?rank 0 called MPI_Bcast, root 1, 32 bytes", result.stderr)
+
+
+def test_the_report_says_that_there_is_no_choice_between_groups(tree, probe):
+    env = {"VERBENA_REPORT": "coll", "VERBENA_COLL_ALLREDUCE": "ring"}
+    report = tree.mpirun("-n", 5, probe, "between_groups", env=env).stderr
+    told = "between_groups, the only one for an intercommunicator"
+    assert sorted(re.findall("coll: allreduce bytes=800 (.*)", report)) == [
+        f"ranks=2 remote=3: {told}", f"ranks=3 remote=2: {told}"]

@@ -47,17 +47,80 @@ static void counts_for_each_rank(void)
     CHECK_CLASS(MPI_Reduce_scatter(out, in, counts, MPI_INT, MPI_SUM, WORLD), MPI_ERR_COUNT);
 }
 
+/* Between the ranks below `first` and the rest. */
+static MPI_Comm split_at(int first)
+{
+    MPI_Comm side, inter;
+    MPI_Comm_split(WORLD, rank < first, rank, &side);
+    MPI_Intercomm_create(side, 0, WORLD, rank < first ? first : 0, 1, &inter);
+    MPI_Comm_free(&side);
+    return inter;
+}
+
 static void between_groups(void)
 {
     bool odd = is_odd_one();
-    MPI_Comm side, inter;
-    MPI_Comm_split(WORLD, rank == 0, rank, &side);
-    MPI_Intercomm_create(side, 0, WORLD, rank == 0, 1, &inter);
+    MPI_Comm inter = split_at(1);
     CHECK_CLASS(MPI_Allreduce(out, in, 1, MPI_INT, odd ? MPI_MIN : MPI_MAX, inter), MPI_ERR_OP);
     CHECK_CLASS(MPI_Scan(out, in, 1, MPI_INT, MPI_MAX, inter), MPI_ERR_COMM);
     CHECK_CLASS(MPI_Allreduce(MPI_IN_PLACE, in, 1, MPI_INT, MPI_MAX, inter), MPI_ERR_BUFFER);
     MPI_Comm_free(&inter);
-    MPI_Comm_free(&side);
 }
 
-TEST_MAIN(CASE(blocking), CASE(other_forms), CASE(counts_for_each_rank), CASE(between_groups))
+/* The last rank of the first group is the root. */
+static void roots_between_groups(void)
+{
+    bool odd = is_odd_one();
+    int half = size / 2, root = rank >= half ? half - 1 : rank == half - 1 ? MPI_ROOT : MPI_PROC_NULL;
+    MPI_Comm inter = split_at(half);
+    MPI_Request request;
+    CHECK_CLASS(MPI_Bcast(out, 1, MPI_INT, rank < half ? MPI_PROC_NULL : root, inter), MPI_ERR_ROOT);
+    CHECK_CLASS(MPI_Bcast(out, 1, MPI_INT, MPI_PROC_NULL, inter), MPI_ERR_ROOT);
+    CHECK_CLASS(MPI_Bcast(out, 1, MPI_INT, 0, inter), MPI_ERR_ROOT);
+    CHECK_CLASS(MPI_Gather(out, 1, MPI_INT, in, 1, MPI_INT, odd ? MPI_ROOT : root, inter), MPI_ERR_ROOT);
+    if (half > 1) {
+        CHECK_CLASS(MPI_Bcast(out, 1, MPI_INT, rank < half ? MPI_ROOT : root, inter), MPI_ERR_ROOT);
+        CHECK_CLASS(MPI_Scatter(out, 1, MPI_INT, in, 1, MPI_INT, odd ? 0 : root, inter), MPI_ERR_ROOT);
+        CHECK_CLASS(MPI_Bcast(out, 1, MPI_INT, rank < half ? root : 0, inter), MPI_ERR_ROOT);
+    }
+    CHECK_CLASS(MPI_Bcast(out, !odd, MPI_INT, root, inter), MPI_ERR_COUNT);
+    CHECK_CLASS(MPI_Reduce(out, in, 1, MPI_INT, root == MPI_ROOT ? MPI_MIN : MPI_MAX, root, inter),
+                MPI_ERR_OP);
+    CHECK_OK(MPI_Ireduce(out, in, 1, odd ? MPI_FLOAT : MPI_INT, MPI_MAX, root, inter, &request));
+    CHECK_CLASS(MPI_Wait(&request, MPI_STATUS_IGNORE), MPI_ERR_TYPE);
+    /* The other arguments of a rank that passes MPI_PROC_NULL do not matter. */
+    bool idle = root == MPI_PROC_NULL;
+    CHECK_OK(MPI_Reduce(out, in, 1 + idle, MPI_INT, idle ? MPI_MIN : MPI_MAX, root, inter));
+    MPI_Comm_free(&inter);
+}
+
+static void sizes_between_groups(void)
+{
+    bool odd = is_odd_one();
+    int half = size / 2, others = rank < half ? size - half : half, counts[RANKS_MAX], places[RANKS_MAX];
+    MPI_Comm inter = split_at(half);
+    CHECK_OK(MPI_Reduce_scatter_block(out, in, others, MPI_INT, MPI_SUM, inter));
+    CHECK_CLASS(MPI_Reduce_scatter_block(out, in, others, MPI_INT, odd ? MPI_MIN : MPI_SUM, inter),
+                MPI_ERR_OP);
+    CHECK_CLASS(MPI_Reduce_scatter_block(out, in, rank < half ? others : 0, MPI_INT, MPI_SUM, inter),
+                MPI_ERR_COUNT);
+    CHECK_OK(MPI_Allgather(out, 1 + (rank < half), MPI_INT, in, 1 + (rank >= half), MPI_INT, inter));
+    CHECK_CLASS(MPI_Allgather(out, !odd, MPI_INT, in, 1, MPI_INT, inter),
+                rank < half ? MPI_ERR_COUNT : MPI_SUCCESS);
+    FOR (i, size)
+        counts[i] = others, places[i] = 8 * i;
+    CHECK_OK(MPI_Reduce_scatter(out, in, counts, MPI_INT, MPI_SUM, inter));
+    CHECK_OK(MPI_Allgatherv(out, size - others, MPI_INT, in, counts, places, MPI_INT, inter));
+    CHECK_CLASS(MPI_Allgatherv(out, odd ? 0 : size - others, MPI_INT, in, counts, places, MPI_INT, inter),
+                rank < half ? MPI_ERR_COUNT : MPI_SUCCESS);
+    if (half > 1) {
+        counts[0] += odd, counts[1] -= odd;
+        CHECK_CLASS(MPI_Reduce_scatter(out, in, counts, MPI_INT, MPI_SUM, inter), MPI_ERR_COUNT);
+        CHECK_CLASS(MPI_Allgatherv(out, size - others, MPI_INT, in, counts, places, MPI_INT, inter),
+                    MPI_ERR_COUNT);
+    }
+    MPI_Comm_free(&inter);
+}
+
+TEST_MAIN(CASE(blocking), CASE(other_forms), CASE(counts_for_each_rank), CASE(between_groups),
+          CASE(roots_between_groups), CASE(sizes_between_groups))
