@@ -36,7 +36,8 @@ static struct vb_inbox plan_inbox(const struct vb_job *job)
         .pid = getpid(),
     };
 
-    while (plan.ring_data_size > DATA_MIN && plan.ring_count * plan.ring_data_size > DATA_BUDGET)
+    while (plan.ring_data_size > DATA_MIN &&
+           (job->crowded || plan.ring_count * plan.ring_data_size > DATA_BUDGET))
         plan.ring_data_size /= 2;
     return plan;
 }
@@ -148,6 +149,7 @@ const struct vb_transport vb_shm_transport = {
     .drained = drained,
     .can_rdma = vb_shm_can_rdma,
     .prefers_rdma = vb_shm_prefers_rdma,
+    .note_buffer = vb_huge_pages_note_use,
     .begin_long_receive = vb_shm_begin_long_receive,
     .end_long_receive = vb_shm_end_long_receive,
     .rdma = vb_shm_rdma,
