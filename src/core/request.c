@@ -13,10 +13,7 @@ vb_status vb_request_free(struct vb_request *request)
 {
     vb_status status = request->type->destroy ? request->type->destroy(request) : VB_OK;
 
-    if (request->owner)
-        vb_object_release(request->owner);
-    request->active = false; /* MPI_Comm_disconnect searches the pool for active ones */
-    vb_object_recycle(&request->object, VB_KIND_REQUEST);
+    vb_request_recycle(request);
     return status;
 }
 

@@ -63,6 +63,15 @@ VB_INLINE struct vb_request *vb_request_new(const struct vb_request_type *type, 
 /* Frees a request that is not under way and that the user has no handle to. */
 vb_status vb_request_free(struct vb_request *request);
 
+/* The part of that which follows the type's `destroy`. */
+VB_INLINE void vb_request_recycle(struct vb_request *request)
+{
+    if (request->owner)
+        vb_object_release(request->owner);
+    request->active = false; /* MPI_Comm_disconnect searches the pool for active ones */
+    vb_object_recycle(&request->object, VB_KIND_REQUEST);
+}
+
 /* Frees such a request once its operation has ended. */
 void vb_request_abandon(struct vb_request *request);
 

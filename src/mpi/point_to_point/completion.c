@@ -46,6 +46,17 @@ VB_NOINLINE static vb_status report_any_type(struct vb_request *request, MPI_Sta
     return outcome;
 }
 
+/* vb_request_free, with no call for a receive or a send that left at once. */
+VB_INLINE vb_status free_request(struct vb_request *request)
+{
+    if (request->type == &vb_receive_request)
+        vb_object_release(&request->transfer.buffer.type->object);
+    else if (request->type->destroy)
+        return vb_request_free(request);
+    vb_request_recycle(request);
+    return VB_OK;
+}
+
 /* Gives the status and outcome of a request that is done. */
 VB_INLINE vb_status conclude(struct vb_request **place, MPI_Status *status, enum disposal disposal)
 {
@@ -64,7 +75,7 @@ VB_INLINE vb_status conclude(struct vb_request **place, MPI_Status *status, enum
         return outcome;
     *place = NULL;
     vb_object_withdraw(&request->object);
-    vb_status freed = vb_request_free(request);
+    vb_status freed = free_request(request);
     return vb_likely(outcome == VB_OK) ? freed : outcome;
 }
 
