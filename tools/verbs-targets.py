@@ -65,21 +65,37 @@ def functions_under(function: str, callees: dict[str, set[str]]) -> set[str]:
     return direct.union(*(functions_under(callee, callees) for callee in direct))
 
 
-def path(options: argparse.Namespace, folder: str) -> None:
-    """The count includes the way back from ibv_post_send. An allocation or a lock would be listed."""
-    program = compile_program("send_path", folder)
+def profile_sends(program: Path, ordered: int, *flags: str) -> tuple[str, str]:
+    """The job's output and callgrind's."""
+    profile = program.with_name("profile")
     callgrind = ["valgrind", "--tool=callgrind", "--fair-sched=yes", "--toggle-collect=counted_send",
-                 "--compress-strings=no", "--compress-pos=no", f"--callgrind-out-file={folder}/profile"]
+                 "--compress-strings=no", "--compress-pos=no", f"--callgrind-out-file={profile}", *flags]
+    output = mpirun_on_model("-n", 1, "-env", "VERBENA_REPORT", "counters", *callgrind, program, ":",
+                             "-n", 1, program, ADAPTER_MODEL_ORDERED=ordered, ADAPTER_MODEL_INLINE=220,
+                             ADAPTER_MODEL_LATE=0)
+    return output, profile.read_text()
+
+
+def instructions_before_post(program: Path, ordered: int) -> float:
+    """The median, from entering MPI_Send to entering the provider."""
+    _, text = profile_sends(program, ordered, "--zero-before=PMPI_Send", "--zero-before=MPI_Send",
+                            "--dump-before=post_send", "--combine-dumps=yes")
+    return statistics.median(int(count) for count in re.findall(r"^totals: ([1-9]\d*)", text, re.MULTILINE))
+
+
+def path(options: argparse.Namespace, folder: str) -> None:
+    """An allocation or a lock would be listed among the functions."""
+    program = compile_program("send_path", folder)
     for mode, ordered in ("polled", 1), ("immediate", 0):
-        output = mpirun_on_model("-n", 1, "-env", "VERBENA_REPORT", "counters", *callgrind, program, ":",
-                                 "-n", 1, program, ADAPTER_MODEL_ORDERED=ordered, ADAPTER_MODEL_INLINE=220,
-                                 ADAPTER_MODEL_LATE=0)
-        instructions, callees = read_profile(Path(folder, "profile").read_text())
+        output, text = profile_sends(program, ordered)
+        instructions, callees = read_profile(text)
         reached = sorted(functions_under("counted_send", callees))
         costs = {name: instructions[name] / SENDS for name in reached}
         posts, sends = (int(re.findall(rf" {name}=(\d+)", output)[0])
                         for name in ("verbs_work_requests", "messages_sent"))
-        print(f"{mode} rings: {posts / sends:.2f} work requests, {sum(costs.values()):.0f} instructions:",
+        print(f"{mode} rings: {posts / sends:.2f} work requests,",
+              f"{instructions_before_post(program, ordered):.0f} instructions to ibv_post_send,",
+              f"{sum(costs.values()):.0f} with the way back:",
               ", ".join(f"{name} {cost:.0f}" for name, cost in costs.items()))
 
 
