@@ -11,8 +11,6 @@ from support.places import PLACES
 RDMA = {"VERBENA_TRANSPORTS": "shm,verbs", "TEST_SLOWDOWN": 10}
 ONLY_VERBS = {**RDMA, "VERBENA_TRANSPORTS": "verbs"}
 LAB = next(place for place in PLACES if place.kind == "lab")
-PROGRAMS = [program for program in programs.find_all()
-            if LAB.runs(program, True) and "acceptance" in program.name]
 
 
 def full_only(*values):
@@ -75,12 +73,19 @@ def test_flood_into_a_rank_that_computes_for_30_seconds(lab, traffic, rings):
                     "VERBENA_VERBS_CONNECT_TIMEOUT": 20})
 
 
-@pytest.mark.full
-@pytest.mark.parametrize("connect, user", [("rdmacm", False), ("datagram", True), ("rdmacm", True)])
-@pytest.mark.parametrize("program", PROGRAMS, ids=lambda program: program.name)
-def test_program_by_the_other_ways(lab, as_user, program, connect, user):
+def other_ways():
     """tests/mpi runs the programs as root, with the datagram handshake."""
-    ranks, env = LAB.runs(program, True)[-1]
+    for program in programs.find_all():
+        mixed = [("rdmacm", False), ("datagram", True)] if "acceptance" in program.name else []
+        for connect, user in [("rdmacm", True), *mixed] if LAB.runs(program, True) else []:
+            yield pytest.param(program, connect, user,
+                               id=f"{program.name}-{connect}-{'user' if user else 'root'}")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("program, connect, user", other_ways())
+def test_program_by_the_other_ways(lab, as_user, program, connect, user):
+    ranks, env = LAB.runs(program, True)[-1 if "acceptance" in program.name else 0]
     hosts = lab.hosts(ranks - ranks // 2, ranks // 2)
     executable = lab.tree.compile(program.path, *program.link)
     mpirun = functools.partial(as_user, 8192, hosts) if user else functools.partial(lab.mpirun, *hosts)
