@@ -146,6 +146,8 @@ struct vb_transport {
     bool (*can_rdma)(struct vb_endpoint *endpoint);
     /* Whether a message of this length may be better moved by `rdma` than in packets. */
     bool (*prefers_rdma)(struct vb_endpoint *endpoint, size_t length);
+    /* Told of each buffer that `rdma` may be asked to move, if it needs no registration. */
+    void (*note_buffer)(const void *address, size_t length);
     /* Called in pairs, around each receive that could come either way. The first says whether by `rdma`. */
     bool (*begin_long_receive)(struct vb_endpoint *endpoint, size_t length);
     void (*end_long_receive)(struct vb_endpoint *endpoint);

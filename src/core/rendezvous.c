@@ -107,6 +107,8 @@ static bool make_direct(struct vb_rendezvous *rendezvous, size_t length, unsigne
         return false;
     if (!transport->rdma_uses_cpu)
         rendezvous->rdma.region = transport->register_memory(vb_transfer_start(transfer), length, access);
+    else if (transport->note_buffer)
+        transport->note_buffer(vb_transfer_start(transfer), length);
     return transport->rdma_uses_cpu || rendezvous->rdma.region;
 }
 

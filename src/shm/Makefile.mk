@@ -1,6 +1,7 @@
 libverbena_la_SOURCES += \
 	src/shm/distance.c src/shm/distance.h \
 	src/shm/endpoint.h \
+	src/shm/huge_pages.c src/shm/huge_pages.h \
 	src/shm/inbox.h \
 	src/shm/method.c src/shm/method.h \
 	src/shm/receive.c \
@@ -10,4 +11,4 @@ libverbena_la_SOURCES += \
 	src/shm/shm.c src/shm/shm.h \
 	src/shm/single_copy.c
 
-unit_sources += tests/unit/shm/method.c tests/unit/shm/ring.c
+unit_sources += tests/unit/shm/huge_pages.c tests/unit/shm/method.c tests/unit/shm/ring.c

@@ -7,10 +7,12 @@
 
 #include "base/message.h"
 #include "base/settings.h"
+#include "shm/huge_pages.h"
 
 enum {
     /* A long ring is faster: by the time the writer comes round, the reader's cache has let go of the lines.
-     * The rings into one rank share a budget, of which only the part that is used takes memory. */
+     * The rings into one rank share a budget, of which only the part that is used takes memory. Ranks that
+     * share a CPU share its caches too, and are faster with the shortest. */
     DATA_BUDGET = 4 * VB_MIB,
     DATA_MIN = 128 * VB_KIB,
     DATA_MAX = VB_MIB,

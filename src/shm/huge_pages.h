@@ -1,0 +1,19 @@
+/* Has the kernel back busy buffers with huge pages.
+ *
+ * Single copy spends half of its time finding and pinning small pages. A frame, the span of one huge page, is
+ * collapsed once so much has passed through it that the loss equals the price. The program sees no change:
+ * addresses and contents stay, and no frame with a page missing is touched, so no memory is added. */
+#pragma once
+
+#include <sys/mman.h>
+
+#include "base/compiler.h"
+
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25 /* Linux 6.1; older kernels refuse it */
+#endif
+
+enum { VB_HUGE_FRAME = 2 * VB_MIB, VB_HUGE_FIRST_TRY = 4 * VB_HUGE_FRAME };
+
+/* Counts a buffer's use in a long message. */
+void vb_huge_pages_note_use(const void *address, size_t length);

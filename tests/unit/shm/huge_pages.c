@@ -1,0 +1,84 @@
+/* Which frames are collapsed into huge pages, and when. */
+#include <criterion/criterion.h>
+#include <sys/mman.h>
+
+#include "base/counters.h"
+#include "base/settings.h"
+#include "shm/huge_pages.h"
+
+enum { PAGE = 4096 };
+
+static unsigned char *new_frames(size_t count)
+{
+    char *mapped =
+        mmap(NULL, (count + 1) * VB_HUGE_FRAME, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    cr_assert_neq(mapped, MAP_FAILED);
+    return (unsigned char *)vb_align_up((uintptr_t)mapped, VB_HUGE_FRAME);
+}
+
+static unsigned char *new_full_frames(size_t count)
+{
+    unsigned char *frames = new_frames(count);
+
+    for (size_t i = 0; i < count * VB_HUGE_FRAME; i++)
+        frames[i] = (unsigned char)(i % 251);
+    return frames;
+}
+
+static uint64_t collapses_after(const void *address, size_t length, size_t uses)
+{
+    uint64_t before = vb_counters.huge_pages;
+
+    for (size_t i = 0; i < uses; i++)
+        vb_huge_pages_note_use(address, length);
+    return vb_counters.huge_pages - before;
+}
+
+static void set_up(void)
+{
+    vb_settings.shm_huge_pages = true;
+}
+
+static void need_collapse(void)
+{
+    if (madvise(new_full_frames(1), VB_HUGE_FRAME, MADV_COLLAPSE) != 0)
+        cr_skip_test("this kernel collapses no pages");
+}
+
+TestSuite(huge_pages, .init = set_up);
+
+Test(huge_pages, a_busy_buffer_is_collapsed_and_keeps_its_bytes, .init = need_collapse)
+{
+    unsigned char *frames = new_full_frames(2), *across = frames + VB_HUGE_FRAME - VB_MIB / 2;
+    size_t uses = VB_HUGE_FIRST_TRY / (VB_MIB / 2);
+
+    cr_assert_eq(collapses_after(across, VB_MIB, uses - 1), 0);
+    cr_assert_eq(collapses_after(across, VB_MIB, 1), 2);
+    for (size_t i = 0; i < (size_t)2 * VB_HUGE_FRAME; i++)
+        if (frames[i] != i % 251)
+            cr_assert_fail("byte %zu changed", i);
+}
+
+Test(huge_pages, tries_grow_with_the_logarithm_of_the_traffic, .init = need_collapse)
+{
+    cr_assert_eq(collapses_after(new_full_frames(1), VB_HUGE_FRAME, 10000), 3);
+}
+
+Test(huge_pages, a_frame_with_a_hole_is_left)
+{
+    unsigned char *frame = new_full_frames(1);
+
+    cr_assert_eq(madvise(frame + VB_HUGE_FRAME - (size_t)16 * PAGE, (size_t)16 * PAGE, MADV_DONTNEED), 0);
+    cr_assert_eq(collapses_after(frame, VB_MIB, 100), 0);
+}
+
+Test(huge_pages, the_program_can_forbid_it)
+{
+    unsigned char *frame = new_full_frames(1);
+
+    cr_assert_eq(madvise(frame, VB_HUGE_FRAME, MADV_NOHUGEPAGE), 0);
+    cr_assert_eq(collapses_after(frame, VB_MIB, 100), 0);
+    vb_settings.shm_huge_pages = false;
+    cr_assert_eq(collapses_after(new_full_frames(1), VB_MIB, 100), 0);
+}
