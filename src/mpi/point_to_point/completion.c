@@ -180,6 +180,14 @@ static int wait_for_one(int count, struct vb_request *const *requests)
     return found;
 }
 
+/* A call that reports several requests looks for news even if one is done, so that it leaves out none that
+ * has arrived. */
+static void catch_up(int count, struct vb_request *const *requests)
+{
+    if (first_done(count, requests) >= 0)
+        vb_progress();
+}
+
 static vb_status conclude_any(int found, struct vb_request **requests, int *index, int *flag,
                               MPI_Status *status, enum disposal disposal)
 {
@@ -264,6 +272,7 @@ vb_status vb_mpi_request_get_status(struct vb_request *request, int *flag, MPI_S
 vb_status vb_mpi_waitsome(int incount, struct vb_request **array_of_requests, int *outcount,
                           int *array_of_indices, MPI_Status *array_of_statuses)
 {
+    catch_up(incount, array_of_requests);
     return conclude_some(wait_for_one(incount, array_of_requests), incount, array_of_requests, outcount,
                          array_of_indices, array_of_statuses, RETIRE);
 }
@@ -271,6 +280,7 @@ vb_status vb_mpi_waitsome(int incount, struct vb_request **array_of_requests, in
 vb_status vb_mpi_testsome(int incount, struct vb_request **array_of_requests, int *outcount,
                           int *array_of_indices, MPI_Status *array_of_statuses)
 {
+    catch_up(incount, array_of_requests);
     return conclude_some(poll_for_one(incount, array_of_requests), incount, array_of_requests, outcount,
                          array_of_indices, array_of_statuses, RETIRE);
 }
@@ -278,6 +288,7 @@ vb_status vb_mpi_testsome(int incount, struct vb_request **array_of_requests, in
 vb_status vb_mpi_request_get_status_some(int incount, struct vb_request **array_of_requests, int *outcount,
                                          int *array_of_indices, MPI_Status *array_of_statuses)
 {
+    catch_up(incount, array_of_requests);
     return conclude_some(poll_for_one(incount, array_of_requests), incount, array_of_requests, outcount,
                          array_of_indices, array_of_statuses, KEEP);
 }

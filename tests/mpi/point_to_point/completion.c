@@ -103,6 +103,21 @@ static void errors_go_in_statuses(void)
     }
 }
 
+static void some_leaves_out_none_that_has_arrived(void)
+{
+    FOR (blocking, 2) {
+        MPI_Request requests[3];
+        int indices[3], count;
+
+        FOR (tag, 3)
+            MPI_Irecv(NULL, 0, MPI_INT, rank, tag, WORLD, &requests[tag]);
+        FOR (tag, 3)
+            (tag < 2 ? MPI_Ssend : MPI_Send)(NULL, 0, MPI_INT, rank, tag, WORLD);
+        (blocking ? MPI_Waitsome : MPI_Testsome)(3, requests, &count, indices, MPI_STATUSES_IGNORE);
+        CHECK_EQ(count, 3);
+    }
+}
+
 static void cancelling(void)
 {
     char *out = message(rank, LONG), *in = allocate(LONG, 1);
@@ -258,6 +273,6 @@ static void status_fields(void)
     CHECK_EQ(wide, MPI_UNDEFINED);
 }
 
-TEST_MAIN(CASE(any), CASE(some), CASE(errors_go_in_statuses), CASE(cancelling),
-          CASE(a_send_to_oneself_is_cancelled_at_once), CASE(freed_sends_still_arrive),
+TEST_MAIN(CASE(any), CASE(some), CASE(some_leaves_out_none_that_has_arrived), CASE(errors_go_in_statuses),
+          CASE(cancelling), CASE(a_send_to_oneself_is_cancelled_at_once), CASE(freed_sends_still_arrive),
           CASE(misused_requests), CASE(generalized), CASE(status_fields))
