@@ -33,7 +33,7 @@ static vb_status check(struct vb_operation *operation, struct vb_op *op)
     const struct vb_buffer *origin = &operation->origin, *result = &operation->result,
                            *target = &operation->target;
     size_t length = vb_buffer_size(target);
-    vb_status status = target->type->size ? vb_op_check_one_sided(op, target->type) : VB_OK;
+    vb_status status = length ? vb_op_check_one_sided(op, target->type) : VB_OK;
 
     if (status == VB_OK && target->count >= target->type->count_limit)
         return vb_fail(MPI_ERR_COUNT, "target_count, %zu, makes more bytes than an address can hold",

@@ -70,7 +70,7 @@ vb_status vb_mpi_win_shared_query(struct vb_win *win, int rank, MPI_Aint *size, 
     if (rank != MPI_PROC_NULL && !vb_win_has_rank(win, rank))
         return vb_win_bad_rank(win, "rank", rank);
     for (int i = 0; rank == MPI_PROC_NULL; i++)
-        if (i == win->size || (win->targets[i].local && win->targets[i].key.length))
+        if (i == win->size || win->targets[i].key.length)
             rank = i < win->size ? i : 0;
 
     const struct vb_target *target = &win->targets[rank];

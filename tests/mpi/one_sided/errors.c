@@ -41,6 +41,8 @@ static void outside_the_window(void)
         CHECK_CLASS(MPI_Fetch_and_op(ones, &got, backwards, NEXT, start, MPI_SUM, win), MPI_ERR_TYPE);
         CHECK_CLASS(MPI_Compare_and_swap(ones, ones, &got, MPI_DOUBLE, NEXT, start, win), MPI_ERR_TYPE);
         CHECK_OK(MPI_Accumulate(ones, 0, MPI_LONG, NEXT, start + BYTES, 0, MPI_DOUBLE, MPI_SUM, win));
+        CHECK_OK(
+            MPI_Get_accumulate(ones, 0, MPI_BYTE, &got, 0, MPI_BYTE, NEXT, start, 0, MPI_BYTE, MPI_SUM, win));
         epoch_end(LOCK_ALL, win);
         FOR (i, BYTES)
             CHECK_EQ(((char *)window.memory)[i], 0);

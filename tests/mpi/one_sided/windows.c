@@ -48,6 +48,21 @@ static void shared_memory_is_contiguous(void)
     MPI_Comm_free(&node);
 }
 
+/* It must not stand for the caller's own memory, just because the first rank's is out of reach. */
+static void proc_null_is_the_first_rank_with_memory(void)
+{
+    MPI_Aint first_bytes, bytes;
+    char memory[64], *base;
+    MPI_Win win;
+    int unit;
+
+    MPI_Win_create(memory, 1 + rank % LENGTH(memory), 1, MPI_INFO_NULL, WORLD, &win);
+    CHECK_OK(MPI_Win_shared_query(win, 0, &first_bytes, &unit, &base));
+    CHECK_OK(MPI_Win_shared_query(win, MPI_PROC_NULL, &bytes, &unit, &base));
+    CHECK_EQ(bytes, first_bytes);
+    MPI_Win_free(&win);
+}
+
 static void memory_is_aligned_as_asked(void)
 {
     MPI_Comm node = node_comm();
@@ -224,6 +239,6 @@ static void the_null_process_is_no_target(void)
     window_close(&window);
 }
 
-TEST_MAIN(CASE(shared_memory_is_contiguous), CASE(memory_is_aligned_as_asked),
-          CASE(attached_regions_come_and_go), CASE(attributes), CASE(name_group_and_hints),
-          CASE(post_to_all_and_test), CASE(the_null_process_is_no_target))
+TEST_MAIN(CASE(shared_memory_is_contiguous), CASE(proc_null_is_the_first_rank_with_memory),
+          CASE(memory_is_aligned_as_asked), CASE(attached_regions_come_and_go), CASE(attributes),
+          CASE(name_group_and_hints), CASE(post_to_all_and_test), CASE(the_null_process_is_no_target))
