@@ -1,12 +1,36 @@
 /* The languages that callbacks are written in, and the values that attributes have in each. */
 #pragma once
 
+#include <limits.h>
+
 #include "mpi/language.h"
 
 /* The large ones take counts as MPI_Count. The narrow one takes attributes as default integers. */
 extern VB_HIDDEN const struct vb_language vb_c_language, vb_c_large_language;
 extern VB_HIDDEN const struct vb_language vb_fortran_language, vb_fortran_large_language,
     vb_fortran_narrow_language;
+
+/* Makes a language's two tables of the functions that its file has under these names, so none can be missed.
+ */
+#define VB_DEFINE_LANGUAGE(plain, large)      \
+    const struct vb_language plain = {        \
+        .copy_attribute = copy_attribute,     \
+        .delete_attribute = delete_attribute, \
+        .handle_error = handle_error,         \
+        .reduce = reduce,                     \
+        .longest_reduction = INT_MAX,         \
+        .query_request = query_request,       \
+        .free_request = free_request,         \
+        .cancel_request = cancel_request,     \
+        .convert_data = convert_data,         \
+        .file_extent = file_extent,           \
+    };                                        \
+    const struct vb_language large = {        \
+        .reduce = reduce_large,               \
+        .longest_reduction = INT64_MAX,       \
+        .convert_data = convert_large,        \
+        .file_extent = file_extent,           \
+    }
 
 static inline struct vb_callback vb_callback_in(vb_user_function *function,
                                                 const struct vb_language *language)

@@ -1,6 +1,4 @@
 /* Calls the user's C functions. */
-#include <limits.h>
-
 #include "bindings/callbacks.h"
 #include "bindings/handles.h"
 
@@ -108,22 +106,4 @@ static vb_status file_extent(vb_user_function *function, const struct vb_object 
     return vb_error_in(call(handle_of(datatype), extent, extra_state));
 }
 
-const struct vb_language vb_c_language = {
-    .copy_attribute = copy_attribute,
-    .delete_attribute = delete_attribute,
-    .handle_error = handle_error,
-    .reduce = reduce,
-    .longest_reduction = INT_MAX,
-    .query_request = query_request,
-    .free_request = free_request,
-    .cancel_request = cancel_request,
-    .convert_data = convert_data,
-    .file_extent = file_extent,
-};
-
-const struct vb_language vb_c_large_language = {
-    .reduce = reduce_large,
-    .longest_reduction = INT64_MAX,
-    .convert_data = convert_large,
-    .file_extent = file_extent,
-};
+VB_DEFINE_LANGUAGE(vb_c_language, vb_c_large_language);

@@ -1,7 +1,5 @@
 /* Calls the user's Fortran subroutines. They take every argument by address, have integers for handles, and
  * give their result in a last argument. */
-#include <limits.h>
-
 #include "bindings/callbacks.h"
 #include "bindings/handles.h"
 
@@ -155,25 +153,7 @@ static vb_status file_extent(vb_user_function *function, const struct vb_object 
     return vb_error_in(code);
 }
 
-const struct vb_language vb_fortran_language = {
-    .copy_attribute = copy_attribute,
-    .delete_attribute = delete_attribute,
-    .handle_error = handle_error,
-    .reduce = reduce,
-    .longest_reduction = INT_MAX,
-    .query_request = query_request,
-    .free_request = free_request,
-    .cancel_request = cancel_request,
-    .convert_data = convert_data,
-    .file_extent = file_extent,
-};
-
-const struct vb_language vb_fortran_large_language = {
-    .reduce = reduce_large,
-    .longest_reduction = INT64_MAX,
-    .convert_data = convert_large,
-    .file_extent = file_extent,
-};
+VB_DEFINE_LANGUAGE(vb_fortran_language, vb_fortran_large_language);
 
 const struct vb_language vb_fortran_narrow_language = {
     .copy_attribute = copy_narrow,
