@@ -167,7 +167,8 @@ def test_bad_input_gets_one_message(tree, tmp_path, arguments, status, words):
     assert words in result.stderr and result.stderr.count("\n") == 1 and result.stdout == ""
 
 
-@pytest.mark.parametrize("library, advice", [("libmpi.so.40", "Rebuild"), ("libmpich.so.12", "--abi mpich")])
+@pytest.mark.parametrize("library, advice", [("libmpi.so.40", "Rebuild"), ("libmpich.so.12", "--abi mpich"),
+                                             ("libmpi.so.0", "--abi mpich")])
 def test_a_program_linked_to_another_mpi(tree, tmp_path, library, advice):
     (tmp_path / "main.c").write_text("int main(void) { return 0; }\n")
     tree.run("cc", "-shared", f"-Wl,-soname,{library}", "main.c", "-o", library, cwd=tmp_path)

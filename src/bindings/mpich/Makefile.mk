@@ -18,5 +18,6 @@ src_bindings_mpich_libmpifort_la_DEPENDENCIES = src/bindings/mpich/libmpi.la
 src_bindings_mpich_libmpifort_la_LDFLAGS = -version-info 12:0:0 $(beside) \
 	-Wl,--no-as-needed,src/bindings/mpich/.libs/libmpi.so,--as-needed
 
-# Debian's names. As links, they cannot load a second copy of the library.
+# Debian's names, and MVAPICH 4's. As links, they cannot load a second copy of the library.
 aliases += libmpi.so.12:$(mpichdir)/libmpich.so.12 libmpifort.so.12:$(mpichdir)/libmpichfort.so.12
+aliases += libmpi.so.12:$(mpichdir)/libmpi.so.0 libmpifort.so.12:$(mpichdir)/libmpifort.so.0

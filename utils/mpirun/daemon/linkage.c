@@ -68,10 +68,10 @@ static struct strings needed_libraries(const char *path)
     return names;
 }
 
-/* Those of conda and Intel come first, then Debian's. */
+/* Those of conda and Intel come first, then Debian's, then MVAPICH 4's. */
 enum { CONDA_LIBRARIES = 2 };
-static const char *const mpich_libraries[] = {"libmpi.so.12", "libmpifort.so.12", "libmpich.so.12",
-                                              "libmpichfort.so.12"};
+static const char *const mpich_libraries[] = {"libmpi.so.12",       "libmpifort.so.12", "libmpich.so.12",
+                                              "libmpichfort.so.12", "libmpi.so.0",      "libmpifort.so.0"};
 
 static bool is_mpich(const char *library)
 {
@@ -137,8 +137,8 @@ vb_status linkage_prepare(struct command *command, enum abi abi)
         if (is_mpich(libraries.items[i]) && !redirected)
             status =
                 vb_fail(EXIT_NOT_RUNNABLE,
-                        "%s is built for MPICH or Intel MPI (%s). To run it on Verbena as it is, add --abi "
-                        "mpich",
+                        "%s is built for MPICH, MVAPICH or Intel MPI (%s). To run it on Verbena as it is, "
+                        "add --abi mpich",
                         command->executable, libraries.items[i]);
         else if (is_other_mpi(libraries.items[i]))
             status =
