@@ -9,10 +9,17 @@
 #include "bindings/standard/abi.h"
 #endif
 
-/* NULL unless the handle names a live object of that kind. */
+/* As vb_find, but it may miss a rare predefined handle. */
+VB_INLINE void *vb_find_common(enum vb_kind kind, intptr_t handle)
+{
+    return vb_object_find(kind, vb_common_handle_in(kind, handle));
+}
+
+/* NULL unless the handle names a live object of that kind. No request is predefined. */
 VB_INLINE void *vb_find(enum vb_kind kind, intptr_t handle)
 {
-    return vb_object_find(kind, vb_handle_in(kind, handle));
+    return kind == VB_KIND_REQUEST ? vb_find_common(kind, handle)
+                                   : vb_object_find(kind, vb_handle_in(kind, handle));
 }
 
 /* Turns a body's reference, or NULL, into the user's handle. */

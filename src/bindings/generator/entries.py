@@ -92,11 +92,12 @@ def _entry(abi: Abi, function: Function, bodies: dict[str, Body]) -> str:
     elif function.result:
         statements = [f"return {bodies[function.body].call(function, dict(zip(names, names)))};"]
     elif "hot" in function.marks:
-        call, general = Call(abi, function), f"general_{function.name}"
+        general = f"general_{function.name}"
         head = f"static VB_NOINLINE {abi.prototype(function, general)}"
-        helper = define(head, _statements(call, bodies[function.body])) + "\n"
+        helper = define(head, _statements(Call(abi, function), bodies[function.body])) + "\n"
         helper += _past_shortcut(function, bodies[function.body]) if "shortcut" in function.marks else ""
-        statements = _statements(call, bodies[function.body], f"{general}({', '.join(names)})")
+        fallback = f"{general}({', '.join(names)})"
+        statements = _statements(Call(abi, function, hot=True), bodies[function.body], fallback)
     else:
         statements = _statements(Call(abi, function), bodies[function.body])
     entry = _export(abi, function, f"P{function.name}", statements)

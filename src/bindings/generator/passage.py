@@ -28,6 +28,7 @@ class Call:
     abi: Abi
     function: Function
     from_fortran: bool = False
+    hot: bool = False  # a check may refuse a rare but valid argument, since the general entry then takes it
 
     def passage(self, parameter: Parameter) -> Passage:
         kind = parameter.kind
@@ -106,7 +107,9 @@ class Call:
         if parameter.is_written:
             return self.integer_result(parameter, kind)
         way = Passage(name)
-        if self.abi.translates(kind):
+        if self.abi.translates(kind) and self.hot and kind in (KINDS["dest"], KINDS["rank"]):
+            way.before.append(Check(f"{name} >= 0", ""))
+        elif self.abi.translates(kind):
             way = Passage(f"{name}_", [f"{kind.plain} {name}_ = vb_{kind.constants}_in({name});"])
         if parameter.deferred or self.is_checked_with_buffer(parameter):
             return way
@@ -166,8 +169,9 @@ class Call:
             wanted = f"{name} ? &{name}_ : NULL" if parameter.deferred else f"&{name}_"
             return Passage(wanted, [f"{variable} = NULL;"], [result])
         handle = f"(intptr_t){name}" if parameter.direction == "in" else f"(intptr_t)*{name}"
-        way = Passage(f"{name}_", [f"{variable} = vb_find({pool}, {handle});"])
-        if count := self.count_of(parameter):
+        find = "vb_find_common" if self.hot and not parameter.deferred else "vb_find"
+        way = Passage(f"{name}_", [f"{variable} = {find}({pool}, {handle});"])
+        if not self.hot and (count := self.count_of(parameter)):
             way.before.append(f"if (vb_unlikely(!{name}_)) {name}_ = vb_type_of_nothing({handle}, {count});")
         if not parameter.deferred:
             valid = f"{name}_ || {handle} == vb_null({pool})" if parameter.nullable else f"{name}_"
@@ -209,7 +213,10 @@ class Call:
         count, datatype = (part.name for part in self.function.layout(parameter))
         names = f'"{name}", "{count}", "{datatype}"'
         failure = f"vb_bad_data({names}, vb_address_in({name}), {count}, {datatype}_)"
-        return Passage(name, [Check(f"vb_is_user_data({name}, {count}, {datatype}_)", failure)])
+        valid = f"vb_is_user_data({name}, {count}, {datatype}_)"
+        if self.hot and self.abi.foreign:
+            valid = f"(intptr_t){name} >= 0 && {valid}"
+        return Passage(name, [Check(valid, failure)])
 
     def checked_layouts(self) -> list[tuple[Parameter, Parameter]]:
         buffers = (p for p in self.function.parameters if p.kind == Buffer(typed=True) and not p.deferred)

@@ -19,7 +19,7 @@ typedef struct {
 
 #define VB_FOREIGN_SLOT(handle) ((handle) % VB_FOREIGN_LOW + ((handle) >> 31) * VB_FOREIGN_LOW)
 #define VB_FOREIGN_FLIP 0xc0000000U
-enum { VB_FOREIGN_LOW = 128, VB_FOREIGN_SLOTS = 2 * VB_FOREIGN_LOW };
+enum { VB_FOREIGN_WORLD = 0x44000000, VB_FOREIGN_LOW = 128, VB_FOREIGN_SLOTS = 2 * VB_FOREIGN_LOW };
 
 struct vb_handle_pair {
     uint32_t foreign, own;
@@ -27,6 +27,19 @@ struct vb_handle_pair {
 
 extern VB_HIDDEN const struct vb_handle_pair vb_own_handles[VB_KIND_COUNT][VB_FOREIGN_SLOTS];
 extern VB_HIDDEN const uint32_t vb_foreign_handles[VB_HANDLE_PREDEFINED_END];
+
+/* For the commonest handles this is as vb_handle_in, and for any other it names nothing. */
+VB_INLINE uintptr_t vb_common_handle_in(enum vb_kind kind, intptr_t handle)
+{
+    uint32_t bits = (uint32_t)handle;
+    const struct vb_handle_pair *pair = &vb_own_handles[kind][bits % VB_FOREIGN_LOW];
+
+    if (kind == VB_KIND_COMM && vb_likely(bits == VB_FOREIGN_WORLD))
+        return (uintptr_t)MPI_COMM_WORLD;
+    if ((kind == VB_KIND_DATATYPE || kind == VB_KIND_OP) && vb_likely(pair->foreign == bits))
+        return pair->own;
+    return bits ^ VB_FOREIGN_FLIP;
+}
 
 /* Yields 0, which names nothing, for a null handle. */
 VB_INLINE uintptr_t vb_handle_in(enum vb_kind kind, intptr_t handle)
@@ -42,15 +55,16 @@ VB_INLINE uintptr_t vb_handle_in(enum vb_kind kind, intptr_t handle)
     return pair->foreign == bits ? pair->own : 0;
 }
 
-VB_INLINE intptr_t vb_handle_out(VB_UNUSED enum vb_kind kind, uint32_t handle)
+VB_INLINE intptr_t vb_handle_out(enum vb_kind kind, uint32_t handle)
 {
-    return (int32_t)(handle < VB_HANDLE_PREDEFINED_END ? vb_foreign_handles[handle]
-                                                       : handle ^ VB_FOREIGN_FLIP);
+    if (kind != VB_KIND_REQUEST && handle < VB_HANDLE_PREDEFINED_END)
+        return (int32_t)vb_foreign_handles[handle];
+    return (int32_t)(handle ^ VB_FOREIGN_FLIP);
 }
 
 VB_INLINE intptr_t vb_null(enum vb_kind kind)
 {
-    return vb_handle_out(kind, vb_null_handle(kind));
+    return (int32_t)vb_foreign_handles[vb_null_handle(kind)];
 }
 
 /* Buffers. MPICH's MPI_IN_PLACE and MPI_BUFFER_AUTOMATIC are the negatives of ours. */

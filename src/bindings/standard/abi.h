@@ -11,6 +11,11 @@ VB_INLINE uintptr_t vb_handle_in(VB_UNUSED enum vb_kind kind, intptr_t handle)
     return (uintptr_t)handle;
 }
 
+VB_INLINE uintptr_t vb_common_handle_in(enum vb_kind kind, intptr_t handle)
+{
+    return vb_handle_in(kind, handle);
+}
+
 VB_INLINE intptr_t vb_handle_out(VB_UNUSED enum vb_kind kind, uint32_t handle)
 {
     return handle;
