@@ -8,7 +8,7 @@
 #include "base/message.h"
 #include "base/status.h"
 
-enum { OBJECTS_PER_CHUNK = 32, PREDEFINED_REFERENCES = 1 << 30 };
+enum { OBJECTS_PER_CHUNK = 32, PREDEFINED_REFERENCES = 1 << 30, HEADROOM = 4 * VB_MIB };
 
 static struct vb_object vacant = {.handle = VB_HANDLE_WITHDRAWN | 0x3badc0de};
 static struct vb_object *no_slots[] = {&vacant};
@@ -42,6 +42,30 @@ void vb_object_predefine(struct vb_object *object, enum vb_kind kind, uint32_t h
     vb_pools[kind].slots[handle] = object;
 }
 
+/* A block, but only if as much again is left. */
+static void *set_aside(size_t bytes)
+{
+    void *both = malloc(2 * bytes), *half = both ? realloc(both, bytes) : NULL;
+
+    return half ? half : both;
+}
+
+/* What a pool takes is gone for good, so it leaves headroom: a block that is never touched, and is given up
+ * when memory runs out. Messages and collectives can then go on while the program deals with the failure. */
+static void *allocate_chunk(struct vb_pool *pool, size_t bytes)
+{
+    static void *headroom;
+
+    if (!headroom)
+        headroom = set_aside(HEADROOM);
+    void *chunk = reserve_slots(pool, OBJECTS_PER_CHUNK) ? malloc(bytes) : NULL;
+    if (!chunk) {
+        free(headroom);
+        headroom = NULL;
+    }
+    return chunk;
+}
+
 bool vb_pool_grow(const struct vb_class *class)
 {
     struct vb_pool *pool = &vb_pools[class->kind];
@@ -52,7 +76,7 @@ bool vb_pool_grow(const struct vb_class *class)
                             pool->length - VB_HANDLE_PREDEFINED_END, class->name);
         return false;
     }
-    char *chunk = reserve_slots(pool, OBJECTS_PER_CHUNK) ? malloc(OBJECTS_PER_CHUNK * stride) : NULL;
+    char *chunk = allocate_chunk(pool, OBJECTS_PER_CHUNK * stride);
     if (!chunk) {
         vb_describe_failure(VB_ERR_NO_MEMORY, "out of memory for another %s", class->name);
         return false;
