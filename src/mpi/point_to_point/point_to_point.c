@@ -11,10 +11,8 @@ static const char *name_of(const struct vb_comm *comm)
 {
     static char unnamed[64];
 
-    if (comm->name && *comm->name)
-        return comm->name;
-    if (vb_object_is_predefined(&comm->object))
-        return comm->object.handle == (uintptr_t)MPI_COMM_WORLD ? "MPI_COMM_WORLD" : "MPI_COMM_SELF";
+    if (*vb_comm_name(comm))
+        return vb_comm_name(comm);
     snprintf(unnamed, sizeof unnamed, "an unnamed communicator of %d ranks", comm->size);
     return unnamed;
 }

@@ -102,22 +102,32 @@ static vb_status take(struct vb_arrival *arrival, struct vb_comm *comm, struct v
     return VB_OK;
 }
 
-vb_status vb_mpi_mprobe(int source, int tag, struct vb_comm *comm, struct vb_message **message,
-                        MPI_Status *status)
+static vb_status probe_and_take(int source, int tag, struct vb_comm *comm, bool blocking, int *flag,
+                                struct vb_message **message, MPI_Status *status)
 {
     struct vb_arrival *arrival;
 
-    probe(source, tag, comm, true, &arrival, status);
-    return take(arrival, comm, message);
+    vb_object_retain(&comm->object); /* another thread may free it while this one waits or yields */
+    *flag = probe(source, tag, comm, blocking, &arrival, status);
+    vb_status outcome = *flag ? take(arrival, comm, message) : VB_OK;
+    if (outcome != VB_OK)
+        vb_error_blame(&comm->object);
+    vb_object_release(&comm->object);
+    return outcome;
+}
+
+vb_status vb_mpi_mprobe(int source, int tag, struct vb_comm *comm, struct vb_message **message,
+                        MPI_Status *status)
+{
+    int flag;
+
+    return probe_and_take(source, tag, comm, true, &flag, message, status);
 }
 
 vb_status vb_mpi_improbe(int source, int tag, struct vb_comm *comm, int *flag, struct vb_message **message,
                          MPI_Status *status)
 {
-    struct vb_arrival *arrival;
-
-    *flag = probe(source, tag, comm, false, &arrival, status);
-    return *flag ? take(arrival, comm, message) : VB_OK;
+    return probe_and_take(source, tag, comm, false, flag, message, status);
 }
 
 vb_status vb_mpi_imrecv(void *buf, MPI_Count count, struct vb_datatype *datatype, struct vb_message **message,

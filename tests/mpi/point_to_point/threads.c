@@ -67,5 +67,57 @@ static void each_message_goes_to_one_thread(void)
     CHECK_EQ(total, (long)scaled(500) * THREADS * (THREADS + 1) / 2);
 }
 
+/* Each waits for two ints, with room for one. A thread that comes too late finds the handle freed. */
+static void *probe_and_receive(void *comm)
+{
+    MPI_Message taken;
+    int in, code = MPI_Mprobe(1, 0, *(MPI_Comm *)comm, &taken, MPI_STATUS_IGNORE);
+
+    if (class_of(code) != MPI_ERR_COMM)
+        CHECK_CLASS(MPI_Mrecv(&in, 1, MPI_INT, &taken, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE);
+    return NULL;
+}
+
+static void *exchange(void *comm)
+{
+    int in, class = class_of(MPI_Sendrecv(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, &in, 1, MPI_INT, 1, 0,
+                                          *(MPI_Comm *)comm, MPI_STATUS_IGNORE));
+
+    CHECK(class == MPI_ERR_TRUNCATE || class == MPI_ERR_COMM);
+    return NULL;
+}
+
+static void free_under(void *(*call)(void *))
+{
+    MPI_Comm comm, copy, later[2];
+    pthread_t thread;
+
+    MPI_Comm_dup(WORLD, &comm), MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+    copy = comm;
+    if (rank == 0) {
+        CHECK_EQ(pthread_create(&thread, NULL, call, &copy), 0);
+        stay_away(0.05);
+        MPI_Comm_free(&comm);
+    }
+    MPI_Barrier(WORLD);
+    if (rank == 0) {
+        pthread_join(thread, NULL);
+    } else {
+        MPI_Request request;
+        static const int out[2];
+        MPI_Isend(out, 2, MPI_INT, 0, 0, comm, &request), MPI_Request_free(&request), MPI_Comm_free(&comm);
+    }
+    MPI_Comm_dup(WORLD, &later[0]), MPI_Comm_dup(WORLD, &later[1]);
+    CHECK(later[0] != later[1]);
+    MPI_Comm_free(&later[0]), MPI_Comm_free(&later[1]);
+}
+
+static void communicator_freed_under_a_waiting_call(void)
+{
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    free_under(probe_and_receive);
+    free_under(exchange);
+}
+
 TEST_MAIN_THREADS(MPI_THREAD_MULTIPLE, CASE(each_thread_on_its_own_tag),
-                  CASE(each_message_goes_to_one_thread))
+                  CASE(each_message_goes_to_one_thread), CASE(communicator_freed_under_a_waiting_call))
