@@ -80,11 +80,11 @@ VB_INLINE vb_status conclude(struct vb_request **place, MPI_Status *status, enum
 }
 
 /* The outcome of a call that completes several requests. Their statuses' error fields are written only if
- * one has failed. */
+ * one has failed, or with `marks_success`. */
 struct outcomes {
     MPI_Status *statuses;
     int count;
-    bool failed;
+    bool failed, marks_success;
 };
 
 VB_COLD static void note_failure(struct outcomes *outcomes, vb_status outcome, int index)
@@ -110,7 +110,7 @@ VB_INLINE void conclude_next(struct outcomes *outcomes, struct vb_request **requ
         set_empty(status);
     if (vb_unlikely(outcome != VB_OK))
         note_failure(outcomes, outcome, index);
-    if (vb_unlikely(outcomes->failed) && status)
+    if (status && (outcomes->marks_success || outcomes->failed))
         status->MPI_ERROR = outcome;
     outcomes->count++;
 }
@@ -133,9 +133,10 @@ vb_status vb_mpi_wait(struct vb_request **request, MPI_Status *status)
     return conclude(request, status, RETIRE);
 }
 
+/* MPICH and Open MPI both mark success here, though the standard does not, and programs read the mark. */
 vb_status vb_mpi_waitall(int count, struct vb_request **array_of_requests, MPI_Status *array_of_statuses)
 {
-    struct outcomes outcomes = {.statuses = array_of_statuses};
+    struct outcomes outcomes = {.statuses = array_of_statuses, .marks_success = true};
 
     for (int i = 0; i < count; i++) {
         if (is_active(array_of_requests[i]))

@@ -118,6 +118,20 @@ static void some_leaves_out_none_that_has_arrived(void)
     }
 }
 
+static void only_waitall_marks_success(void)
+{
+    MPI_Status status = {.MPI_ERROR = -7};
+    MPI_Request request;
+    int done;
+
+    MPI_Irecv(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, WORLD, &request);
+    CHECK_OK(MPI_Request_get_status(request, &done, &status));
+    CHECK_OK(MPI_Request_get_status_all(1, &request, &done, &status));
+    CHECK(done && status.MPI_ERROR == -7);
+    CHECK_OK(MPI_Waitall(1, &request, &status));
+    CHECK_EQ(status.MPI_ERROR, MPI_SUCCESS);
+}
+
 static void cancelling(void)
 {
     char *out = message(rank, LONG), *in = allocate(LONG, 1);
