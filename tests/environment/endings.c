@@ -8,6 +8,11 @@ int main(int argc, char **argv)
     if (strcmp(how, "early") == 0)
         MPI_Comm_rank(WORLD, &value);
     test_init(&argc, &argv);
+    if (strcmp(how, "tell") == 0) {
+        char name[32];
+        MPI_Info_get_string(MPI_INFO_ENV, "mpi_initial_errhandler", &(int){sizeof name}, name, &value);
+        printf("%d %s\n", rank, value ? name : "none");
+    }
     if (strcmp(how, "abort") == 0 && rank == 1) {
         printf("last words");
         MPI_Abort(WORLD, (int)strtol(argv[2], NULL, 10));

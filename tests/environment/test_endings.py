@@ -28,6 +28,20 @@ def test_an_error_names_its_cause(tree, endings, how, words):
     assert [word for word in words if word not in result.stderr] == []
 
 
+@pytest.mark.parametrize("how", ["early", "late", "restart", "fatal"])
+def test_the_initial_error_handler_may_return(tree, endings, how):
+    result = tree.mpirun("-n", 2, "-initial-errhandler", "mpi_errors_return", endings, how)
+    assert (result.stdout, result.stderr) == ("survived\n" * 2, "")
+
+
+def test_the_initial_error_handler_is_reported_or_refused(tree, endings):
+    result = tree.mpirun("-n", 1, "-initial-errhandler", "MPI_ERRORS_ABORT", endings, "tell", ":",
+                         "-n", 1, "-initial-errhandler", "mpi_errors_return", endings, "tell")
+    assert {"0 mpi_errors_abort", "1 mpi_errors_return"} < set(result.stdout.splitlines())
+    result = tree.mpirun("-n", 2, "-initial-errhandler", "mpi_error_return", endings, "none", status="failure")
+    assert result.stderr.count('Did you mean "mpi_errors_return"?') == 1
+
+
 def test_a_bad_setting_is_named_once(tree, endings):
     for launcher in [], ["mpirun", "-n", 4]:
         result = tree.run(*launcher, endings, "none", env={"VERBENA_TRANSPORTS": "verb"}, status="failure")

@@ -78,7 +78,7 @@ static vb_status predefine(struct vb_comm *comm, MPI_Comm handle, uint32_t first
     if (status)
         return status;
     vb_object_predefine(&comm->object, VB_KIND_COMM, (uintptr_t)handle);
-    initialise(comm, &vb_errors_are_fatal, group, NULL, vb_context_fixed(context));
+    initialise(comm, vb_initial_errhandler(), group, NULL, vb_context_fixed(context));
     vb_group_release(group);
     return VB_OK;
 }

@@ -57,7 +57,7 @@ vb_status vb_mpi_comm_join(int fd, struct vb_comm **intercomm)
         return status;
     status = vb_greet(fd, VB_NEVER, &bridge);
     status = vb_bridge_cross(&bridge, status,
-                             vb_world_phase == VB_RUNNING ? vb_comm_self.errhandler : &vb_errors_are_fatal,
+                             vb_world_phase == VB_RUNNING ? vb_comm_self.errhandler : vb_initial_errhandler(),
                              intercomm);
     vb_team_destroy(&alone);
     vb_group_release(alone.group);

@@ -1,5 +1,6 @@
 /* Spawning: the root opens a port and has mpirun start the children, which connect to it from MPI_Init. */
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/settings.h"
@@ -36,13 +37,31 @@ static vb_status check_order(const struct order *order, int *total)
     return VB_OK;
 }
 
+/* The variables that a program's info asks for, a line each. The caller frees them. */
+static vb_status list_variables(const struct vb_info *info, const char **lines)
+{
+    const char *own = vb_info_find(info, "env"), *wanted = vb_info_find(info, "mpi_initial_errhandler");
+    const struct vb_errhandler *handler = wanted ? vb_errhandler_named(wanted) : NULL;
+    char *text;
+
+    if (wanted && !handler)
+        return vb_fail(MPI_ERR_INFO_VALUE,
+                       "mpi_initial_errhandler is \"%.100s\", not a name such as mpi_errors_return", wanted);
+    if (asprintf(&text, "%s\n%s%s", own ? own : "", handler ? "VERBENA_INITIAL_ERRHANDLER=" : "",
+                 handler ? vb_errhandler_name(handler) : "") < 0)
+        return vb_fail_no_memory("the variables of a program to spawn");
+    *lines = text;
+    return VB_OK;
+}
+
 static vb_status launch(const struct order *order, const char *port)
 {
     struct vb_spawn_program *programs = calloc(order->count, sizeof *programs);
+    vb_status status = VB_OK;
 
     if (!programs)
         return vb_fail_no_memory("the programs to spawn");
-    for (int i = 0; i < order->count; i++) {
+    for (int i = 0; i < order->count && !status; i++) {
         const struct vb_info *info = order->infos ? order->infos[i] : NULL;
         programs[i] = (struct vb_spawn_program){
             .command = order->commands[i],
@@ -51,12 +70,16 @@ static vb_status launch(const struct order *order, const char *port)
             .hosts = vb_info_find(info, "host"),
             .directory = vb_info_find(info, "wdir"),
             .path = vb_info_find(info, "path"),
-            .environment = vb_info_find(info, "env"),
         };
+        status = list_variables(info, &programs[i].environment);
     }
-    const char *call = vb_step_out();
-    vb_status status = vb_pmi_spawn(programs, order->count, port);
-    vb_enter(call);
+    if (!status) {
+        const char *call = vb_step_out();
+        status = vb_pmi_spawn(programs, order->count, port);
+        vb_enter(call);
+    }
+    for (int i = 0; i < order->count; i++)
+        free((char *)programs[i].environment);
     free(programs);
     return status;
 }

@@ -4,6 +4,8 @@
 #include <stdio.h>
 
 #include "base/message.h"
+#include "base/settings.h"
+#include "base/text.h"
 #include "mpi/bodies.h"
 #include "mpi/communicator/comm.h"
 #include "mpi/environment/error_codes.h"
@@ -26,13 +28,48 @@ static _Thread_local struct culprit blamed;
  * MPI_COMM_SELF no handler still expect that. */
 static bool self_has_handler;
 
+/* In the order of VERBENA_INITIAL_ERRHANDLER's words. */
+static const struct {
+    struct vb_errhandler *handler;
+    MPI_Errhandler handle;
+    const char *name;
+} predefined[] = {
+    {&vb_errors_are_fatal, MPI_ERRORS_ARE_FATAL, "mpi_errors_are_fatal"},
+    {&vb_errors_abort, MPI_ERRORS_ABORT, "mpi_errors_abort"},
+    {&vb_errors_return, MPI_ERRORS_RETURN, "mpi_errors_return"},
+};
+
 __attribute__((constructor)) static void predefine(void)
 {
-    vb_object_predefine(&vb_errors_are_fatal.object, VB_KIND_ERRHANDLER, (uintptr_t)MPI_ERRORS_ARE_FATAL);
-    vb_object_predefine(&vb_errors_abort.object, VB_KIND_ERRHANDLER, (uintptr_t)MPI_ERRORS_ABORT);
-    vb_object_predefine(&vb_errors_return.object, VB_KIND_ERRHANDLER, (uintptr_t)MPI_ERRORS_RETURN);
+    for (size_t i = 0; i < vb_length_of(predefined); i++)
+        vb_object_predefine(&predefined[i].handler->object, VB_KIND_ERRHANDLER,
+                            (uintptr_t)predefined[i].handle);
     vb_null_file.object =
         (struct vb_object){.handle = (uintptr_t)MPI_FILE_NULL, .references = 1, .kind = VB_KIND_FILE};
+}
+
+/* A setting that is refused is for MPI_Init to report, and does not keep the others from loading. */
+struct vb_errhandler *vb_initial_errhandler(void)
+{
+    if (vb_settings_load() != VB_OK)
+        vb_failure_clear();
+    return predefined[vb_settings.initial_errhandler].handler;
+}
+
+const char *vb_errhandler_name(const struct vb_errhandler *handler)
+{
+    for (size_t i = 0; i < vb_length_of(predefined); i++)
+        if (predefined[i].handler == handler)
+            return predefined[i].name;
+    return NULL;
+}
+
+struct vb_errhandler *vb_errhandler_named(const char *name)
+{
+    for (size_t i = 0; i < vb_length_of(predefined); i++)
+        if (vb_text_is(vb_text_of(name), predefined[i].name))
+            return predefined[i].handler;
+    return NULL;
 }
 
 static bool is_fallible(const struct vb_object *object)
@@ -49,7 +86,7 @@ static struct culprit accuse(struct vb_object *object)
     }
     if (!is_fallible(object)) {
         if (vb_world_phase != VB_RUNNING)
-            return (struct culprit){vb_errhandler_share(&vb_errors_are_fatal), NULL, VB_KIND_COMM};
+            return (struct culprit){vb_errhandler_share(vb_initial_errhandler()), NULL, VB_KIND_COMM};
         object = self_has_handler ? &vb_comm_self.object : &vb_comm_world.object;
     }
     vb_object_retain(object);
@@ -103,11 +140,10 @@ static void run_handler(struct culprit culprit, int code)
 
 int vb_raise(struct vb_object *where, vb_status status)
 {
-    struct culprit culprit = blamed.handler ? blamed : accuse(where);
-
-    blamed = (struct culprit){0};
     vb_error_remember(status, vb_engine.call, vb_failure_status() == status ? vb_failure_text() : "");
     vb_failure_clear();
+    struct culprit culprit = blamed.handler ? blamed : accuse(where);
+    blamed = (struct culprit){0};
     run_handler(culprit, status);
     return status;
 }

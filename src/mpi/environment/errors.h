@@ -11,6 +11,13 @@ struct vb_errhandler {
 
 extern VB_HIDDEN struct vb_errhandler vb_errors_are_fatal, vb_errors_abort, vb_errors_return;
 
+/* The one that the launcher chose: for the predefined communicators, and for errors while there are none. */
+struct vb_errhandler *vb_initial_errhandler(void);
+
+/* A predefined handler's name as the info key mpi_initial_errhandler has it, and the reverse, or NULL. */
+const char *vb_errhandler_name(const struct vb_errhandler *handler);
+struct vb_errhandler *vb_errhandler_named(const char *name);
+
 /* How communicators, windows, files and sessions all begin. Each holds a reference to its handler. */
 struct vb_fallible {
     struct vb_object object;

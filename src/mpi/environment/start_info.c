@@ -64,7 +64,7 @@ static vb_status describe_process(struct vb_info *info, int argc, char *const *a
     if (!status && getcwd(directory, sizeof directory))
         status = vb_info_set(info, "wdir", directory);
     if (!status)
-        status = vb_info_set(info, "mpi_initial_errhandler", "mpi_errors_are_fatal");
+        status = vb_info_set(info, "mpi_initial_errhandler", vb_errhandler_name(vb_initial_errhandler()));
     if (!status)
         status = vb_info_set(info, "mpi_memory_alloc_kinds", vb_memory_kinds_of(NULL));
     return status;

@@ -47,7 +47,7 @@ static void one_program(void)
 }
 
 struct report {
-    int app;
+    int app, errors_return;
     char argument[32], directory[8], variable[32];
 };
 
@@ -60,11 +60,12 @@ static void several_programs(void)
     MPI_Comm children;
     MPI_Info_create(&infos[1]);
     MPI_Info_set(infos[1], "wdir", "/"), MPI_Info_set(infos[1], "env", "A=1\nGIFT=a=b c");
+    MPI_Info_set(infos[1], "mpi_initial_errhandler", "MPI_ERRORS_RETURN");
     CHECK_OK(MPI_Comm_spawn_multiple(2, commands, arguments, (int[]){1, 2}, infos, 0, WORLD, &children,
                                      MPI_ERRCODES_IGNORE));
     MPI_Allgather(NULL, 0, MPI_BYTE, reports, sizeof *reports, MPI_BYTE, children);
     FOR (i, 3) {
-        CHECK_EQ(reports[i].app, i > 0);
+        CHECK_EQ(reports[i].app, i > 0), CHECK_EQ(reports[i].errors_return, i > 0);
         CHECK_STRING(reports[i].argument, arguments[i > 0][1]);
         CHECK_STRING(reports[i].variable, i ? "a=b c" : "");
     }
@@ -116,6 +117,11 @@ static void failures(void)
                 MPI_ERR_SPAWN);
     CHECK_CLASS(MPI_Comm_spawn(program, MPI_ARGV_NULL, -1, MPI_INFO_NULL, 0, WORLD, &children, codes),
                 MPI_ERR_ARG);
+    MPI_Info info;
+    MPI_Info_create(&info), MPI_Info_set(info, "mpi_initial_errhandler", "mpi_errors_return\nA=1");
+    CHECK_CLASS(MPI_Comm_spawn(program, MPI_ARGV_NULL, 1, info, 0, WORLD, &children, codes),
+                MPI_ERR_INFO_VALUE);
+    MPI_Info_free(&info);
 }
 
 static void report(MPI_Comm parent, const char *argument)
@@ -125,6 +131,8 @@ static void report(MPI_Comm parent, const char *argument)
     const char *variable = getenv("GIFT");
     MPI_Comm_get_attr(WORLD, MPI_APPNUM, &app, &found);
     mine.app = *app;
+    MPI_Errhandler handler;
+    MPI_Comm_get_errhandler(parent, &handler), mine.errors_return = handler == MPI_ERRORS_RETURN;
     MPI_Comm_get_attr(WORLD, MPI_UNIVERSE_SIZE, &app, &found), CHECK(found && *app >= size);
     snprintf(mine.argument, sizeof mine.argument, "%s", argument);
     snprintf(mine.variable, sizeof mine.variable, "%s", variable ? variable : "");

@@ -37,6 +37,40 @@ static void world_model(void)
     check_phase(1, 1);
 }
 
+static void cancel_unwanted_send(void)
+{
+    MPI_Request request;
+    MPI_Status status;
+    int cancelled;
+    MPI_Issend(NULL, 0, MPI_INT, 1, 0, WORLD, &request), MPI_Cancel(&request);
+    CHECK_OK(MPI_Wait(&request, &status));
+    MPI_Test_cancelled(&status, &cancelled), CHECK(cancelled);
+}
+
+static void cancel_to_a_finalizing_rank(void)
+{
+    test_init(NULL, NULL);
+    if (rank == 0)
+        stay_away(0.05), cancel_unwanted_send();
+    CHECK_OK(MPI_Finalize());
+}
+
+/* Rank 1 makes no call until rank 0's wait has ended, which it learns from a file. */
+static void cancel_to_a_computing_rank(void)
+{
+    char name[] = "/tmp/verbena-cancel-XXXXXX";
+    setenv("VERBENA_PROGRESS_THREAD", "yes", 1);
+    test_init(NULL, NULL);
+    if (rank == 0)
+        CHECK(close(mkstemp(name)) == 0);
+    MPI_Bcast(name, sizeof name, MPI_CHAR, 0, WORLD);
+    if (rank == 0)
+        stay_away(0.05), cancel_unwanted_send(), unlink(name);
+    while (rank == 1 && access(name, F_OK) == 0)
+        stay_away(0.001);
+    CHECK_OK(MPI_Finalize());
+}
+
 static MPI_Session open_session(const char *level)
 {
     MPI_Session session;
@@ -168,5 +202,6 @@ static void session_errors(void)
     MPI_Comm_free(&comm), MPI_Session_finalize(&session), MPI_Errhandler_free(&handler), MPI_Info_free(&info);
 }
 
-TEST_MAIN_WITHOUT_INIT(CASE(world_model), CASE(again_and_again), CASE(around_the_world_model),
-                       CASE(first_calls_from_threads), CASE(process_sets), CASE(session_errors))
+TEST_MAIN_WITHOUT_INIT(CASE(world_model), CASE(cancel_to_a_finalizing_rank), CASE(cancel_to_a_computing_rank),
+                       CASE(again_and_again), CASE(around_the_world_model), CASE(first_calls_from_threads),
+                       CASE(process_sets), CASE(session_errors))

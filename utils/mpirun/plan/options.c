@@ -131,6 +131,11 @@ static vb_status set_local_variable(struct parser *parser)
                              : assign_joined(parser, false);
 }
 
+static vb_status set_initial_errhandler(struct parser *parser)
+{
+    return assign(parser, "VERBENA_INITIAL_ERRHANDLER", parser->values[0], is_first_program(parser));
+}
+
 static vb_status set_directory(struct parser *parser)
 {
     return take_text(parser, &parser->program->directory);
@@ -197,6 +202,7 @@ const struct option option_table[] = {
     {"env", NAME_AND_VALUE, set_local_variable, 0},
     {"wdir,wd", 1, set_directory, 0},
     {"path", 1, set_path, 0},
+    {"initial-errhandler", 1, set_initial_errhandler, 0},
     {"l,prepend-rank", FLAG(tag_rank)},
     {"tag-output", FLAG(tag_stream)},
     {"output-filename", 1, set_output_folder, 0},
