@@ -288,5 +288,5 @@ static void status_fields(void)
 }
 
 TEST_MAIN(CASE(any), CASE(some), CASE(some_leaves_out_none_that_has_arrived), CASE(errors_go_in_statuses),
-          CASE(cancelling), CASE(a_send_to_oneself_is_cancelled_at_once), CASE(freed_sends_still_arrive),
-          CASE(misused_requests), CASE(generalized), CASE(status_fields))
+          CASE(only_waitall_marks_success), CASE(cancelling), CASE(a_send_to_oneself_is_cancelled_at_once),
+          CASE(freed_sends_still_arrive), CASE(misused_requests), CASE(generalized), CASE(status_fields))
