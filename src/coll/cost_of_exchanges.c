@@ -204,15 +204,25 @@ vb_picoseconds vb_cost_reduce_then_scatter(const struct vb_load *load)
     return vb_cost_whole_knomial(&all, true) + vb_cost_gather_knomial(load);
 }
 
+/* Data moves only toward higher ranks. So a chain of eager messages that wait for each other leaves each node
+ * at most once, and is too short to have one in every round unless the ranks are a power of two. */
 vb_picoseconds vb_cost_scan_doubling(const struct vb_load *load)
 {
     vb_picoseconds time = 0;
 
     for (int64_t distance = 1; distance < load->ranks; distance *= 2) {
-        struct round round = {load->bytes, 1, shifted_out(load, distance), true, 2 * distance < load->ranks,
-                              false};
+        struct round near = {load->bytes, 1, .reduces = true, .both_ways = 2 * distance < load->ranks};
+        struct round round = near;
+        int64_t hops_left = log2_down(load->ranks) - log2_down(distance);
 
-        time += round_time(load, round) + (distance > 1) * staging(&round);
+        round.crossing = shifted_out(load, distance);
+        if (hops_left == 0)
+            time += round_period(load, round);
+        else if (load->blocked && hops_left >= load->nodes)
+            time += larger(round_time(load, near), round_period(load, round));
+        else
+            time += round_time(load, round);
+        time += (distance > 1) * staging(&round);
     }
     return time;
 }

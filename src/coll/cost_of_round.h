@@ -46,6 +46,11 @@ static inline int64_t divide_up(int64_t a, int64_t b)
     return (a + b - 1) / b;
 }
 
+static inline int64_t log2_down(int64_t value)
+{
+    return 63 - __builtin_clzll((uint64_t)value);
+}
+
 /* What one message takes of its sender's CPU, or of its receiver's. */
 static inline vb_picoseconds handling(const struct round *round, bool receives)
 {
@@ -153,7 +158,7 @@ static inline struct vb_load among_leaders(const struct vb_load *load)
     struct vb_load leaders = *load;
 
     leaders.ranks = load->nodes;
-    leaders.width = 1;
+    leaders.width = leaders.alignment = 1;
     leaders.blocked = true;
     return leaders;
 }
@@ -171,8 +176,7 @@ static inline struct vb_load inside_node(const struct vb_load *load)
 /* Whether aligned groups of `span` ranks reach beyond a node. */
 static inline bool leaves_node(const struct vb_load *load, int64_t span)
 {
-    return load->nodes > 1 &&
-           (!load->blocked || load->width * load->nodes != load->ranks || load->width % span);
+    return load->nodes > 1 && (!load->blocked || load->alignment % span);
 }
 
 /* How many of a node's ranks have a partner on another node, `distance` ranks on. */

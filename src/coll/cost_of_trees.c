@@ -55,16 +55,11 @@ static void add_pipeline(struct pipeline *pipeline, const struct vb_load *load, 
     /* A node that holds the top of a subtree has an edge for each of its levels. */
     if (children > 1 && load->width > 1)
         across.crossing = smaller(2 * load->width, far + 2);
-    pipeline->period +=
-        larger(near ? round_period(load, inside) + work(&onward) : 0, far ? round_period(load, across) : 0);
+    vb_picoseconds period = near ? round_period(load, inside) + work(&onward) : 0;
     onward.crossing = 1;
     if (far)
-        pipeline->period = larger(pipeline->period, work(&across) + work(&onward));
-}
-
-static int64_t log2_down(int64_t value)
-{
-    return 63 - __builtin_clzll((uint64_t)value);
+        period = larger(period, larger(round_period(load, across), work(&across) + work(&onward)));
+    pipeline->period += period;
 }
 
 static void add_chain(struct pipeline *pipeline, const struct vb_load *load)

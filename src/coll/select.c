@@ -89,13 +89,9 @@ static bool is_candidate(const struct vb_algorithm *algorithm, const struct ques
 static struct vb_choice ask_model(const struct question *question, const struct vb_shape *shape)
 {
     const struct vb_problem *problem = &question->problem;
-    struct vb_load load = {problem->collective,
-                           shape->size,
-                           shape->nodes,
-                           shape->widest,
-                           shape->blocked,
-                           shape->crowded,
-                           .bytes = (int64_t)problem->bytes};
+    struct vb_load load = {
+        problem->collective, shape->size,    shape->nodes,   shape->widest,
+        shape->alignment,    shape->blocked, shape->crowded, .bytes = (int64_t)problem->bytes};
     struct vb_choice best = {0};
 
     for (const struct vb_algorithm *it = NULL; (it = vb_algorithm_next(problem->collective, it));)

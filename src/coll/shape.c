@@ -58,6 +58,17 @@ static void list_units(struct vb_units *units, const struct member *members, int
     }
 }
 
+static int greatest_common_divisor(int a, int b)
+{
+    while (b) {
+        int rest = a % b;
+
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 void vb_shape_init(struct vb_shape *shape, const struct vb_site *sites, int size, bool crowded)
 {
     struct member *members = vb_allocate_or_die((size_t)size * sizeof *members, "a team's shape");
@@ -86,6 +97,8 @@ void vb_shape_init(struct vb_shape *shape, const struct vb_site *sites, int size
             shape->widest = vb_shape_node_size(shape, i);
     }
     shape->nodes = shape->tiers[VB_TIER_NODE].count;
+    for (int i = 0; i < shape->nodes; i++)
+        shape->alignment = greatest_common_divisor(shape->tiers[VB_TIER_NODE].leader[i], shape->alignment);
     shape->crowded = crowded && shape->nodes == 1;
 }
 

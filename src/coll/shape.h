@@ -22,6 +22,7 @@ struct vb_units {
 struct vb_shape {
     int size, nodes;
     int widest;            /* the most ranks on one node */
+    int alignment;         /* the greatest divisor of every node's first rank */
     bool blocked;          /* each node holds one run of ranks */
     bool domains_in_order; /* sorting a node's ranks by domain leaves them in place */
     bool crowded;          /* one node, whose ranks outnumber its CPUs */
