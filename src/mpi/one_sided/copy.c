@@ -7,6 +7,9 @@
 
 enum { STAGED_PIECE_MAX = 256 * VB_KIB };
 
+/* An update costs two system calls a chunk, so its chunks are long where the operand needs no packing. */
+enum { LONG_CHUNK = 64 * VB_KIB };
+
 /* A walk over the target's runs, and the local buffer's packed form beside it. */
 struct movement {
     enum vb_rdma_action action;
@@ -59,16 +62,24 @@ static void move(struct vb_win *win, struct vb_target *target, struct movement m
     }
 }
 
+static bool needs_packing(const struct vb_operation *operation)
+{
+    return operation->effect != VB_EFFECT_KEEP && !vb_buffer_is_dense(&operation->origin);
+}
+
 static void update_chunk(struct vb_win *win, struct vb_target *target, const struct vb_operation *operation,
                          size_t offset, size_t length)
 {
-    char values[VB_CHUNK_MAX], operand[VB_CHUNK_MAX];
+    char values[LONG_CHUNK], packed[VB_CHUNK_MAX];
+    const char *operand = packed;
     struct vb_cursor cursor = vb_cursor_at(&operation->target, offset, length);
     struct movement movement = {.action = VB_RDMA_READ, .local = vb_bytes(values, length)};
     enum vb_effect effect = operation->effect;
 
-    if (effect != VB_EFFECT_KEEP)
-        vb_pack(&operation->origin, offset, operand, vb_operand_length(effect, length));
+    if (needs_packing(operation))
+        vb_pack(&operation->origin, offset, packed, length);
+    else if (effect != VB_EFFECT_KEEP)
+        operand = (char *)vb_buffer_start(&operation->origin) + offset;
     vb_guard_take(target->locks);
     if (effect != VB_EFFECT_REPLACE || operation->result.type) {
         move(win, target, movement, cursor);
@@ -97,7 +108,7 @@ void vb_operation_copy(struct vb_win *win, struct vb_target *target, const struc
         move(win, target, movement, vb_cursor_at(&operation->target, 0, operation->length));
         return;
     }
-    size_t chunk = vb_operation_whole(operation, VB_CHUNK_MAX);
+    size_t chunk = vb_operation_whole(operation, needs_packing(operation) ? VB_CHUNK_MAX : LONG_CHUNK);
     for (size_t offset = 0; offset < operation->length; offset += chunk)
         update_chunk(win, target, operation, offset, vb_min(chunk, operation->length - offset));
 }

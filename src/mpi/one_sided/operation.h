@@ -25,7 +25,8 @@ struct vb_operation {
     struct vb_request *request;
 };
 
-/* The most that is done under one hold of the guard, or travels in one packet. */
+/* The most that is packed at once, done to local memory under one hold of the guard, or sent in one packet.
+ */
 enum { VB_CHUNK_MAX = 16 * VB_KIB };
 
 /* The longest piece up to `limit` bytes that cuts no element. */
