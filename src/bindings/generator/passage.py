@@ -107,7 +107,7 @@ class Call:
         if parameter.is_written:
             return self.integer_result(parameter, kind)
         way = Passage(name)
-        if self.abi.translates(kind) and self.hot and kind in (KINDS["dest"], KINDS["rank"]):
+        if self.abi.translates(kind) and self.hot and kind.constants in ("source", "tag"):
             way.before.append(Check(f"{name} >= 0", ""))
         elif self.abi.translates(kind):
             way = Passage(f"{name}_", [f"{kind.plain} {name}_ = vb_{kind.constants}_in({name});"])
@@ -213,10 +213,8 @@ class Call:
         count, datatype = (part.name for part in self.function.layout(parameter))
         names = f'"{name}", "{count}", "{datatype}"'
         failure = f"vb_bad_data({names}, vb_address_in({name}), {count}, {datatype}_)"
-        valid = f"vb_is_user_data({name}, {count}, {datatype}_)"
-        if self.hot and self.abi.foreign:
-            valid = f"(intptr_t){name} >= 0 && {valid}"
-        return Passage(name, [Check(valid, failure)])
+        check = "vb_is_common_data" if self.hot else "vb_is_user_data"
+        return Passage(name, [Check(f"{check}({name}, {count}, {datatype}_)", failure)])
 
     def checked_layouts(self) -> list[tuple[Parameter, Parameter]]:
         buffers = (p for p in self.function.parameters if p.kind == Buffer(typed=True) and not p.deferred)
@@ -237,13 +235,12 @@ class Call:
             return Passage(name)
         if parameter.is_array:
             way = self.scratch(parameter, "MPI_Status ", f"!vb_status_is_absent({name})")
-            way.before.append(f"vb_statuses_blank({name}_, {name}_length);")
-            way.after.append(f"vb_statuses_out({name}, {name}_, {name}_length);")
+            way.before.append(f"if ({name}_length) vb_statuses_blank({name}_, {name}_length);")
+            way.after.append(f"if ({name}_length) vb_statuses_out({name}, {name}_, {name}_length);")
             return way
         if parameter.direction == "out":
-            wanted = f"vb_status_is_absent({name}) ? NULL : &{name}_"
             result = f"if (!vb_status_is_absent({name})) vb_status_out({name}, &{name}_);"
-            return Passage(wanted, [f"MPI_Status {name}_ = vb_status_blank();"], [result])
+            return Passage(f"vb_status_stand_in({name}, &{name}_)", [f"MPI_Status {name}_;"], [result])
         way = Passage(f"&{name}_", [f"MPI_Status {name}_ = vb_status_in({name});"])
         if parameter.is_written:
             way.on_success.append(f"vb_status_out({name}, &{name}_);")

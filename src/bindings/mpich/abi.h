@@ -81,9 +81,13 @@ void vb_address_out(void *stored);
 
 VB_INLINE bool vb_is_user_data(const void *buffer, MPI_Count count, const struct vb_datatype *type)
 {
-    if (vb_likely((intptr_t)buffer > (intptr_t)MPI_IN_PLACE))
-        return vb_is_data(buffer, count, type);
     return vb_is_data(vb_address_in(buffer), count, type);
+}
+
+/* It may refuse rare buffers that vb_is_user_data accepts. */
+VB_INLINE bool vb_is_common_data(const void *buffer, MPI_Count count, const struct vb_datatype *type)
+{
+    return vb_likely((intptr_t)buffer >= 0) && vb_is_data(buffer, count, type);
 }
 
 /* Statuses. A body leaves some fields alone, so it gets a blank status, and only what it filled is copied. */
@@ -98,6 +102,15 @@ VB_INLINE bool vb_status_is_absent(const vb_user_status *status)
 VB_INLINE MPI_Status vb_status_blank(void)
 {
     return (MPI_Status){VB_BLANK, VB_BLANK, VB_BLANK, {VB_BLANK, VB_BLANK}};
+}
+
+/* What the body gets for the user's status. */
+VB_INLINE MPI_Status *vb_status_stand_in(const vb_user_status *status, MPI_Status *own)
+{
+    if (vb_status_is_absent(status))
+        return MPI_STATUS_IGNORE;
+    *own = vb_status_blank();
+    return own;
 }
 
 MPI_Status vb_status_in(const vb_user_status *status);

@@ -36,6 +36,11 @@ VB_INLINE bool vb_is_user_data(const void *buffer, MPI_Count count, const struct
     return vb_is_data(buffer, count, type);
 }
 
+VB_INLINE bool vb_is_common_data(const void *buffer, MPI_Count count, const struct vb_datatype *type)
+{
+    return vb_is_data(buffer, count, type);
+}
+
 VB_INLINE bool vb_status_is_absent(const MPI_Status *status)
 {
     return status == MPI_STATUS_IGNORE;
