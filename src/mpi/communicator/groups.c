@@ -29,6 +29,7 @@ static vb_status check_rank(const struct vb_group *group, const char *array, int
     return VB_OK;
 }
 
+/* In two passes, so that no load waits for another and the cache misses of a large group overlap. */
 vb_status vb_mpi_group_translate_ranks(struct vb_group *group1, int n, const int *ranks1,
                                        struct vb_group *group2, int *ranks2)
 {
@@ -36,8 +37,11 @@ vb_status vb_mpi_group_translate_ranks(struct vb_group *group1, int n, const int
         int rank = ranks1[i];
         if (rank != MPI_PROC_NULL && check_rank(group1, "ranks1", i, rank))
             return MPI_ERR_RANK;
-        ranks2[i] = rank == MPI_PROC_NULL ? rank : vb_group_rank_of(group2, vb_group_member(group1, rank));
+        ranks2[i] = rank == MPI_PROC_NULL ? rank : (int)vb_group_member(group1, rank);
     }
+    for (int i = 0; i < n; i++)
+        if (ranks2[i] != MPI_PROC_NULL)
+            ranks2[i] = vb_group_rank_of(group2, (uint32_t)ranks2[i]);
     return VB_OK;
 }
 
