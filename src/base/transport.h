@@ -5,6 +5,8 @@
  * goes to vb_fatal, with both ends named. */
 #pragma once
 
+#include <sys/uio.h>
+
 #include "base/job.h"
 #include "base/status.h"
 
@@ -158,4 +160,8 @@ struct vb_transport {
     /* The calling CPU does the work of `rdma`, so a copy ends sooner when each side takes half. Such
      * a transport answers VB_DONE to every operation, needs no registration and carries no notices. */
     bool rdma_uses_cpu;
+    /* With such a transport: copies between packed bytes and up to 1,024 runs of a peer's memory, under 2
+     * GiB. */
+    void (*copy_runs)(struct vb_endpoint *endpoint, bool writing, void *packed, const struct iovec *runs,
+                      size_t count);
 };

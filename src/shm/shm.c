@@ -156,4 +156,5 @@ const struct vb_transport vb_shm_transport = {
     .end_long_receive = vb_shm_end_long_receive,
     .rdma = vb_shm_rdma,
     .rdma_uses_cpu = true,
+    .copy_runs = vb_shm_copy_runs,
 };

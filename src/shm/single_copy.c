@@ -16,6 +16,8 @@ enum { SINGLE_COPY_AUTO, SINGLE_COPY_ALWAYS, SINGLE_COPY_NEVER };
 /* Between CPUs that share a cache, the ring is usually the faster up to here. */
 enum { NEAR_RING_MAX = 2 * VB_MIB };
 
+enum { CALL_MAX = 1024 * VB_MIB }; /* the kernel moves under 2 GiB in one call */
+
 /* Under Yama only the named process and its descendants get access: the launcher's daemon and its ranks.
  * Without Yama the call fails, and is not needed. */
 void vb_shm_permit_single_copy(void)
@@ -70,25 +72,34 @@ void vb_shm_end_long_receive(struct vb_endpoint *base)
     vb_method_end(vb_shm_endpoint(base)->chooser, vb_nanoseconds());
 }
 
-enum vb_outcome vb_shm_rdma(struct vb_endpoint *base, struct vb_rdma *operation)
+/* The kernel stops short, with no error, at the first page that it cannot reach. */
+void vb_shm_copy_runs(struct vb_endpoint *base, bool writing, void *packed, const struct iovec *runs,
+                      size_t count)
 {
     const struct vb_inbox *inbox = vb_shm_endpoint(base)->inbox.base;
-    bool writing = operation->action == VB_RDMA_WRITE;
+    struct iovec local = {packed, 0};
+
+    for (size_t i = 0; i < count; i++)
+        local.iov_len += runs[i].iov_len;
+    ssize_t moved = (writing ? process_vm_writev : process_vm_readv)(inbox->pid, &local, 1, runs, count, 0);
+    int error = moved < 0 ? errno : EFAULT;
+    if (moved != (ssize_t)local.iov_len)
+        vb_fatal_lost_peer("cannot copy %zu bytes %s rank %u: %s. %s", local.iov_len, writing ? "to" : "from",
+                           base->process.rank, strerror(error),
+                           error == ESRCH ? "That rank has ended"
+                                          : "Check both ranks' buffers; if one is device memory, set "
+                                            "VERBENA_SHM_SINGLE_COPY=never");
+}
+
+enum vb_outcome vb_shm_rdma(struct vb_endpoint *base, struct vb_rdma *operation)
+{
     size_t length = operation->action == VB_RDMA_FLUSH ? 0 : operation->length;
 
-    for (size_t done = 0; done < length;) { /* one call moves at most 2 GiB */
-        struct iovec local = {(char *)operation->local + done, length - done};
-        struct iovec remote = {(void *)(uintptr_t)(operation->remote.address + done), length - done};
-        ssize_t moved =
-            (writing ? process_vm_writev : process_vm_readv)(inbox->pid, &local, 1, &remote, 1, 0);
+    for (size_t done = 0; done < length; done += CALL_MAX) {
+        struct iovec run = {(void *)(uintptr_t)(operation->remote.address + done),
+                            vb_min(length - done, CALL_MAX)};
 
-        if (moved <= 0)
-            vb_fatal_lost_peer("cannot copy %zu bytes %s rank %u: %s. %s", length, writing ? "to" : "from",
-                               base->process.rank, strerror(errno),
-                               errno == ESRCH ? "That rank has ended"
-                                              : "Check both ranks' buffers; if one is device memory, set "
-                                                "VERBENA_SHM_SINGLE_COPY=never");
-        done += (size_t)moved;
+        vb_shm_copy_runs(base, operation->action == VB_RDMA_WRITE, (char *)operation->local + done, &run, 1);
     }
     return VB_DONE;
 }

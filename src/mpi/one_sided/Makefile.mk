@@ -15,6 +15,7 @@ libverbena_la_SOURCES += \
 	src/mpi/one_sided/properties.c \
 	src/mpi/one_sided/put_get.c \
 	src/mpi/one_sided/remote.c \
+	src/mpi/one_sided/runs.c \
 	src/mpi/one_sided/shortcuts.h \
 	src/mpi/one_sided/window.h \
 	src/mpi/one_sided/wiring.c

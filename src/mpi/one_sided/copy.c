@@ -16,6 +16,7 @@ struct movement {
     struct vb_buffer local;
     size_t local_offset;
     struct vb_request *request;
+    bool finely_strided; /* only in a copied window; a served one sends packets */
 };
 
 static void move_piece(struct vb_win *win, struct vb_target *target, struct movement *movement,
@@ -48,7 +49,12 @@ static void move(struct vb_win *win, struct vb_target *target, struct movement m
 {
     size_t limit = vb_buffer_is_dense(&movement.local) ? SIZE_MAX : STAGED_PIECE_MAX;
     struct vb_attached region = {.key = target->key};
+    struct vb_endpoint *endpoint = vb_target_peer(win, target)->endpoint;
 
+    if (movement.finely_strided && endpoint->transport->copy_runs) {
+        vb_runs_move(endpoint, &target->key, movement.action == VB_RDMA_WRITE, &movement.local, cursor);
+        return;
+    }
     for (struct vb_run run; vb_cursor_next(&cursor, limit, &run);) {
         while (run.length > 0) {
             vb_pieces_throttle(win);
@@ -73,7 +79,9 @@ static void update_chunk(struct vb_win *win, struct vb_target *target, const str
     char values[LONG_CHUNK], packed[VB_CHUNK_MAX];
     const char *operand = packed;
     struct vb_cursor cursor = vb_cursor_at(&operation->target, offset, length);
-    struct movement movement = {.action = VB_RDMA_READ, .local = vb_bytes(values, length)};
+    struct movement movement = {.action = VB_RDMA_READ,
+                                .local = vb_bytes(values, length),
+                                .finely_strided = operation->finely_strided};
     enum vb_effect effect = operation->effect;
 
     if (needs_packing(operation))
@@ -104,7 +112,8 @@ void vb_operation_copy(struct vb_win *win, struct vb_target *target, const struc
         bool reading = operation->effect == VB_EFFECT_KEEP;
         struct movement movement = {.action = reading ? VB_RDMA_READ : VB_RDMA_WRITE,
                                     .local = reading ? operation->result : operation->origin,
-                                    .request = operation->request};
+                                    .request = operation->request,
+                                    .finely_strided = operation->finely_strided};
         move(win, target, movement, vb_cursor_at(&operation->target, 0, operation->length));
         return;
     }

@@ -78,7 +78,7 @@ static bool goes_in_packets(const struct vb_win *win, const struct vb_operation 
 {
     bool served = win->mode == VB_WIN_SERVED || win->epoch == VB_EPOCH_FENCE || win->epoch == VB_EPOCH_START;
 
-    return served && (operation->atomic || is_finely_strided(operation));
+    return served && (operation->atomic || operation->finely_strided);
 }
 
 static vb_status admit(struct vb_win *win, int rank, MPI_Aint displacement, struct vb_operation *operation)
@@ -102,6 +102,7 @@ vb_status vb_operation_issue(struct vb_win *win, int rank, MPI_Aint displacement
     vb_request_count_up(operation->request);
     if (rank != MPI_PROC_NULL && operation->length) {
         struct vb_target *target = &win->targets[rank];
+        operation->finely_strided = !target->local && is_finely_strided(operation);
         if (target->local)
             vb_operation_apply(target, operation);
         else if (goes_in_packets(win, operation))

@@ -17,6 +17,7 @@ enum vb_effect {
 struct vb_operation {
     enum vb_effect effect;
     bool atomic;
+    bool finely_strided;     /* at a target that is not local */
     struct vb_op *op;        /* for REDUCE */
     struct vb_buffer origin; /* the operand, unless the effect is KEEP */
     struct vb_buffer result; /* takes the former values, if it has a type */
@@ -76,6 +77,10 @@ void vb_operation_apply(const struct vb_target *target, const struct vb_operatio
 
 /* With RDMA or single copy. An atomic one takes the target's guard, so the window must be a copied one. */
 void vb_operation_copy(struct vb_win *win, struct vb_target *target, const struct vb_operation *operation);
+
+/* Its way with fine strides, where the transport has `copy_runs`. It is done on return. */
+void vb_runs_move(struct vb_endpoint *endpoint, const struct vb_key *key, bool writing,
+                  const struct vb_buffer *local, struct vb_cursor cursor);
 
 /* As packets, and the target's half of that. `asker` is NULL unless it wants the former values. */
 void vb_operation_send(struct vb_win *win, struct vb_target *target, const struct vb_operation *operation);

@@ -1,4 +1,4 @@
-/* What a contiguous put or get costs, by the library's own counters.
+/* What a put or get costs, by the library's own counters.
  * Ranks: 2
  * Not in tcp: there the target carries out puts and gets */
 #include "windows.h"
@@ -83,4 +83,36 @@ static void one_work_request_each_and_nothing_at_the_target(void)
     MPI_Info_free(&info);
 }
 
-TEST_MAIN(CASE(one_work_request_each_and_nothing_at_the_target))
+/* Close runs are read as one stretch, and distant ones by a list. */
+static void short_runs_share_a_copy(void)
+{
+    enum { RUNS = 1000, WIDEST = 100 };
+    int given[RUNS], got[RUNS];
+
+    for (int stride = 2; stride <= WIDEST; stride += WIDEST - 2) {
+        struct window window = window_open(CREATED, sizeof given * WIDEST);
+        const int *memory = window.memory;
+        MPI_Datatype strided;
+
+        MPI_Type_vector(RUNS, 1, stride, MPI_INT, &strided);
+        MPI_Type_commit(&strided);
+        FOR (i, RUNS)
+            given[i] = i + 1;
+        epoch_begin(LOCK, window.win);
+        start_counting();
+        MPI_Put(given, RUNS, MPI_INT, NEXT, 0, 1, strided, window.win);
+        MPI_Win_flush(NEXT, window.win);
+        MPI_Get_accumulate(given, RUNS, MPI_INT, got, RUNS, MPI_INT, NEXT, 0, 1, strided, MPI_SUM,
+                           window.win);
+        CHECK(counted(COPIES) <= 6);
+        MPI_T_finalize();
+        epoch_end(LOCK, window.win);
+        CHECK(memcmp(got, given, sizeof got) == 0);
+        FOR (i, RUNS * stride)
+            CHECK_EQ(memory[i], i % stride ? 0 : 2 * given[i / stride]);
+        MPI_Type_free(&strided);
+        window_close(&window);
+    }
+}
+
+TEST_MAIN(CASE(one_work_request_each_and_nothing_at_the_target), CASE(short_runs_share_a_copy))
