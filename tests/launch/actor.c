@@ -100,6 +100,20 @@ static void fail(const char *how, int code)
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
+/* On a communicator of their own, the last rank skips a collective that the rest wait in. */
+static void part_ways(void)
+{
+    MPI_Comm comm;
+
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    MPI_Comm_set_name(comm, "solver");
+    say_ready();
+    if (rank < size - 1)
+        MPI_Bcast(&size, 1, MPI_INT, size - 1, comm);
+    else
+        MPI_Recv(NULL, 0, MPI_INT, 0, 3, comm, MPI_STATUS_IGNORE);
+}
+
 static void hang(const char *how)
 {
     if (strcmp(how, "tags") == 0)
@@ -150,6 +164,8 @@ int main(int argc, char **argv)
         reduce_and_count();
     else if (strcmp(role, "fail") == 0)
         fail(argv[2], atoi(argv[3]));
+    else if (strcmp(role, "hang") == 0 && strcmp(argv[2], "collective") == 0)
+        part_ways();
     else if (strcmp(role, "hang") == 0)
         hang(argv[2]);
     else if (strcmp(role, "atexit") == 0)

@@ -45,6 +45,21 @@ def test_placement_on_hosts(tree, arguments, expected):
     assert hosts_of(tree, *arguments.split()) == expected
 
 
+@pytest.mark.parametrize("dashes", ["-", "--"])
+def test_long_options_take_one_dash_or_two(tree, dashes):
+    options = ("=hosts a:9,b:9 =npernode 2 =np 4 =bind-to none =use-hwthread-cpus =tag-output =timeout 60 "
+               "=wdir / =genv A b =env C d =oversubscribe =allow-run-as-root =genvall")
+    result = tree.mpirun(*PRETEND, *options.replace("=", dashes).split(), "sh", "-c",
+                         'echo "$A$C $(pwd -P) $MPI_LOCALNRANKS"')
+    assert sorted(result.stdout.splitlines()) == [f"[1,{rank}]<stdout>: bd / 2" for rank in range(4)]
+
+
+def test_ssh_is_the_default_agent(tree, tmp_path):
+    script(tmp_path / "ssh", '#!/bin/bash\necho "$*" >"$0.log"\nexec "${@: -2}"\n')
+    tree.mpirun("-H", "me@far", "true", env={"PATH": f"{tmp_path}:{tree.env['PATH']}"})
+    assert (tmp_path / "ssh.log").read_text().endswith(f"me@far {(tree.bin / 'mpirun').resolve()} --daemon\n")
+
+
 CLEAN = "a slots=2\nb:2\nc\nc\nme@d\nnode[01-02]\n"
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from support.commands import cannot_run
-from support.launching import PRETEND, actor, agent, await_ranks, described, read_line
+from support.launching import PRETEND, actor, agent, await_ranks, described, read_line, script
 
 NOBODY = 65534
 
@@ -77,12 +77,18 @@ def test_another_user_can_neither_look_in_nor_join(tree):
         job.finish(status=143)
 
 
-def frame(kind, to, body):
-    return struct.pack("<4I", len(body), kind, 0, to) + body
+def frame(kind, to, body, sender=0):
+    return struct.pack("<4I", len(body), kind, sender, to) + body
 
 
 def string(text):
     return struct.pack("<I", len(text) + 1) + text + b"\0"
+
+
+def random_body(chance):
+    """Mostly small numbers, which pass for a job and a rank, so that the later fields are reached too."""
+    fields = [struct.pack("<I", number) for number in (0, 0, 0, 0, 1, 1, 2, 5, 0xffffffff)] + [string(b"word")]
+    return b"".join(chance.choice([*fields, chance.randbytes(4)]) for _ in range(chance.randrange(9)))
 
 
 SETUP = frame(0, 0x7ffffffe, struct.pack("<6I", 1, 2, 60, 20, 1, 0) + string(b"a") + string(b"/nowhere")
@@ -94,11 +100,29 @@ def test_a_daemon_survives_random_messages(tree, full, seed):
     """It may refuse them and exit, but never by a signal."""
     chance = random.Random(seed)
     for _ in range(300 if full else 15):
-        words = [chance.choice([0, 1, 2, 5, 0xffffffff, chance.getrandbits(32)])
-                 for _ in range(chance.randrange(9))]
         noise = frame(chance.randrange(28), chance.choice([0, 1, 3, 0x7fffffff, chance.getrandbits(32)]),
-                      struct.pack(f"<{len(words)}I", *words))
+                      random_body(chance))
         messages = SETUP * chance.choice([0, 1, 1, 1]) + noise
         daemon = subprocess.run([tree.bin / "mpirun", "--daemon"], input=messages,
                                 capture_output=True, timeout=20, check=False)
         assert daemon.returncode in (0, 1) and b"signal" not in daemon.stderr, noise.hex()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_mpirun_survives_random_messages(tree, full, tmp_path, seed):
+    """A stand-in for a daemon says hello, gets the job started, and then talks nonsense and exits."""
+    protocol = (tree.source / "utils/mpirun/tree/protocol.h").read_text()
+    kinds = re.findall(r"^    MESSAGE_(\w+),", protocol, re.M)
+    marker = re.search(r'PROTOCOL_MARKER "\\n(.*)\\n"', protocol)[1]
+    greeting = f"\n{marker}\n".encode() + frame(kinds.index("HELLO"), 0, struct.pack("<I", 1) * 16, sender=1)
+    stand_in = script(tmp_path / "agent", '#!/bin/sh\nexec cat "$0.says"\n')
+    chance, endings = random.Random(seed), []
+    for _ in range(300 if full else 15):
+        noise = b"".join(frame(chance.randrange(kinds.index("HELLO"), len(kinds)), 0, random_body(chance),
+                               sender=chance.choice([1] * 8 + [0, 2])) for _ in range(3))
+        (tmp_path / "agent.says").write_bytes(greeting + noise)
+        result = subprocess.run([tree.bin / "mpirun", "--launch-agent", stand_in, "-H", "a:2", "true"],
+                                stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=False)
+        assert result.returncode >= 0, noise.hex()
+        endings.append(result.stderr)
+    assert any(b"lost the daemon on a" in ending for ending in endings)
