@@ -143,8 +143,10 @@ static bool post_notice(struct vb_slot *slot)
     return true;
 }
 
-static void begin_watching(struct vb_slot *slot)
+static void begin_watching(struct vb_slot *slot, const struct vb_peer *poster)
 {
+    slot->vigil = (struct vb_vigil){.context = slot->execution->binding.key.edge.context, .peer = poster};
+    vb_list_append(&vb_vigils, &slot->vigil.link);
     slot->watches = true;
     slot->execution->watching++;
     slot->execution->pending++;
@@ -162,7 +164,7 @@ static bool share(struct vb_slot *slot)
         return true;
     if (slot->step.length < PATIENT_LENGTH || !vb_bulletin_will_clear(&key))
         return false;
-    begin_watching(slot);
+    begin_watching(slot, NULL);
     return true;
 }
 
@@ -211,7 +213,7 @@ unsigned vb_slot_start(struct vb_slot *slot)
     }
     prepare_to_receive(slot);
     if (step->shared && step->length <= VB_NOTICE_MAX && vb_bulletin_reaches(peer)) {
-        begin_watching(slot);
+        begin_watching(slot, peer);
     } else {
         execution->pending++;
         vb_edge_receive(&slot->transfer, peer, vb_binding_key(&execution->binding, step).edge);
@@ -251,6 +253,7 @@ bool vb_slot_watch(struct vb_slot *slot)
     } else {
         return false;
     }
+    vb_list_remove(&vb_vigils, &slot->vigil.link);
     slot->watches = false;
     execution->watching--;
     execution->pending--;

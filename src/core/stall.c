@@ -22,6 +22,8 @@ struct report {
     size_t rank_count;
 };
 
+struct vb_list vb_vigils;
+
 static bool (*find_context)(uint64_t context, struct vb_context_view *view);
 
 void vb_stall_set_finder(bool (*find)(uint64_t context, struct vb_context_view *view))
@@ -78,10 +80,11 @@ static void add_receive(struct report *report, struct vb_header pattern)
         add_rank(report, vb_group_member(view.peers, source));
 }
 
-static void add_edge(struct report *report, const struct vb_peer *peer, struct vb_header key)
+static void add_edge(struct report *report, const struct vb_peer *peer, uint64_t context)
 {
-    add_line(&report->awaited, "other ranks to take part in a collective on %s", view_of(key.context).name);
-    add_rank(report, peer->index);
+    add_line(&report->awaited, "other ranks to take part in a collective on %s", view_of(context).name);
+    if (peer)
+        add_rank(report, peer->index);
 }
 
 static void add_rendezvous(struct report *report, const struct vb_transfer *transfer)
@@ -92,7 +95,7 @@ static void add_rendezvous(struct report *report, const struct vb_transfer *tran
     int rank = view.peers ? vb_group_rank_of(view.peers, index) : (int)index;
 
     if (transfer->lane == VB_LANE_EDGE) {
-        add_edge(report, transfer->peer, key);
+        add_edge(report, transfer->peer, key.context);
         return;
     }
     add_line(&report->awaited, "rank %d to %s %zu bytes with tag %d on %s", rank,
@@ -106,7 +109,7 @@ static void add_peer(struct report *report, const struct vb_peer *peer)
     const struct vb_entry *awaited = vb_queue_oldest(&peer->awaited), *early = vb_queue_oldest(&peer->early);
 
     if (awaited)
-        add_edge(report, peer, awaited->key);
+        add_edge(report, peer, awaited->key.context);
     if (early)
         add_line(&report->unmatched, "data for a collective on %s", view_of(early->key.context).name);
     if (peer->held || peer->filling) {
@@ -137,6 +140,8 @@ void vb_stall_report(unsigned seconds)
         add_receive(&report, ((const struct vb_entry *)link)->key);
     for (uint32_t after = 0, i = 0; i < RANKS_MAX && (transfer = vb_rendezvous_next(&after)); i++)
         add_rendezvous(&report, transfer);
+    for (link = vb_vigils.first; link; link = link->next)
+        add_edge(&report, ((const struct vb_vigil *)link)->peer, ((const struct vb_vigil *)link)->context);
     for (uint32_t i = 0; i < vb_engine.peer_count; i++)
         if (vb_engine.peers[i])
             add_peer(&report, vb_engine.peers[i]);

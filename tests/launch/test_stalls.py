@@ -3,6 +3,8 @@
 import re
 import signal
 
+import pytest
+
 from support.launching import PRETEND, actor, await_ranks, read_line
 
 
@@ -33,6 +35,18 @@ def test_a_ring_is_merged(tree):
   ranks 0-11: in MPI_Recv for N s, alike but for the numbers; rank 0 is
       waiting for a message from rank 1 with tag 7 on MPI_COMM_WORLD
   a cycle of waiting, which is likely a deadlock: rank 0 -> 1 -> 2 -> 3 -> 4 -> 5 -> 6 -> 7 -> ... -> 11 -> 0
+""")
+
+
+@pytest.mark.parametrize("hosts", ["a:4", "a,b,c,d"])
+def test_ranks_in_a_collective_name_their_communicator_and_close_a_cycle(tree, hosts):
+    report = report_on_quit(tree, hosts, 4, "collective")
+    assert report.startswith("""\
+  ranks 0-2: in MPI_Bcast for N s
+      waiting for other ranks to take part in a collective on solver
+  rank 3: in MPI_Recv for N s
+      waiting for a message from rank 0 with tag 3 on solver
+  a cycle of waiting, which is likely a deadlock: rank 0 -> 3 -> 0
 """)
 
 
