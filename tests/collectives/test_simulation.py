@@ -32,7 +32,8 @@ def slow(*values):
 
 @pytest.mark.parametrize("ranks, width, sizes", [
     (2, 2, SIZES), (8, 8, SIZES), (32, 32, SIZES), (16, 1, SIZES), (64, 32, SIZES), (96, 32, SIZES),
-    (3, 3, {"scan": (64, 3000)}), (16, 8, {"scan": (216,)}), (24, 4, {"bcast": (600000,), "reduce": (40000,)}),
+    (3, 3, {"scan": (64, 3000)}), (16, 8, {"scan": (216,)}),
+    (24, 4, {"bcast": (600000,), "reduce": (40000,)}),
     (9, 8, {"reduce": (1056,), "reduce_scatter_block": (8,)}),
     slow(100, 1, SIZES), slow(200, 8, SIZES), slow(256, 32, SIZES),
     slow(1024, 32, CHARTED), slow(4096, 32, CHARTED),

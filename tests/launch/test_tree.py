@@ -87,7 +87,8 @@ def string(text):
 
 def random_body(chance):
     """Mostly small numbers, which pass for a job and a rank, so that the later fields are reached too."""
-    fields = [struct.pack("<I", number) for number in (0, 0, 0, 0, 1, 1, 2, 5, 0xffffffff)] + [string(b"word")]
+    fields = [struct.pack("<I", number) for number in (0, 0, 0, 0, 1, 1, 2, 5, 0xffffffff)]
+    fields.append(string(b"word"))
     return b"".join(chance.choice([*fields, chance.randbytes(4)]) for _ in range(chance.randrange(9)))
 
 

@@ -115,11 +115,11 @@ bool nodes_take_hello(struct message *message)
 static void vacate(struct node *node)
 {
     tdelete(node, &by_name, compare_names);
-    if (node == own_node)
-        own_node = NULL;
     node->asked = false;
     node->vacant = true;
     vacant_count++;
+    if (node == own_node)
+        own_node = NULL;
 }
 
 void node_lose(struct node *node, char *words)
