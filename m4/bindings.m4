@@ -7,7 +7,9 @@ AM_CONDITIONAL([WITH_MPICH_ABI], [test "$enable_mpich_abi" != no])
 AC_ARG_ENABLE([fortran], [AS_HELP_STRING([--disable-fortran], [leave out mpif.h, the modules and mpifort])])
 AC_REQUIRE([AC_PROG_FC])
 have_fortran=no
-AS_IF([test "$enable_fortran" != no && test -n "$FC"], [VB_CHECK_FORTRAN])
+# A cross build that finds no Fortran compiler for its host is offered this machine's own.
+AS_IF([test "$cross_compiling" = yes && test -n "$ac_ct_FC"], [],
+      [test "$enable_fortran" != no && test -n "$FC"], [VB_CHECK_FORTRAN])
 AS_IF([test "$enable_fortran" = yes && test $have_fortran = no],
       [AC_MSG_ERROR([the Fortran bindings need gfortran 9 or later, with 4-byte default integers])])
 AS_IF([test -z "$enable_fortran" && test $have_fortran = no],

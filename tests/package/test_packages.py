@@ -149,11 +149,16 @@ def test_aarch64(tree, unpacked):
         commands.run("mmdebstrap", "--variant=extract", "--architectures=arm64", "--skip=check/qemu",
                      f"--include={libraries},libc6-dev", release, root.with_suffix(".new"), **LONG)
         root.with_suffix(".new").rename(root)
+    for link in root.glob("usr/lib/aarch64-linux-gnu/*.so"):  # such as libm.so, which leads out of the root
+        if link.is_symlink() and (target := link.readlink()).is_absolute():
+            link.unlink()
+            link.symlink_to(f"../../..{target}")
     libraries = [f"{root}/{folder}/aarch64-linux-gnu" for folder in ("lib", "usr/lib")]
     env = {"PKG_CONFIG_SYSROOT_DIR": root, "PKG_CONFIG_LIBDIR": f"{libraries[1]}/pkgconfig"}
     commands.run("./configure", "--host=aarch64-linux-gnu", "--enable-werror", "--with-verbs",
                  f"CPPFLAGS=-idirafter {root}/usr/include -idirafter {root}/usr/include/aarch64-linux-gnu",
-                 f"LDFLAGS=-Wl,-rpath-link,{':'.join(libraries)}", cwd=unpacked, env=env, **LONG)
+                 f"LDFLAGS=--sysroot={root} -Wl,-rpath-link,{':'.join(libraries)}",
+                 cwd=unpacked, env=env, **LONG)
     for target in "all", "test-programs":
         commands.run("make", "--silent", JOBS, target, cwd=unpacked, env=env, **LONG)
     result = commands.run("unshare", "--mount", "--map-root-user", "sh", "-ec", """

@@ -44,6 +44,8 @@ static void need_collapse(void)
 {
     if (madvise(new_full_frames(1), VB_HUGE_FRAME, MADV_COLLAPSE) != 0)
         cr_skip_test("this kernel collapses no pages");
+    if (madvise(new_frames(1), PAGE, -1) == 0)
+        cr_skip_test("this emulator accepts any advice, and follows none");
 }
 
 TestSuite(huge_pages, .init = set_up);
@@ -73,7 +75,7 @@ Test(huge_pages, a_frame_with_a_hole_is_left)
     cr_assert_eq(collapses_after(frame, VB_MIB, 100), 0);
 }
 
-Test(huge_pages, the_program_can_forbid_it)
+Test(huge_pages, the_program_can_forbid_it, .init = need_collapse)
 {
     unsigned char *frame = new_full_frames(1);
 
