@@ -5,7 +5,8 @@ A virtual machine's two CPUs are moved between near and far cores from one launc
 which changes every figure severalfold. Each sample therefore carries the cache-line `handover`
 time measured beside it, and a row compares only samples taken at the same distance; `runs` is the
 fewest samples behind any of its figures. A case's lead is the geometric mean over its rows.
-Peers come from conda-forge and are installed under $PEERS by micromamba on first use.
+Peers come from conda-forge and are installed under $PEERS by micromamba on first use. The peer
+mpich-abi is Verbena itself, under a program built with Debian's MPICH.
 """
 import argparse
 import bisect
@@ -31,6 +32,7 @@ KNOWN: dict[str, tuple[str, str, list[str], dict[str, str]]] = {
     "mvapich": ("mvapich", "mvapich", [], {}),
     "impi": ("impi_rt", "mpich5", [], {"I_MPI_FABRICS": "shm", "I_MPI_ROOT": str(PEERS / "impi")}),
 }
+MPICH_ABI = "mpich-abi"
 DISTANCES = [0.045, 0.15, 0.35]  # handover times that part: one core, one cache, one socket, further
 CROWDED = ["coll.barrier", "coll.allreduce.8", "coll.alltoallw.256", "comm.dup"]
 
@@ -64,6 +66,9 @@ def prepare(name: str, prefix: str, scratch: Path) -> Mpi:
         if subprocess.run(build, capture_output=True).returncode:
             subprocess.run([*build, "-DWITHOUT_RMA"], check=True)
         return Mpi([f"{prefix}/bin/mpirun"], program, dict(os.environ))
+    if name == MPICH_ABI:
+        subprocess.run(["mpicc.mpich", "-O2", "-w", *sources, "-o", program], check=True)
+        return Mpi([f"{prefix}/bin/mpirun", "--abi", "mpich"], program, dict(os.environ))
     _, abi, flags, extra = KNOWN[name]
     for needed in {name, abi}:
         if not (PEERS / needed).exists():
@@ -147,8 +152,8 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=9)
     args = parser.parse_args()
     names = [*args.peers.split(","), "ours"]
-    if not set(names[:-1]) <= set(KNOWN):
-        parser.error(f"the peers are {', '.join(KNOWN)}")
+    if not set(names[:-1]) <= {*KNOWN, MPICH_ABI}:
+        parser.error(f"the peers are {', '.join(KNOWN)} and {MPICH_ABI}")
     samples: dict[str, SamplesByMpi] = defaultdict(lambda: defaultdict(list))
     with tempfile.TemporaryDirectory() as folder:
         mpis = {name: prepare(name, args.prefix, Path(folder)) for name in names}
