@@ -1,5 +1,6 @@
 /* Memory runs out. The call that needs it fails through its handler, and the library goes on working.
  * Ranks: 2
+ * Not in lab: its collectives move 20 MB, which is slow there
  * Not in sanitizers: they need more address space than any limit leaves */
 #include <sys/resource.h>
 
