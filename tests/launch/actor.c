@@ -162,6 +162,9 @@ int main(int argc, char **argv)
         describe();
     else if (strcmp(role, "count") == 0)
         reduce_and_count();
+    else if (strcmp(role, "barriers") == 0)
+        for (;;)
+            MPI_Barrier(MPI_COMM_WORLD);
     else if (strcmp(role, "fail") == 0)
         fail(argv[2], atoi(argv[3]));
     else if (strcmp(role, "hang") == 0 && strcmp(argv[2], "collective") == 0)

@@ -2,6 +2,7 @@
 
 import re
 import signal
+import time
 
 import pytest
 
@@ -11,6 +12,7 @@ from support.launching import PRETEND, actor, await_ranks, read_line
 def report_on_quit(tree, hosts, ranks, how):
     with tree.start("mpirun", *PRETEND, "-H", hosts, actor(tree), "hang", how) as job:
         await_ranks(job, ranks)
+        time.sleep(1.5)  # a shorter wait is not called a deadlock
         job.process.send_signal(signal.SIGQUIT)
         heading = read_line(job.process.stderr)
         assert "SIGQUIT" in heading and job.process.poll() is None
@@ -48,6 +50,11 @@ def test_ranks_in_a_collective_name_their_communicator_and_close_a_cycle(tree, h
       waiting for a message from rank 0 with tag 3 on solver
   a cycle of waiting, which is likely a deadlock: rank 0 -> 3 -> 0
 """)
+
+
+def test_a_job_that_is_only_long_is_not_called_a_deadlock(tree):
+    result = tree.mpirun("-n", 8, "--timeout", 1, actor(tree), "barriers", status=124)
+    assert "deadlock" not in result.stderr
 
 
 def test_timeout_points_to_the_rank_outside_mpi(tree):

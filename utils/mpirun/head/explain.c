@@ -176,9 +176,15 @@ struct visit {
     bool seen;
 };
 
-static void append_cycle(struct vb_writer *text, const uint32_t *ranks, uint32_t count)
+/* Ranks report at different moments, so in a healthy job short waits can seem to form a cycle. */
+static void append_cycle(const struct run *run, struct vb_writer *text, const uint32_t *ranks, uint32_t count)
 {
-    text_append(text, "\n  a cycle of waiting, which is likely a deadlock: rank ");
+    bool lasts = true;
+
+    for (uint32_t i = 0; i < count; i++)
+        lasts = lasts && run->ranks[ranks[i]].stall->seconds > 0;
+    text_append(text, "\n  a cycle of waiting, %s: rank ",
+                lasts ? "which is likely a deadlock" : "perhaps only for a moment");
     for (uint32_t i = 0; i < count; i++)
         if (i < CYCLE_STEPS_SHOWN || i == count - 1)
             text_append(text, "%u -> ", ranks[i]);
@@ -209,7 +215,7 @@ static void append_cycles(const struct run *run, struct vb_writer *text)
             }
             uint32_t awaited = stall->ranks[visit->next++];
             if (visits[awaited].depth > 0) {
-                append_cycle(text, path + visits[awaited].depth - 1, depth - visits[awaited].depth + 1);
+                append_cycle(run, text, path + visits[awaited].depth - 1, depth - visits[awaited].depth + 1);
                 visit->next = stall->rank_count;
                 found++;
             } else if (!visits[awaited].seen) {
