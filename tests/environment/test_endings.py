@@ -38,7 +38,8 @@ def test_the_initial_error_handler_is_reported_or_refused(tree, endings):
     result = tree.mpirun("-n", 1, "-initial-errhandler", "MPI_ERRORS_ABORT", endings, "tell", ":",
                          "-n", 1, "-initial-errhandler", "mpi_errors_return", endings, "tell")
     assert {"0 mpi_errors_abort", "1 mpi_errors_return"} < set(result.stdout.splitlines())
-    result = tree.mpirun("-n", 2, "-initial-errhandler", "mpi_error_return", endings, "none", status="failure")
+    result = tree.mpirun("-n", 2, "-initial-errhandler", "mpi_error_return", endings, "none",
+                         status="failure")
     assert result.stderr.count('Did you mean "mpi_errors_return"?') == 1
 
 

@@ -90,7 +90,7 @@ static void *exchange(void *comm)
 static void free_under(void *(*call)(void *))
 {
     MPI_Comm comm, copy, later[2];
-    pthread_t thread;
+    pthread_t thread = {0};
 
     MPI_Comm_dup(WORLD, &comm), MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
     copy = comm;
