@@ -89,12 +89,32 @@ VB_INLINE struct vb_transfer *match(struct vb_peer *peer, const struct vb_packet
     return transfer;
 }
 
-void vb_match_on_whole(struct vb_peer *peer, const struct vb_packet *packet)
+VB_NOINLINE static void match_whole(struct vb_peer *peer, const struct vb_packet *packet)
 {
     struct vb_transfer *transfer = match(peer, packet);
 
     if (transfer)
         vb_transfer_take_whole(transfer, packet->payload, packet->length);
+}
+
+/* A stream of short messages, each for the oldest receive, is served with no call and no stack frame. */
+void vb_match_on_whole(struct vb_peer *peer, const struct vb_packet *packet)
+{
+    struct vb_transfer *oldest = transfer_of(vb_queue_oldest(&vb_matching.posted));
+    size_t length = packet->length;
+
+    if (vb_unlikely(!oldest || !vb_header_equal(oldest->entry.key, packet->header) || oldest->entry.hashed ||
+                    length > VB_SHORT_COPY_MAX || length > oldest->limit || oldest->absorb ||
+                    !oldest->buffer.type->dense)) {
+        match_whole(peer, packet);
+        return;
+    }
+    vb_list_pop(&vb_matching.posted.entries);
+    oldest->stage = VB_STAGE_MOVING;
+    oldest->completion.bytes = oldest->length = length;
+    note_match(oldest, packet->header);
+    vb_copy_short(vb_transfer_start(oldest), packet->payload, length);
+    vb_complete(&oldest->completion);
 }
 
 void vb_match_on_envelope(struct vb_peer *peer, const struct vb_packet *packet)

@@ -133,12 +133,36 @@ vb_status vb_mpi_wait(struct vb_request **request, MPI_Status *status)
     return conclude(request, status, RETIRE);
 }
 
+/* Whether a request is a receive or a send that left at once, and has ended well. */
+VB_INLINE bool is_plainly_done(const struct vb_request *request)
+{
+    return request && request->completion.done && !request->completion.error && request->active &&
+           (request->type == &vb_receive_request || request->type == &vb_finished_send_request);
+}
+
+/* Retires such requests, for a caller that wants no statuses. Returns the index of the first other one. */
+VB_NOINLINE static int retire_plain(struct vb_request **requests, int from, int count)
+{
+    for (; from < count && is_plainly_done(requests[from]); from++) {
+        struct vb_request *request = requests[from];
+
+        requests[from] = NULL;
+        vb_object_withdraw(&request->object);
+        if (request->type == &vb_receive_request)
+            vb_object_release(&request->transfer.buffer.type->object);
+        vb_request_recycle(request);
+    }
+    return from;
+}
+
 /* MPICH and Open MPI both mark success here, though the standard does not, and programs read the mark. */
 vb_status vb_mpi_waitall(int count, struct vb_request **array_of_requests, MPI_Status *array_of_statuses)
 {
     struct outcomes outcomes = {.statuses = array_of_statuses, .marks_success = true};
 
     for (int i = 0; i < count; i++) {
+        if (!array_of_statuses && (i = retire_plain(array_of_requests, i, count)) == count)
+            break;
         if (is_active(array_of_requests[i]))
             vb_wait(&array_of_requests[i]->completion);
         conclude_next(&outcomes, array_of_requests, i, RETIRE);

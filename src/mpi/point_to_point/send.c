@@ -2,8 +2,7 @@
 #include "mpi/bodies.h"
 #include "mpi/point_to_point/start.h"
 
-/* For a message that had left by the time the call returned. */
-static const struct vb_request_type finished_send = {.name = "send"};
+const struct vb_request_type vb_finished_send_request = {.name = "send"};
 
 const struct vb_request_type vb_send_request = {
     .name = "send",
@@ -91,7 +90,7 @@ vb_status vb_mpi_isend(const void *buf, MPI_Count count, struct vb_datatype *dat
                        struct vb_comm *comm, struct vb_request **request)
 {
     struct vb_buffer buffer = {(void *)buf, (size_t)count, datatype};
-    struct vb_request *made = *request = vb_request_new(&finished_send, &comm->object);
+    struct vb_request *made = *request = vb_request_new(&vb_finished_send_request, &comm->object);
 
     if (vb_unlikely(!made))
         return VB_ERR_NO_MEMORY;
@@ -105,7 +104,7 @@ vb_status vb_mpi_isend(const void *buf, MPI_Count count, struct vb_datatype *dat
 vb_status vb_mpi_issend(const void *buf, MPI_Count count, struct vb_datatype *datatype, int dest, int tag,
                         struct vb_comm *comm, struct vb_request **request)
 {
-    if (!(*request = vb_request_new(&finished_send, &comm->object)))
+    if (!(*request = vb_request_new(&vb_finished_send_request, &comm->object)))
         return VB_ERR_NO_MEMORY;
     start_in_request(*request, (struct vb_buffer){(void *)buf, (size_t)count, datatype}, dest, tag, true);
     return VB_OK;
@@ -114,7 +113,7 @@ vb_status vb_mpi_issend(const void *buf, MPI_Count count, struct vb_datatype *da
 vb_status vb_mpi_ibsend(const void *buf, MPI_Count count, struct vb_datatype *datatype, int dest, int tag,
                         struct vb_comm *comm, struct vb_request **request)
 {
-    struct vb_request *made = vb_request_new(&finished_send, &comm->object);
+    struct vb_request *made = vb_request_new(&vb_finished_send_request, &comm->object);
 
     if (!made)
         return VB_ERR_NO_MEMORY;

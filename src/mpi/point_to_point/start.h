@@ -8,6 +8,9 @@
 /* A request whose own transfer is the operation, and which holds a reference to its datatype. */
 extern VB_HIDDEN const struct vb_request_type vb_send_request, vb_receive_request;
 
+/* For a message that had left by the time the call returned. */
+extern VB_HIDDEN const struct vb_request_type vb_finished_send_request;
+
 static inline struct vb_header vb_envelope_from(const struct vb_comm *comm, int tag)
 {
     return vb_envelope(comm->team.context, comm->rank, tag);
