@@ -12,7 +12,7 @@ set yrange [{count}:-1]
 set xlabel "Lead: the best other MPI's time over Verbena's"
 set grid xtics ytics linetype 1 linecolor "#e4e4e4"
 set arrow from 1, graph 0 to 1, graph 1 nohead
-set key bottom right box opaque
+set key top right box opaque
 set ytics noenhanced scale 0
 plot $leads using 3:0:ytic(1) title "Near cores" pointtype 7 linecolor "#0072b2", \\
      $leads using 4:0 title "Far cores" pointtype 6 linewidth 2 linecolor "#d55e00", \\
