@@ -168,6 +168,8 @@ class Call:
             result = f"*{name} = ({user_type})vb_publish({pool}, outcome ? NULL : {name}_);"
             wanted = f"{name} ? &{name}_ : NULL" if parameter.deferred else f"&{name}_"
             return Passage(wanted, [f"{variable} = NULL;"], [result])
+        if twin := self.twin_of(parameter):
+            return Passage(f"{twin.name}_", [Check(f"{name} == {twin.name}", "")])
         handle = f"(intptr_t){name}" if parameter.direction == "in" else f"(intptr_t)*{name}"
         find = "vb_find_common" if self.hot and not parameter.deferred else "vb_find"
         way = Passage(f"{name}_", [f"{variable} = {find}({pool}, {handle});"])
@@ -185,6 +187,12 @@ class Call:
         elif parameter.direction == "free":
             way.on_success += [f"vb_free_handle({name}_);", nullify]
         return way
+
+    def twin_of(self, parameter: Parameter) -> Parameter | None:
+        """A shortcut serves one datatype on both sides, so its entry looks up only the buffer's."""
+        if not self.hot or "shortcut" not in self.function.marks or self.is_checked_with_buffer(parameter):
+            return None
+        return next((twin for _, twin in self.checked_layouts() if twin.kind == parameter.kind), None)
 
     def handles(self, parameter: Parameter, kind: Handle) -> Passage:
         name = parameter.name
