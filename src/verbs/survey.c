@@ -83,10 +83,15 @@ static void find_pkey(struct ibv_context *context, struct vb_port *port, int tab
     }
 }
 
-/* Soft-RoCE spends a retry on every lost packet, and restores its retries only on an acknowledgement, which a
- * long write seldom asks for. Short writes are each acknowledged, so a few lost packets cannot end the job.
- */
-enum { SOFT_ROCE_VENDOR = 0xffffff, SOFT_ROCE_MESSAGE = 32 * VB_KIB };
+/* Soft-RoCE spends a retry on every lost packet, even while others get through, and restores its retries only
+ * at the end of a write. So a write is hardly more packets than there are retries. */
+static uint32_t longest_message(const struct ibv_device_attr *device, const struct ibv_port_attr *attributes)
+{
+    enum { SOFT_ROCE_VENDOR = 0xffffff, PACKETS = 8 };
+    uint32_t mtu = 128U << attributes->active_mtu; /* IBV_MTU_256 is 1 */
+
+    return device->vendor_id == SOFT_ROCE_VENDOR ? PACKETS * mtu : attributes->max_msg_sz;
+}
 
 static void examine_port(struct ibv_context *context, const struct ibv_device_attr *device,
                          struct vb_port *port, uint16_t wanted_pkey)
@@ -101,7 +106,7 @@ static void examine_port(struct ibv_context *context, const struct ibv_device_at
     port->state = attributes.state;
     port->ethernet = attributes.link_layer == IBV_LINK_LAYER_ETHERNET;
     port->gigabits = gigabits_of(&attributes);
-    port->max_message = device->vendor_id == SOFT_ROCE_VENDOR ? SOFT_ROCE_MESSAGE : attributes.max_msg_sz;
+    port->max_message = longest_message(device, &attributes);
     port->address.lid = attributes.lid;
     port->address.mtu = (uint8_t)attributes.active_mtu;
     port->address.needs_global_route = (attributes.flags & IBV_QPF_GRH_REQUIRED) != 0;

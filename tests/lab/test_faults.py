@@ -5,9 +5,11 @@ import time
 
 import pytest
 
+from support import counters
 from support.commands import wait_until
 
 RDMA = {"VERBENA_TRANSPORTS": "shm,verbs", "TEST_SLOWDOWN": 10}
+MTU = 1024
 NAMES_ALL = r"from rank 0 on node0 to rank 1 on node1 has failed: .* rxe0 port 1 \(GID 192\.0\.2\.10"
 
 
@@ -31,6 +33,13 @@ def test_lost_packets_cost_no_data(lossy, traffic, connect):
     lossy.mpirun(*lossy.hosts(1, 1), traffic, "every_protocol", "ring_and_allreduce",
                  env={**RDMA, "VERBENA_VERBS_CONNECT": connect, "VERBENA_VERBS_TIMEOUT": 16})
     assert retransmissions(lossy) > before
+
+
+def test_writes_are_short_enough_for_the_retries_of_soft_roce(lab, traffic):
+    result = lab.mpirun(*lab.hosts(1, 1), traffic, "allocated_memory",
+                        env={**RDMA, "VERBENA_REPORT": "counters"})
+    sender = max(counters.of_library(result.stdout), key=lambda row: row["direct_bytes"])
+    assert 0 < sender["direct_bytes"] <= sender["verbs_writes"] * 8 * MTU
 
 
 def strike(lab, traffic, case, connect, fault):
