@@ -9,6 +9,8 @@ libverbena_la_SOURCES += \
 	src/shm/segment.c src/shm/segment.h \
 	src/shm/send.c \
 	src/shm/shm.c src/shm/shm.h \
-	src/shm/single_copy.c
+	src/shm/single_copy.c \
+	src/shm/trays.h
 
-unit_sources += tests/unit/shm/huge_pages.c tests/unit/shm/method.c tests/unit/shm/ring.c
+unit_sources += tests/unit/shm/huge_pages.c tests/unit/shm/method.c tests/unit/shm/ring.c \
+	tests/unit/shm/trays.c

@@ -15,6 +15,7 @@ void vb_shm_sound(struct vb_shm_endpoint *endpoint)
     endpoint->freed = atomic_load_explicit(&endpoint->rings.out.ring->freed, memory_order_acquire);
     uint64_t loaded = vb_nanoseconds();
 
+    endpoint->unsounded = 0;
     if (endpoint->freed.slot == known)
         return; /* the line came from our own cache */
     uint64_t clock_cost = vb_nanoseconds() - loaded;

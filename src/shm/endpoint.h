@@ -24,10 +24,13 @@ struct vb_shm_endpoint {
     struct vb_shm_rings rings; /* `out` is the shared ring until this process has one of its own */
     struct vb_position freed;  /* of `out`, when last looked at */
     struct vb_position reserved;
+    bool reserved_tray; /* the payload goes on the next tray */
+    struct vb_trays trays;
 
     enum vb_shm_route route;
     uint32_t writer;       /* our number in the peer's inbox */
     uint32_t shared_sends; /* packets so far through the shared ring */
+    uint32_t unsounded;    /* bytes sent since the distance was measured */
     int farness;           /* see distance.h */
     bool greeted;          /* the peer's hello has come */
     enum { VB_SHM_UNTRIED, VB_SHM_ALLOWED, VB_SHM_DENIED } single_copy;

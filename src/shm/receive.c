@@ -5,8 +5,10 @@
 #include "base/message.h"
 #include "shm/endpoint.h"
 
-/* Packets from one ring in one poll, so that a flood from one peer does not starve the rest. */
-enum { BURST = 16 };
+/* A poll takes only so many packets from one ring, so that a flood from one peer does not starve the rest.
+ * It stops after a long one, which may end the wait: the next message is better left in the ring until its
+ * receive is posted, than set aside and copied again. */
+enum { BURST = 16, LONG_PACKET = 2 * VB_KIB };
 
 static void take_hello(uint32_t writer, const struct vb_packet *packet)
 {
@@ -29,18 +31,25 @@ static void take_move(struct vb_shm_endpoint *endpoint, uint64_t index)
 
     if (index >= inbox->ring_count)
         return;
-    endpoint->rings.in = vb_inbox_own_ring(inbox, (uint32_t)index);
+    endpoint->rings.in = vb_inbox_own_ring(inbox, (uint32_t)index, &endpoint->trays);
+    endpoint->trays.homes[VB_TRAY_OURS] = vb_inbox_trays(inbox, (uint32_t)index);
     vb_shm.ring_owners[vb_shm.ring_owner_count++] = endpoint;
     vb_counters.shm_rings++;
 }
 
+VB_INLINE bool goes_on(const struct vb_ring_cursor *reader, unsigned count, const struct vb_packet *last)
+{
+    return count < BURST && last->length < LONG_PACKET && vb_ring_is_ready(reader);
+}
+
+/* These two are for a ring that is ready. */
 VB_NOINLINE static unsigned drain_shared_ring(void)
 {
     struct vb_ring_cursor *reader = &vb_shm.shared;
     struct vb_packet packet;
     unsigned count = 0;
 
-    for (; count < BURST && vb_ring_is_ready(reader); count++) {
+    do {
         uint32_t writer = vb_ring_next_writer(reader);
         vb_ring_read(reader, &packet);
         if (packet.kind == VB_SHM_HELLO)
@@ -50,7 +59,7 @@ VB_NOINLINE static unsigned drain_shared_ring(void)
         else
             vb_shm.sink->deliver(&vb_shm.writers[writer]->base, &packet);
         vb_ring_free(reader);
-    }
+    } while (goes_on(reader, ++count, &packet));
     return count;
 }
 
@@ -60,11 +69,11 @@ VB_NOINLINE static unsigned drain_own_ring(struct vb_shm_endpoint *endpoint)
     struct vb_packet packet;
     unsigned count = 0;
 
-    for (; count < BURST && vb_ring_is_ready(reader); count++) {
+    do {
         vb_ring_read(reader, &packet);
         vb_shm.sink->deliver(&endpoint->base, &packet);
         vb_ring_free(reader);
-    }
+    } while (goes_on(reader, ++count, &packet));
     return count;
 }
 

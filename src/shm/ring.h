@@ -2,18 +2,20 @@
  *
  * Each packet takes a slot of one cache line, which holds its flag, its header and a short payload. A longer
  * payload goes in a data area beside the slots, so old payload can never look like a flag. Writer and reader
- * work out its place by the same rule, and so it is not sent. */
+ * work out its place by the same rule, and so it is not sent. A sole writer may put it on a tray instead. */
 #pragma once
 
 #include <stdatomic.h>
 
 #include "base/copy.h"
 #include "base/transport.h"
+#include "shm/trays.h"
 
 enum {
     VB_RING_SLOTS = 256,
     VB_RING_INLINE = 40,
-    VB_RING_PAYLOAD_MAX = 16 * VB_KIB,
+    VB_RING_PAYLOAD_MAX = VB_TRAY_SIZE,
+    VB_RING_ON_TRAY = 1 << 15, /* added to the length in a slot */
     VB_RING_CREDIT_BATCH = 32, /* slots that the reader may free before it says so */
     VB_RING_AHEAD = 12,
     VB_RING_APART = 128, /* CPUs fetch cache lines in pairs */
@@ -24,7 +26,10 @@ struct vb_ring_line {
     uint16_t length;
     uint32_t kind_and_writer;
     struct vb_header header;
-    char payload[VB_RING_INLINE];
+    union {
+        char payload[VB_RING_INLINE];
+        uint8_t tray;
+    };
 };
 
 /* Counts of the slots and of the data bytes so far. Both wrap. */
@@ -48,6 +53,7 @@ struct vb_ring_cursor {
     struct vb_position next;
     uint32_t data_size;  /* a power of two, and at least twice VB_RING_PAYLOAD_MAX */
     uint32_t slot_limit; /* a sole writer knows that the slots before this one are free */
+    struct vb_trays *trays; /* of the pair, if the ring has a sole writer */
 };
 
 static inline struct vb_ring_line *vb_ring_slot(const struct vb_ring_cursor *cursor, uint32_t slot)
@@ -111,6 +117,13 @@ VB_INLINE void vb_ring_publish(const struct vb_ring_cursor *cursor, uint32_t slo
     vb_ring_stamp(line, slot);
 }
 
+VB_INLINE void vb_ring_publish_tray(const struct vb_ring_cursor *writer, uint32_t slot, struct vb_header header,
+                                    unsigned kind, size_t length, unsigned tray)
+{
+    vb_ring_slot(writer, slot)->tray = (uint8_t)tray;
+    vb_ring_publish(writer, slot, header, kind, length + VB_RING_ON_TRAY, 0);
+}
+
 /* Writes a packet of up to VB_RING_INLINE bytes, if this is the sole writer and it knows of a free slot. */
 VB_INLINE bool vb_ring_try_put(struct vb_ring_cursor *writer, struct vb_header header, unsigned kind,
                                const void *payload, size_t length)
@@ -158,20 +171,34 @@ VB_INLINE void vb_ring_read(const struct vb_ring_cursor *reader, struct vb_packe
     packet->header = line->header;
     packet->length = line->length;
     packet->kind = (uint8_t)line->kind_and_writer;
-    packet->payload = vb_ring_payload(reader, reader->next, line->length);
+    if (vb_likely(packet->length <= VB_RING_INLINE) || packet->length < VB_RING_ON_TRAY) {
+        packet->payload = vb_ring_payload(reader, reader->next, packet->length);
+    } else {
+        packet->length -= VB_RING_ON_TRAY;
+        packet->payload = vb_tray_place(reader->trays, vb_tray_received(line->tray));
+    }
+}
+
+VB_INLINE void vb_ring_give_credit(const struct vb_ring_cursor *reader)
+{
+    atomic_store_explicit(&reader->ring->freed, reader->next, memory_order_release);
 }
 
 /* Slots are handed back in batches, so that a writer who waits for room does not pull the line away after
  * each one; the batch is far smaller than the ring. */
 VB_INLINE void vb_ring_free(struct vb_ring_cursor *reader)
 {
-    size_t length = vb_ring_next(reader)->length;
+    const struct vb_ring_line *line = vb_ring_next(reader);
+    size_t length = line->length;
 
-    if (vb_likely(length <= VB_RING_INLINE)) {
-        if (vb_likely(++reader->next.slot % VB_RING_CREDIT_BATCH))
+    if (vb_unlikely(length > VB_RING_INLINE)) {
+        if (length < VB_RING_ON_TRAY) {
+            reader->next = vb_ring_after(reader, reader->next, length);
+            vb_ring_give_credit(reader);
             return;
-    } else {
-        reader->next = vb_ring_after(reader, reader->next, length);
+        }
+        vb_tray_keep(reader->trays, vb_tray_received(line->tray));
     }
-    atomic_store_explicit(&reader->ring->freed, reader->next, memory_order_release);
+    if (vb_unlikely(++reader->next.slot % VB_RING_CREDIT_BATCH == 0))
+        vb_ring_give_credit(reader);
 }

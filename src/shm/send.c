@@ -34,9 +34,6 @@ static bool claim_in_own_ring(struct vb_shm_endpoint *endpoint, size_t length)
     struct vb_ring_cursor *out = &endpoint->rings.out;
     struct vb_position end = vb_ring_after(out, out->next, length);
 
-    if (end.data / SOUNDING_INTERVAL != out->next.data / SOUNDING_INTERVAL &&
-        vb_ring_fits(out, end, endpoint->freed))
-        vb_shm_sound(endpoint);
     if (!vb_ring_fits(out, end, endpoint->freed)) {
         if (length > VB_RING_INLINE)
             vb_shm_sound(endpoint);
@@ -78,51 +75,74 @@ static void try_to_take_a_ring(struct vb_shm_endpoint *endpoint)
     vb_ring_publish(&endpoint->rings.out, endpoint->reserved.slot, (struct vb_header){.label = index},
                     VB_SHM_MOVING, 0, endpoint->writer);
     if (index < inbox->ring_count) {
-        endpoint->rings.out = vb_inbox_own_ring(inbox, index);
+        endpoint->rings.out = vb_inbox_own_ring(inbox, index, &endpoint->trays);
+        vb_trays_open_theirs(&endpoint->trays, vb_inbox_trays(inbox, index), inbox->ring_trays);
         endpoint->route = VB_SHM_OWN_RING;
     }
 }
 
-static bool claim(struct vb_shm_endpoint *endpoint, size_t length)
+static void sound_if_due(struct vb_shm_endpoint *endpoint, size_t length)
+{
+    endpoint->unsounded += (uint32_t)length;
+    if (endpoint->unsounded >= SOUNDING_INTERVAL)
+        vb_shm_sound(endpoint);
+}
+
+static bool claim(struct vb_shm_endpoint *endpoint, size_t length, bool wants_tray)
 {
     if (endpoint->route == VB_SHM_UNANNOUNCED && !say_hello(endpoint))
         return false;
     if (endpoint->route == VB_SHM_SHARED_RING)
         try_to_take_a_ring(endpoint);
-    if (endpoint->route == VB_SHM_OWN_RING)
-        return claim_in_own_ring(endpoint, length);
+    if (endpoint->route == VB_SHM_OWN_RING) {
+        endpoint->reserved_tray = wants_tray && length > VB_RING_INLINE && endpoint->trays.held_count;
+        return claim_in_own_ring(endpoint, endpoint->reserved_tray ? 0 : length);
+    }
     if (!claim_in_shared_ring(endpoint, length))
         return false;
     endpoint->shared_sends++;
     return true;
 }
 
-void *vb_shm_reserve(struct vb_endpoint *base, size_t length)
+static void *reserve(struct vb_shm_endpoint *endpoint, size_t length, bool wants_tray)
 {
-    struct vb_shm_endpoint *endpoint = vb_shm_endpoint(base);
-
     if (vb_unlikely(endpoint->route != VB_SHM_OWN_RING) && !vb_shm_attach(endpoint))
         return nowhere;
-    return claim(endpoint, length) ? vb_ring_payload(&endpoint->rings.out, endpoint->reserved, length) : NULL;
+    if (!claim(endpoint, length, wants_tray))
+        return NULL;
+    return endpoint->reserved_tray ? vb_tray_next(&endpoint->trays)
+                                   : vb_ring_payload(&endpoint->rings.out, endpoint->reserved, length);
+}
+
+void *vb_shm_reserve(struct vb_endpoint *base, size_t length)
+{
+    return reserve(vb_shm_endpoint(base), length, true);
 }
 
 void vb_shm_commit(struct vb_endpoint *base, struct vb_header header, unsigned kind, size_t length)
 {
     struct vb_shm_endpoint *endpoint = vb_shm_endpoint(base);
+    const struct vb_ring_cursor *out = &endpoint->rings.out;
 
-    if (vb_likely(endpoint->route != VB_SHM_GONE))
-        vb_ring_publish(&endpoint->rings.out, endpoint->reserved.slot, header, kind, length,
-                        endpoint->writer);
+    if (endpoint->reserved_tray)
+        vb_ring_publish_tray(out, endpoint->reserved.slot, header, kind, length, vb_tray_take(out->trays));
+    else if (vb_likely(endpoint->route != VB_SHM_GONE))
+        vb_ring_publish(out, endpoint->reserved.slot, header, kind, length, endpoint->writer);
+    if (endpoint->route == VB_SHM_OWN_RING)
+        sound_if_due(endpoint, length);
 }
 
+/* A long payload reaches a far peer soonest through memory, so a warm tray is of no use to it. */
 enum vb_outcome vb_shm_send(struct vb_endpoint *base, struct vb_header header, unsigned kind,
                             const void *payload, size_t length)
 {
-    void *place = vb_shm_reserve(base, length);
+    struct vb_shm_endpoint *endpoint = vb_shm_endpoint(base);
+    bool streams = length >= STREAMING_MIN && vb_shm_is_far(endpoint);
+    void *place = reserve(endpoint, length, !streams);
 
     if (!place)
         return VB_AGAIN;
-    if (length >= STREAMING_MIN && vb_shm_is_far(vb_shm_endpoint(base)))
+    if (streams)
         vb_copy_past_caches(place, payload, length);
     else
         vb_copy_to_shared(place, payload, length);

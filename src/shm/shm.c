@@ -41,6 +41,7 @@ static struct vb_inbox plan_inbox(const struct vb_job *job)
     while (plan.ring_data_size > DATA_MIN &&
            (job->crowded || plan.ring_count * plan.ring_data_size > DATA_BUDGET))
         plan.ring_data_size /= 2;
+    plan.ring_trays = plan.ring_data_size / (DATA_MAX / VB_TRAYS_MAX);
     return plan;
 }
 
@@ -51,7 +52,7 @@ static vb_status open_transport(const struct vb_job *job, const struct vb_sink *
 
     vb_shm = (struct vb_shm){.job = job, .sink = sink};
     vb_status status =
-        vb_segment_create(vb_inbox_ring_offset(plan.ring_count, plan.ring_data_size), &vb_shm.inbox);
+        vb_segment_create(vb_inbox_ring_offset(&plan, plan.ring_count), &vb_shm.inbox);
     if (status != VB_OK)
         return status;
     plan.address = (uintptr_t)vb_shm.inbox.base;
