@@ -32,6 +32,7 @@ struct vb_shm_endpoint {
     uint32_t shared_sends; /* packets so far through the shared ring */
     uint32_t unsounded;    /* bytes sent since the distance was measured */
     int farness;           /* see distance.h */
+    bool populated;        /* our own ring has all its pages */
     bool greeted;          /* the peer's hello has come */
     enum { VB_SHM_UNTRIED, VB_SHM_ALLOWED, VB_SHM_DENIED } single_copy;
     struct vb_method_chooser *chooser; /* made for the first long receive */

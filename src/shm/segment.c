@@ -14,6 +14,10 @@
 
 #include "base/settings.h"
 
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23 /* Linux 5.14 */
+#endif
+
 static void path_of(const struct vb_segment_name *name, char path[PATH_MAX])
 {
     if (name->pid)
@@ -112,6 +116,13 @@ vb_status vb_segment_attach(const struct vb_segment_name *name, struct vb_segmen
     vb_status status = map(segment, descriptor);
     close(descriptor);
     return status;
+}
+
+void vb_segment_populate(void *part, size_t length)
+{
+    size_t into_page = (uintptr_t)part % (size_t)getpagesize();
+
+    madvise((char *)part - into_page, into_page + length, MADV_POPULATE_WRITE);
 }
 
 void vb_segment_seal(struct vb_segment *segment)

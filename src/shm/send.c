@@ -29,6 +29,16 @@ static bool claim_in_shared_ring(struct vb_shm_endpoint *endpoint, size_t length
     return true;
 }
 
+/* A stream that has used up its trays will go all round the ring, and its short messages would each take less
+ * time than their share of a page fault. */
+static void populate(struct vb_shm_endpoint *endpoint)
+{
+    const struct vb_ring_cursor *out = &endpoint->rings.out;
+
+    vb_segment_populate(out->ring, vb_inbox_ring_size(out->data_size));
+    endpoint->populated = true;
+}
+
 static bool claim_in_own_ring(struct vb_shm_endpoint *endpoint, size_t length)
 {
     struct vb_ring_cursor *out = &endpoint->rings.out;
@@ -42,6 +52,8 @@ static bool claim_in_own_ring(struct vb_shm_endpoint *endpoint, size_t length)
         if (!vb_ring_fits(out, end, endpoint->freed))
             return false;
     }
+    if (length > VB_RING_INLINE && vb_unlikely(!endpoint->populated))
+        populate(endpoint);
     endpoint->reserved = out->next;
     out->next = end;
     out->slot_limit = endpoint->freed.slot + VB_RING_SLOTS;
