@@ -32,6 +32,7 @@ struct vb_engine {
 
     pthread_mutex_t lock;
     _Atomic unsigned contenders; /* threads that wait for the lock */
+    unsigned waiters;            /* threads that have stepped out between two polls */
     struct vb_job job;
 };
 

@@ -118,6 +118,7 @@ VB_NOINLINE static void give_way(struct vb_waiter *waiter)
     watch_for_stall(waiter, now);
 
     uint64_t idle = now - waiter->idle_since;
+    vb_engine.waiters++;
     const char *call = vb_step_out();
     if (vb_settings.wait == VB_WAIT_SPIN)
         vb_cpu_relax();
@@ -126,6 +127,7 @@ VB_NOINLINE static void give_way(struct vb_waiter *waiter)
     else
         doze(idle);
     vb_enter(call);
+    vb_engine.waiters--;
 }
 
 void vb_wait_step(struct vb_waiter *waiter)

@@ -17,13 +17,14 @@ static struct {
     _Atomic bool stopping;
 } helper;
 
-/* Whoever holds the lock is in the library, and makes progress itself if it waits. */
+/* Whoever holds the lock is in the library, and makes progress itself if it waits. So does a waiter that has
+ * given way, from which this thread would only take the CPU. */
 static bool poll_once(void)
 {
     if (pthread_mutex_trylock(&vb_engine.lock) != 0)
         return false;
     vb_engine.call = "the progress thread";
-    bool advanced = vb_progress();
+    bool advanced = !vb_engine.waiters && vb_progress();
     vb_leave();
     return advanced;
 }
