@@ -5,10 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static _Thread_local struct {
-    vb_status status;
-    char text[VB_FAILURE_TEXT_MAX];
-} latest;
+static _Thread_local struct vb_failure latest;
 
 void vb_describe_failure(vb_status status, const char *format, ...)
 {
@@ -36,4 +33,14 @@ void vb_failure_clear(void)
 {
     latest.status = VB_OK;
     latest.text[0] = '\0';
+}
+
+struct vb_failure vb_failure_save(void)
+{
+    return latest;
+}
+
+void vb_failure_restore(const struct vb_failure *saved)
+{
+    latest = *saved;
 }

@@ -18,6 +18,11 @@ enum {
 
 enum { VB_FAILURE_TEXT_MAX = 480 };
 
+struct vb_failure {
+    vb_status status;
+    char text[VB_FAILURE_TEXT_MAX];
+};
+
 /* Records what went wrong, for this thread. The arguments may include vb_failure_text(). */
 VB_COLD VB_PRINTF(2, 3) void vb_describe_failure(vb_status status, const char *format, ...);
 
@@ -30,3 +35,7 @@ VB_COLD VB_PRINTF(2, 3) void vb_describe_failure(vb_status status, const char *f
 const char *vb_failure_text(void);
 vb_status vb_failure_status(void);
 void vb_failure_clear(void);
+
+/* For work that gets over failures of its own, and may run while the caller is telling others of one. */
+struct vb_failure vb_failure_save(void);
+void vb_failure_restore(const struct vb_failure *saved);

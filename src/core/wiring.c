@@ -61,6 +61,7 @@ static vb_status open_route(enum vb_route route)
 
     if (state->open)
         return VB_OK;
+    struct vb_failure earlier = vb_failure_save();
     if (!is_allowed(route))
         vb_describe_failure(status, "VERBENA_TRANSPORTS does not allow it");
     else if (!transports[route])
@@ -72,10 +73,11 @@ static vb_status open_route(enum vb_route route)
         vb_engine.transports[vb_engine.transport_count++] = transports[route];
     } else if (status == VB_ERR_UNSUPPORTED) {
         close_route(route, vb_failure_text());
-        vb_failure_clear();
-        return VB_OK;
+    } else {
+        return status;
     }
-    return status;
+    vb_failure_restore(&earlier);
+    return VB_OK;
 }
 
 static void make_card(void)
@@ -185,6 +187,7 @@ struct vb_endpoint *vb_wiring_connect(uint32_t index)
 
     if (index == vb_engine.job.self.rank)
         return vb_self_connect();
+    struct vb_failure earlier = vb_failure_save();
     const struct vb_card *card = vb_peer_card(index);
     if (card->agreement != wiring.agreement)
         vb_fatal("rank %u on %s was given different %s. They must be the same on all ranks", card->rank,
@@ -197,6 +200,7 @@ struct vb_endpoint *vb_wiring_connect(uint32_t index)
     }
     if (status != VB_OK)
         vb_fatal("no transport reaches rank %u on %s:%s", card->rank, vb_card_host(card), reasons);
+    vb_failure_restore(&earlier);
     return endpoint;
 }
 

@@ -63,7 +63,6 @@ static vb_status try_queue_pair(struct vb_adapter *adapter)
     }
     if (!trial)
         return status;
-    vb_failure_clear();
     struct vb_path path = vb_path_between(&adapter->port, &adapter->port.address, 0, 0);
     path.peer_queue_pair = trial->qp_num;
     status = vb_queue_pair_join(adapter, trial, &path);

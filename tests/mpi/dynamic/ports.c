@@ -79,6 +79,18 @@ static void timeouts(void)
     MPI_Info_free(&info), close_at_rank_0();
 }
 
+/* The leader finds the fault, and only then meets the ranks that it must tell. So this case comes first. */
+static void cause_outlives_first_contact(void)
+{
+    char text[MPI_MAX_ERROR_STRING];
+    MPI_Comm inter;
+    int length;
+
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    MPI_Error_string(MPI_Comm_connect("nonsense", MPI_INFO_NULL, size - 1, WORLD, &inter), text, &length);
+    CHECK(strstr(text, "nonsense"));
+}
+
 static void wrong_ports(void)
 {
     MPI_Comm inter;
@@ -131,5 +143,5 @@ static void disconnecting_finishes_abandoned_requests(void)
         CHECK_EQ(in[i], 1 + (rank + 1) % size);
 }
 
-TEST_MAIN(CASE(two_groups), CASE(callers_queue_up), CASE(timeouts), CASE(wrong_ports), CASE(name_service),
-          CASE(disconnecting_finishes_abandoned_requests))
+TEST_MAIN(CASE(cause_outlives_first_contact), CASE(two_groups), CASE(callers_queue_up), CASE(timeouts),
+          CASE(wrong_ports), CASE(name_service), CASE(disconnecting_finishes_abandoned_requests))
