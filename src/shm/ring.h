@@ -51,8 +51,8 @@ _Static_assert(sizeof(struct vb_ring_line) == VB_CACHE_LINE, "a slot is one cach
 struct vb_ring_cursor {
     struct vb_ring *ring;
     struct vb_position next;
-    uint32_t data_size;  /* a power of two, and at least twice VB_RING_PAYLOAD_MAX */
-    uint32_t slot_limit; /* a sole writer knows that the slots before this one are free */
+    uint32_t data_size;     /* a power of two, and at least twice VB_RING_PAYLOAD_MAX */
+    uint32_t slot_limit;    /* a sole writer knows that the slots before this one are free */
     struct vb_trays *trays; /* of the pair, if the ring has a sole writer */
 };
 
@@ -117,8 +117,8 @@ VB_INLINE void vb_ring_publish(const struct vb_ring_cursor *cursor, uint32_t slo
     vb_ring_stamp(line, slot);
 }
 
-VB_INLINE void vb_ring_publish_tray(const struct vb_ring_cursor *writer, uint32_t slot, struct vb_header header,
-                                    unsigned kind, size_t length, unsigned tray)
+VB_INLINE void vb_ring_publish_tray(const struct vb_ring_cursor *writer, uint32_t slot,
+                                    struct vb_header header, unsigned kind, size_t length, unsigned tray)
 {
     vb_ring_slot(writer, slot)->tray = (uint8_t)tray;
     vb_ring_publish(writer, slot, header, kind, length + VB_RING_ON_TRAY, 0);

@@ -22,7 +22,8 @@ struct vb_segment {
 vb_status vb_segment_create(size_t size, struct vb_segment *segment);
 vb_status vb_segment_attach(const struct vb_segment_name *name, struct vb_segment *segment);
 
-/* Allocates a part's pages now, which is cheaper than a fault for each. Older kernels leave it to the faults. */
+/* Allocates a part's pages now, which is cheaper than a fault for each. Older kernels leave it to the faults.
+ */
 void vb_segment_populate(void *part, size_t length);
 
 /* Gives up the name, and the file descriptor behind it, once everybody has attached. */

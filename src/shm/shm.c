@@ -51,8 +51,7 @@ static vb_status open_transport(const struct vb_job *job, const struct vb_sink *
     struct vb_inbox plan = plan_inbox(job);
 
     vb_shm = (struct vb_shm){.job = job, .sink = sink};
-    vb_status status =
-        vb_segment_create(vb_inbox_ring_offset(&plan, plan.ring_count), &vb_shm.inbox);
+    vb_status status = vb_segment_create(vb_inbox_ring_offset(&plan, plan.ring_count), &vb_shm.inbox);
     if (status != VB_OK)
         return status;
     plan.address = (uintptr_t)vb_shm.inbox.base;
