@@ -98,10 +98,9 @@ struct vb_rdma {
 };
 
 struct vb_limits {
-    size_t max_payload;        /* of one packet */
+    size_t max_payload;        /* of one packet; a multiple of 64 */
     size_t eager_limit;        /* longer messages wait for their receive */
     size_t unregistered_limit; /* see vb_rdma.region */
-    size_t min_piece;          /* if not 0, cutting a message into pieces down to this size speeds it up */
     bool atomics;
 };
 

@@ -184,8 +184,7 @@ static struct vb_peer *make_peer(uint32_t index, struct vb_endpoint *endpoint)
     peer->endpoint = endpoint;
     peer->rings = vb_shm_rings_of(endpoint);
     peer->index = index;
-    peer->short_limit =
-        (uint32_t)vb_min(limits->min_piece ? limits->min_piece : limits->max_payload, limits->eager_limit);
+    peer->short_limit = (uint32_t)vb_min(limits->max_payload, limits->eager_limit);
     peer->throttled[VB_LANE_TAGGED] = vb_settings.unexpected_limit == 0;
     vb_allowances_renew(peer);
     vb_counters.peers++;

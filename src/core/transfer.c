@@ -3,9 +3,6 @@
 #include "core/protocol.h"
 #include "core/short_path.h"
 
-/* A message is cut into about this many pieces, so that its receiver copies one while the next is written. */
-enum { PIECES = 4 };
-
 static struct vb_transfer *transfer_of(struct vb_outgoing *outgoing)
 {
     return vb_container_of(outgoing, struct vb_transfer, outgoing);
@@ -29,12 +26,12 @@ static bool send_piece(const struct vb_transfer *transfer, struct vb_header head
     return true;
 }
 
+/* As few pieces as will do, and equal ones: a buffer that carried one is then warm for any other. */
 static size_t piece_size(const struct vb_limits *limits, size_t length)
 {
-    size_t share = vb_align_up(length / PIECES, VB_CACHE_LINE);
+    size_t count = vb_max((length + limits->max_payload - 1) / limits->max_payload, 1);
 
-    return limits->min_piece ? vb_min(vb_max(share, limits->min_piece), limits->max_payload)
-                             : limits->max_payload;
+    return vb_align_up((length + count - 1) / count, VB_CACHE_LINE);
 }
 
 bool vb_transfer_push_pieces(struct vb_transfer *transfer, struct vb_header header, unsigned kind, size_t end)

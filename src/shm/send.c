@@ -4,7 +4,9 @@
 #include "shm/endpoint.h"
 
 enum {
-    STREAMING_MIN = 4 * VB_KIB,
+    /* A payload reaches a far peer soonest through memory, unless it is short or has a warm tray. */
+    STREAMING_MIN = VB_KIB,
+    FAR_TRAY_MAX = 4 * VB_KIB,
     SOUNDING_INTERVAL = 128 * VB_KIB, /* of data, between measurements of the distance */
 };
 
@@ -144,17 +146,16 @@ void vb_shm_commit(struct vb_endpoint *base, struct vb_header header, unsigned k
         sound_if_due(endpoint, length);
 }
 
-/* A long payload reaches a far peer soonest through memory, so a warm tray is of no use to it. */
 enum vb_outcome vb_shm_send(struct vb_endpoint *base, struct vb_header header, unsigned kind,
                             const void *payload, size_t length)
 {
     struct vb_shm_endpoint *endpoint = vb_shm_endpoint(base);
-    bool streams = length >= STREAMING_MIN && vb_shm_is_far(endpoint);
-    void *place = reserve(endpoint, length, !streams);
+    bool far = vb_shm_is_far(endpoint);
+    void *place = reserve(endpoint, length, !far || length <= FAR_TRAY_MAX);
 
     if (!place)
         return VB_AGAIN;
-    if (streams)
+    if (far && length >= STREAMING_MIN && !endpoint->reserved_tray)
         vb_copy_past_caches(place, payload, length);
     else
         vb_copy_to_shared(place, payload, length);

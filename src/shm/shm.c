@@ -23,7 +23,6 @@ struct vb_shm vb_shm;
 
 static struct vb_limits limits = {
     .max_payload = VB_RING_PAYLOAD_MAX,
-    .min_piece = 4 * VB_KIB,
     .unregistered_limit = SIZE_MAX,
 };
 
