@@ -82,7 +82,13 @@ VB_INLINE void *vb_object_allocate(const struct vb_class *class, enum vb_kind ki
     return found;
 }
 
-/* The same, with the rest zeroed. */
+/* Whether that would succeed with no call. */
+VB_INLINE bool vb_pool_has_free(enum vb_kind kind)
+{
+    return vb_pools[kind].free;
+}
+
+/* As vb_object_allocate, with the rest zeroed. */
 void *vb_object_new(const struct vb_class *class);
 
 /* Returns an object that holds nothing any more to its pool, under its next generation. */

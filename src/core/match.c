@@ -150,12 +150,9 @@ void vb_receive_arrival(struct vb_transfer *transfer, struct vb_arrival *arrival
 
 VB_INLINE void post(struct vb_transfer *transfer, struct vb_header pattern)
 {
-    transfer->lane = VB_LANE_TAGGED;
-    transfer->stage = VB_STAGE_POSTED;
-    transfer->order = vb_matching.next_order++;
     if (vb_unlikely(form_of(pattern) != VB_FORM_EXACT))
         vb_matching.posted_wildcards++;
-    vb_queue_append(&vb_matching.posted, &transfer->entry, pattern);
+    vb_match_post(transfer, pattern);
 }
 
 VB_NOINLINE static void search_or_post(struct vb_transfer *transfer, struct vb_header pattern)
@@ -172,7 +169,7 @@ VB_NOINLINE static void search_or_post(struct vb_transfer *transfer, struct vb_h
 
 void vb_receive(struct vb_transfer *transfer, struct vb_header pattern)
 {
-    if (vb_queue_oldest(&vb_matching.unexpected[VB_FORM_EXACT]))
+    if (vb_match_has_unexpected())
         search_or_post(transfer, pattern);
     else
         post(transfer, pattern);

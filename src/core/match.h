@@ -39,6 +39,20 @@ extern VB_HIDDEN struct vb_matching vb_matching;
 /* Starts a receive, which may be done on return. */
 void vb_receive(struct vb_transfer *transfer, struct vb_header pattern);
 
+VB_INLINE bool vb_match_has_unexpected(void)
+{
+    return vb_queue_oldest(&vb_matching.unexpected[VB_FORM_EXACT]);
+}
+
+/* All that vb_receive does, if the pattern has no wildcard and no message is waiting. */
+VB_INLINE void vb_match_post(struct vb_transfer *transfer, struct vb_header pattern)
+{
+    transfer->lane = VB_LANE_TAGGED;
+    transfer->stage = VB_STAGE_POSTED;
+    transfer->order = vb_matching.next_order++;
+    vb_queue_append(&vb_matching.posted, &transfer->entry, pattern);
+}
+
 /* The message that a receive with this pattern would get, or NULL. */
 struct vb_arrival *vb_match_probe(struct vb_header pattern);
 
@@ -55,7 +69,6 @@ vb_packet_handler vb_match_on_whole, vb_match_on_envelope;
  * in place if it comes whole and nothing else could claim it. The caller then consumes it. */
 VB_INLINE bool vb_match_peek(struct vb_peer *peer, struct vb_header envelope, struct vb_packet *packet)
 {
-    return vb_likely(!vb_queue_oldest(&vb_matching.posted) &&
-                     !vb_queue_oldest(&vb_matching.unexpected[VB_FORM_EXACT])) &&
+    return vb_likely(!vb_queue_oldest(&vb_matching.posted) && !vb_match_has_unexpected()) &&
            vb_peek_whole(peer, VB_LANE_TAGGED, envelope, vb_engine.spins, packet);
 }

@@ -7,13 +7,6 @@
 #include "base/copy.h"
 #include "core/transfer.h"
 
-enum vb_stage {
-    VB_STAGE_QUEUED,  /* a send of which nothing has left */
-    VB_STAGE_OFFERED, /* a send that awaits its receiver's word */
-    VB_STAGE_POSTED,  /* a receive that awaits its message */
-    VB_STAGE_MOVING,
-};
-
 /* The payload of an OFFER packet. That of a FIRST packet is only the length. */
 struct vb_offer {
     uint64_t length;

@@ -12,6 +12,13 @@ struct vb_transfer;
  * to 8 bytes. Pieces come in order, and all but the last are multiples of 64 bytes. Runs inside progress. */
 typedef void vb_absorb_function(struct vb_transfer *, size_t offset, const void *piece, size_t length);
 
+enum vb_stage {
+    VB_STAGE_QUEUED,  /* a send of which nothing has left */
+    VB_STAGE_OFFERED, /* a send that awaits its receiver's word */
+    VB_STAGE_POSTED,  /* a receive that awaits its message */
+    VB_STAGE_MOVING,
+};
+
 struct vb_transfer {
     struct vb_completion completion;
     struct vb_buffer buffer; /* its owner keeps the datatype alive */

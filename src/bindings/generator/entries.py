@@ -40,6 +40,10 @@ def _bracket(function: Function) -> tuple[list[str], list[str], str]:
     return start, ["vb_leave();"], "vb_fail_call({0}, {1})"
 
 
+def _makes_request(function: Function) -> bool:
+    return any(parameter.is_handle("request") for parameter in function.parameters)
+
+
 def _statements(call: Call, body: Body, fallback: str = "") -> list[str]:
     """With a `fallback`, the entry takes no lock and describes no fault, but leaves such calls to that."""
     function = call.function
@@ -59,13 +63,18 @@ def _statements(call: Call, body: Body, fallback: str = "") -> list[str]:
         if parameter == blamed:
             where = f"{parameter.name}_"
     arguments = {name: way.argument for name, way in ways.items()}
+    results = [line for way in ways.values() for line in way.after]
     if fallback and "shortcut" in function.marks:
-        shortcut = f"if (vb_likely({body.call(function, arguments, '_shortcut')})) return MPI_SUCCESS;"
-        return [*lines, shortcut, f"return {body.call(function, arguments, f'_from_{function.name}')};"]
+        shortcut = body.call(function, arguments, "_shortcut")
+        if _makes_request(function):
+            lines += [f"if (vb_unlikely(!{shortcut})) return {fallback};", "const vb_status outcome = VB_OK;"]
+            return [*lines, *results, "return MPI_SUCCESS;"]
+        lines.append(f"if (vb_likely({shortcut})) return MPI_SUCCESS;")
+        return [*lines, f"return {body.call(function, arguments, f'_from_{function.name}')};"]
     if fallback:
         lines.append(f'vb_engine.call = "{function.name}";')
     lines.append(f"vb_status outcome = {body.call(function, arguments)};")
-    lines += [line for way in ways.values() for line in way.after]
+    lines += results
     lines.append(f"if (vb_unlikely(outcome)) return {fail.format(where, 'outcome')};")
     lines += [line for way in ways.values() for line in way.on_success]
     return [*lines, *leave, "return MPI_SUCCESS;"]
@@ -95,7 +104,8 @@ def _entry(abi: Abi, function: Function, bodies: dict[str, Body]) -> str:
         general = f"general_{function.name}"
         head = f"static VB_NOINLINE {abi.prototype(function, general)}"
         helper = define(head, _statements(Call(abi, function), bodies[function.body])) + "\n"
-        helper += _past_shortcut(function, bodies[function.body]) if "shortcut" in function.marks else ""
+        if "shortcut" in function.marks and not _makes_request(function):
+            helper += _past_shortcut(function, bodies[function.body])
         fallback = f"{general}({', '.join(names)})"
         statements = _statements(Call(abi, function, hot=True), bodies[function.body], fallback)
     else:
