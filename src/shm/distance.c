@@ -11,6 +11,9 @@ enum {
 void vb_shm_sound(struct vb_shm_endpoint *endpoint)
 {
     uint32_t known = endpoint->freed.slot;
+
+    /* Else the load would wait for streaming stores to drain, and a peer once taken for far would stay so. */
+    atomic_thread_fence(memory_order_seq_cst);
     uint64_t start = vb_nanoseconds();
     endpoint->freed = atomic_load_explicit(&endpoint->rings.out.ring->freed, memory_order_acquire);
     uint64_t loaded = vb_nanoseconds();
