@@ -35,6 +35,10 @@ static bool read_one(struct vb_ring_cursor *reader)
 
     if (!vb_ring_is_ready(reader))
         return false;
+    if (vb_ring_next(reader)->length >= VB_RING_ON_TRAY) {
+        cr_assert_fail("packet %u claims a tray", number);
+        return false;
+    }
     vb_ring_read(reader, &packet);
     const char *bytes = packet.payload;
     if (packet.header.context != number || packet.kind != number % 256 ||
