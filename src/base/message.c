@@ -8,6 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/object.h"
+
 enum { MESSAGE_MAX = 4096 };
 
 static char origin[320] = "verbena";
@@ -81,6 +83,8 @@ void *vb_allocate_or_die(size_t bytes, const char *what)
 {
     void *memory = calloc(1, vb_max(bytes, 1));
 
+    if (!memory && vb_pools_give_up_headroom())
+        memory = calloc(1, vb_max(bytes, 1));
     if (!memory)
         vb_fatal("out of memory: could not get %zu bytes for %s", bytes, what);
     return memory;

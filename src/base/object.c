@@ -2,6 +2,7 @@
  * always leads to a header that can be read. */
 #include "base/object.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +13,8 @@ enum { OBJECTS_PER_CHUNK = 32, PREDEFINED_REFERENCES = 1 << 30, HEADROOM = 4 * V
 
 static struct vb_object vacant = {.handle = VB_HANDLE_WITHDRAWN | 0x3badc0de};
 static struct vb_object *no_slots[] = {&vacant};
+
+static void *_Atomic headroom;
 
 struct vb_pool vb_pools[VB_KIND_COUNT] = {[0 ... VB_KIND_COUNT - 1] = {.slots = no_slots}};
 
@@ -54,16 +57,21 @@ static void *set_aside(size_t bytes)
  * when memory runs out. Messages and collectives can then go on while the program deals with the failure. */
 static void *allocate_chunk(struct vb_pool *pool, size_t bytes)
 {
-    static void *headroom;
-
     if (!headroom)
         headroom = set_aside(HEADROOM);
     void *chunk = reserve_slots(pool, OBJECTS_PER_CHUNK) ? malloc(bytes) : NULL;
-    if (!chunk) {
-        free(headroom);
-        headroom = NULL;
-    }
+    if (!chunk)
+        vb_pools_give_up_headroom();
     return chunk;
+}
+
+bool vb_pools_give_up_headroom(void)
+{
+    void *block = atomic_exchange(&headroom, NULL);
+    bool held = block;
+
+    free(block);
+    return held;
 }
 
 bool vb_pool_grow(const struct vb_class *class)

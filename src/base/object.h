@@ -68,6 +68,9 @@ void vb_object_predefine(struct vb_object *object, enum vb_kind kind, uint32_t h
 bool vb_pool_grow(const struct vb_class *class);
 void vb_object_destroy(struct vb_object *object);
 
+/* For an allocation that has failed and cannot be done without. Returns whether trying again may help. */
+bool vb_pools_give_up_headroom(void);
+
 /* An object with one reference, of which only the header is initialised. NULL means that memory or
  * handles ran out, and the failure has been described as VB_ERR_NO_MEMORY. */
 VB_INLINE void *vb_object_allocate(const struct vb_class *class, enum vb_kind kind)

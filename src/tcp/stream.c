@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/message.h"
+#include "base/object.h"
 #include "base/settings.h"
 
 enum {
@@ -60,6 +61,8 @@ static char *allocate(size_t size)
 {
     char *buffer = malloc(size);
 
+    if (!buffer && vb_pools_give_up_headroom())
+        buffer = malloc(size);
     if (!buffer)
         vb_fatal("out of memory for a TCP buffer of %zu bytes", size);
     return buffer;
