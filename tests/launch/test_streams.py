@@ -120,7 +120,9 @@ def test_ranks_that_ignore_a_signal_are_killed_after_the_grace(tree):
 
 
 def test_a_stopped_job_goes_on_and_has_lost_no_node(tree, tmp_path):
-    with tree.start("mpirun", *agent(tmp_path), "-H", "a,b", "sh", "-c", f"{READY}; cat; sleep 0.5",
+    # The ranks never fork: a shell whose child is stopped between vfork and exec does not show as stopped.
+    script = f"{READY}; while read -r line; do echo $line; done; exec sleep 0.5"
+    with tree.start("mpirun", *agent(tmp_path), "-H", "a,b", "sh", "-c", script,
                     stdin=subprocess.PIPE, env={**CHAIN, "VERBENA_NODE_TIMEOUT": 2}) as job:
         everyone = [job.process.pid, *await_ranks(job, 2)]
         job.process.send_signal(signal.SIGTSTP)
