@@ -6,6 +6,7 @@ entry_sources = \
 	src/bindings/attribute_values.c src/bindings/callbacks.h \
 	src/bindings/entry.c src/bindings/entry.h src/bindings/export.h \
 	src/bindings/fortran/services.c src/bindings/fortran/services.h \
+	src/bindings/gpu_support.c \
 	src/bindings/handles.c src/bindings/handles.h \
 	src/bindings/language_c.c \
 	src/bindings/language_fortran.c

@@ -34,6 +34,7 @@ def test_exactly_the_written_functions_are_exported(tree, description):
     exported = {name: sort for sort, name in re.findall(r" (\w) (\S+)", listing)
                 if not name.startswith("verbena_fortran_")}
     written = [function.name for function in description.forms() if function.is_written]
+    written += re.findall(r"^int (MPIX_\w+)", (tree.prefix / "include/mpi-ext.h").read_text(), re.MULTILINE)
     assert exported == {name: "W" for name in written} | {f"P{name}": "T" for name in written}
     assert "[libmpi_abi.so.1]" in tree.run("readelf", "--dynamic", library).stdout
 

@@ -72,20 +72,7 @@ DEFINE(MPI_Type_ub, int datatype, MPI_Aint *upper_bound)
     return code;
 }
 
-/* MPICH's extensions for GPUs. Libraries such as PETSc import them whether or not they will use a GPU. */
-
-DEFINE(MPIX_GPU_query_support, VB_UNUSED int kind, int *supported)
-{
-    *supported = false;
-    return MPI_SUCCESS;
-}
-
-DEFINE(MPIX_Query_cuda_support, void)
-{
-    return false;
-}
-VB_ALIAS(MPIX_Query_hip_support, MPIX_Query_cuda_support);
-VB_ALIAS(MPIX_Query_ze_support, MPIX_Query_cuda_support);
+/* MPICH's calls for GPU streams. Libraries such as PETSc import them whether or not they will use a GPU. */
 
 DEFINE(MPIX_Send_enqueue, void)
 {

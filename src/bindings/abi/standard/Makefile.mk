@@ -28,7 +28,7 @@ generator_inputs += src/bindings/abi/standard/descriptor.txt
 generated += src/bindings/abi/standard/translations.h $(standard_entries) $(standard_fortran_entries)
 
 # Without $(srcdir), a file of that name in the build folder would be installed instead.
-include_HEADERS = $(srcdir)/include/mpi.h
+include_HEADERS = $(srcdir)/include/mpi.h $(srcdir)/include/mpi-ext.h
 lib_LTLIBRARIES += libmpi_abi.la
 libmpi_abi_la_SOURCES = $(entry_sources) src/bindings/abi/standard/abi.h
 nodist_libmpi_abi_la_SOURCES = $(standard_entries)
