@@ -180,7 +180,7 @@ vb_status vb_runtime_release(bool whole_job)
         vb_runtime.job.has_finalized = whole_job && status == VB_OK;
         if (vb_settings.report & VB_REPORT_COUNTERS)
             vb_counters_report();
-        vb_pmi_finalize();
+        vb_pmi_finalize(whole_job);
     }
     return status;
 }

@@ -2,9 +2,11 @@
 noinst_LTLIBRARIES += libwire.la
 libwire_la_SOURCES = \
 	src/pmi/protocol/home.h \
+	src/pmi/protocol/mapping.c src/pmi/protocol/mapping.h \
 	src/pmi/protocol/names.c src/pmi/protocol/names.h \
 	src/pmi/protocol/pmix_versions.h \
 	src/pmi/protocol/requests.h \
+	src/pmi/protocol/stream.c src/pmi/protocol/stream.h \
 	src/pmi/protocol/wire.c src/pmi/protocol/wire.h
 
 libverbena_la_LIBADD += libwire.la
@@ -15,8 +17,9 @@ libverbena_la_SOURCES += \
 	src/pmi/buffering.c \
 	src/pmi/dynamic.c \
 	src/pmi/client.h \
-	src/pmi/mapping.c \
+	src/pmi/kvs.c src/pmi/kvs.h \
 	src/pmi/pmi.c src/pmi/pmi.h \
+	src/pmi/pmi1.c \
 	src/pmi/pmi2.c \
 	src/pmi/pmix.c src/pmi/pmix_client.h \
 	src/pmi/pmix_modex.c \

@@ -99,7 +99,7 @@ void vb_pmi_await_turn_to_fail(void)
     if (namespace && strncmp(namespace, VB_NAMESPACE_PREFIX, strlen(VB_NAMESPACE_PREFIX)) == 0) {
         sleep_milliseconds(milliseconds_until_turn(vb_pmi_environment_number("PMIX_RANK"),
                                                    vb_pmi_environment_number("MPI_LOCALRANKID")));
-    } else if ((namespace || vb_foreign_variable("PMI_FD")) && vb_pmi_try_to_join() && job->size > 1) {
+    } else if ((namespace || vb_pmi_has_kvs_server()) && vb_pmi_try_to_join() && job->size > 1) {
         vb_message_set_origin("verbena: rank %u on %s", job->self.rank, job->host);
         sleep_milliseconds(SRUN_START_MILLISECONDS +
                            milliseconds_until_turn(job->self.rank, job->local_rank));

@@ -2,6 +2,7 @@
  * file, which run-time libraries buffer in blocks, and ends it with SIGKILL when another rank fails. No
  * handler could flush then, so whole lines must never wait in the process. */
 #include "base/settings.h"
+#include "pmi/client.h"
 
 #include <stdio.h>
 #include <stdio_ext.h>
@@ -15,7 +16,7 @@ enum { BUFFER_BYTES = VB_MIB };
 
 static bool is_launched(void)
 {
-    return vb_foreign_variable("PMIX_NAMESPACE") || vb_foreign_variable("PMI_FD") ||
+    return vb_foreign_variable("PMIX_NAMESPACE") || vb_pmi_has_kvs_server() ||
            vb_foreign_variable("SLURM_STEP_NUM_TASKS");
 }
 

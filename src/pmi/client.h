@@ -17,9 +17,10 @@ struct vb_pmi_client {
     uint64_t (*modex_poll)(void); /* NULL if every address is there once this process has published its own */
     vb_status (*fence_start)(void);
     vb_status (*fence_test)(bool *passed);
+    bool leaves_in_mpi_finalize; /* and not only at exit */
 };
 
-extern const struct vb_pmi_client vb_pmix, vb_pmi2, vb_singleton;
+extern const struct vb_pmi_client vb_pmix, vb_pmi1, vb_pmi2, vb_singleton;
 
 struct vb_pmi {
     const struct vb_pmi_client *client; /* NULL until the job has been joined */
@@ -41,11 +42,8 @@ vb_status vb_pmi_ask_mpirun(struct vb_writer *request, char **result);
 /* Called when mpirun asks what the ranks wait for. */
 void vb_pmi_request_report(void);
 
-/* Expands "(vector,(first node,nodes,ranks on each),...)", repeating it until every rank has a node. */
-bool vb_mapping_parse(const char *text, uint32_t *nodes, uint32_t size);
-
-/* Renumbers nodes from 0 in order of appearance, and fills in the job's node and local fields. */
-vb_status vb_mapping_locate(uint32_t *nodes, struct vb_job *job);
+/* Whether the launcher offers PMI-1 or PMI-2. */
+bool vb_pmi_has_kvs_server(void);
 
 /* The number in an environment variable that the process manager sets, or -1. */
 int64_t vb_pmi_environment_number(const char *name);

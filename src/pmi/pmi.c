@@ -1,5 +1,5 @@
 /* Finds out which process manager started this process, and stays with it until the process exits. Neither
- * PMIx nor PMI-2 can be relied on to start twice, so vb_pmi_finalize only records that the process may exit.
+ * PMIx nor PMI can be relied on to start twice, so vb_pmi_finalize only records that the process may exit.
  */
 #include "pmi/client.h"
 
@@ -9,6 +9,7 @@
 #include "base/standard_files.h"
 #include "base/text.h"
 #include "base/topology.h"
+#include "pmi/protocol/mapping.h"
 #include "pmi/protocol/names.h"
 #include "pmi/protocol/requests.h"
 
@@ -17,7 +18,7 @@
 
 struct vb_pmi vb_pmi;
 
-static bool join_tried, in_use;
+static bool join_tried, in_use, has_left;
 
 int64_t vb_pmi_environment_number(const char *name)
 {
@@ -41,7 +42,7 @@ static _Noreturn void refuse_plain_srun(int64_t tasks)
     _exit(EXIT_FAILURE);
 }
 
-/* Such a launcher serves PMI through a library of its own, as Cray's do, or on a port. */
+/* Such a launcher serves PMI through a library of its own, as Cray's do. */
 static _Noreturn void refuse_unknown_launcher(int64_t size)
 {
     if (vb_pmi_environment_number("PMI_RANK") > 0)
@@ -55,6 +56,19 @@ static _Noreturn void refuse_unknown_launcher(int64_t size)
     _exit(EXIT_FAILURE);
 }
 
+bool vb_pmi_has_kvs_server(void)
+{
+    return vb_foreign_variable("PMI_FD") ||
+           (vb_foreign_variable("PMI_PORT") && vb_foreign_variable("PMI_ID"));
+}
+
+/* Hydra starts its daemons with srun, and its ranks inherit the variables of that step's MPI plugin. Our own
+ * mpirun sets MPI_LOCALNRANKS too, but passes on neither PMI_FD nor PMI_PORT. */
+static bool is_under_hydra(void)
+{
+    return vb_pmi_has_kvs_server() && vb_foreign_variable("MPI_LOCALNRANKS");
+}
+
 static const struct vb_pmi_client *choose_client(void)
 {
     int64_t tasks = vb_pmi_environment_number("SLURM_STEP_NUM_TASKS");
@@ -62,10 +76,12 @@ static const struct vb_pmi_client *choose_client(void)
 
     if (vb_settings.singleton)
         return &vb_singleton;
+    if (is_under_hydra())
+        return &vb_pmi1;
     if (vb_foreign_variable("PMIX_NAMESPACE"))
         return &vb_pmix;
-    if (vb_foreign_variable("PMI_FD"))
-        return &vb_pmi2;
+    if (vb_pmi_has_kvs_server())
+        return vb_foreign_variable("PMI_JOBID") ? &vb_pmi2 : &vb_pmi1;
     /* Under `srun --pty bash` only the one shell runs, however many tasks were asked for. */
     if (vb_foreign_variable("SLURM_PTY_PORT"))
         return &vb_singleton;
@@ -133,6 +149,9 @@ vb_status vb_pmi_init(struct vb_job *job)
 {
     vb_status status = vb_settings_load();
 
+    if (status == VB_OK && has_left)
+        status = vb_fail(VB_ERR_OTHER, "under a launcher that offers only PMI-1, no session can start after "
+                                       "MPI_Finalize. Start it earlier, or use Verbena's mpirun");
     if (status == VB_OK)
         status = vb_pmi.client ? tell_mpirun(VB_REQUEST_OPEN) : join();
     if (status == VB_OK) {
@@ -142,11 +161,15 @@ vb_status vb_pmi_init(struct vb_job *job)
     return status;
 }
 
-void vb_pmi_finalize(void)
+void vb_pmi_finalize(bool whole_job)
 {
     if (in_use)
         tell_mpirun(VB_REQUEST_CLOSE);
     in_use = false;
+    if (whole_job && vb_pmi.client->leaves_in_mpi_finalize) {
+        vb_pmi.client->leave();
+        has_left = true;
+    }
 }
 
 /* This runs after the program's atexit handlers, which may be where it calls MPI_Finalize. A process that has
@@ -156,7 +179,7 @@ __attribute__((destructor)) static void leave(void)
     if (!vb_pmi.client || vb_pmi.process != getpid())
         return;
     vb_names_withdraw_all();
-    if (!in_use)
+    if (!in_use && !has_left)
         vb_pmi.client->leave();
 }
 

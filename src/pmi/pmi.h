@@ -1,4 +1,4 @@
-/* The interface to the process manager: a PMIx server, Slurm's PMI-2, or none for a singleton. It tells a
+/* The interface to the process manager: a PMIx, PMI-1 or PMI-2 server, or none for a singleton. It tells a
  * process its rank and job, carries the modex (the exchange of peer addresses), and ends the job. */
 #pragma once
 
@@ -10,8 +10,9 @@
 /* Joins the job. It may be called again after vb_pmi_finalize, and then gives the same answers. */
 vb_status vb_pmi_init(struct vb_job *job);
 
-/* Tells the process manager that this process may now exit. */
-void vb_pmi_finalize(void);
+/* Tells the process manager that this process may now exit. `whole_job` is true in MPI_Finalize, after which
+ * a PMI-1 job cannot be joined again. */
+void vb_pmi_finalize(bool whole_job);
 
 /* Ends the whole job with this exit status. Safe from any thread, from a signal handler, and before
  * vb_pmi_init. */
@@ -36,7 +37,8 @@ struct vb_modex_value {
 };
 
 /* Publishes this process's address. Called once in a process's life, since peers keep what they have
- * fetched. PMI-2 waits for all ranks here. Under PMIx, a node's first rank waits briefly for the others. */
+ * fetched. PMI-1 and PMI-2 wait for all ranks here. Under PMIx, a node's first rank waits briefly for the
+ * others. */
 vb_status vb_pmi_modex_put(const void *data, size_t length);
 
 /* Gives another rank's address, without waiting for that rank. If it has not come yet, `value->length` is 0

@@ -4,6 +4,7 @@
 
 #include "base/message.h"
 #include "pmi/protocol/home.h"
+#include "pmi/protocol/mapping.h"
 #include "pmi/protocol/requests.h"
 
 #include <errno.h>
@@ -186,9 +187,14 @@ static vb_status fence_test(bool *passed)
     return *passed || status == FENCE_PENDING ? VB_OK : fail("complete a fence", status);
 }
 
-const struct vb_pmi_client vb_pmix = {
-    join,        leave,     abort_job, vb_pmix_modex_put, vb_pmix_modex_try_get, vb_pmix_modex_poll,
-    fence_start, fence_test};
+const struct vb_pmi_client vb_pmix = {join,
+                                      leave,
+                                      abort_job,
+                                      vb_pmix_modex_put,
+                                      vb_pmix_modex_try_get,
+                                      vb_pmix_modex_poll,
+                                      fence_start,
+                                      .fence_test = fence_test};
 
 struct answer {
     sem_t arrived;

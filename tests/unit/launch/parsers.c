@@ -4,7 +4,7 @@
 #include "chance.h"
 #include "mpirun/job/options.h"
 #include "mpirun/tree/protocol.h"
-#include "pmi/client.h"
+#include "pmi/protocol/mapping.h"
 
 static void check_hosts(const struct hosts *hosts, vb_status status, const char *text)
 {
@@ -111,6 +111,22 @@ Test(launch, process_mappings)
         if (vb_mapping_parse(text, nodes, 7) &&
             (vb_mapping_locate(nodes, &job) != VB_OK || job.local_rank >= job.local_size))
             cr_assert_fail("no place from: %s", text);
+        free(text);
+    }
+}
+
+Test(launch, a_described_mapping_is_parsed_back)
+{
+    uint32_t nodes[40], parsed[40];
+
+    for (int round = 0; round < rounds(1000); round++) {
+        uint32_t size = 1 + below(40);
+
+        for (uint32_t rank = 0; rank < size; rank++)
+            nodes[rank] = rank > 0 && below(4) ? nodes[rank - 1] + below(2) : below(5);
+        char *text = vb_mapping_describe(nodes, size, 0);
+        if (!vb_mapping_parse(text, parsed, size) || memcmp(nodes, parsed, size * sizeof *nodes) != 0)
+            cr_assert_fail("another placement from: %s", text);
         free(text);
     }
 }

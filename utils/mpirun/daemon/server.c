@@ -5,6 +5,7 @@
 
 #include "base/topology.h"
 #include "pmi/protocol/home.h"
+#include "pmi/protocol/mapping.h"
 #include "pmi/protocol/pmix_versions.h"
 #include "pmi/protocol/requests.h"
 
@@ -56,28 +57,6 @@ vb_status server_start(void)
     return status;
 }
 
-/* The value of PMIX_ANL_MAP: the placement as a list of (first node, nodes, ranks on each). */
-static char *describe_mapping(const struct job_spec *spec)
-{
-    struct vb_writer text = {0};
-    uint32_t first = 0, nodes = 0, each = 0;
-
-    text_append(&text, "(vector");
-    for (uint32_t rank = 0, length; rank < spec->size; rank += length) {
-        for (length = 1; rank + length < spec->size && spec->nodes[rank + length] == spec->nodes[rank];)
-            length++;
-        if (length == each && spec->nodes[rank] - 1 == first + nodes) {
-            nodes++;
-            continue;
-        }
-        if (nodes > 0)
-            text_append(&text, ",(%u,%u,%u)", first, nodes, each);
-        first = spec->nodes[rank] - 1, nodes = 1, each = length;
-    }
-    text_append(&text, ",(%u,%u,%u))", first, nodes, each);
-    return (char *)text.bytes;
-}
-
 static struct vb_writer describe_job(const struct job_spec *spec, uint32_t ranks_per_cpu)
 {
     struct vb_writer data = {0};
@@ -113,7 +92,7 @@ vb_status server_register(struct local_job *job, uint32_t ranks_per_cpu)
                        strerror(errno));
     char *address_file = format_string("/proc/%d/fd/%d", getpid(), job->address_file);
     struct vb_writer data = describe_job(spec, ranks_per_cpu);
-    char *mapping = describe_mapping(spec);
+    char *mapping = vb_mapping_describe(spec->nodes, spec->size, HEAD + 1);
     pmix_proc_t proc = pmix_proc_of(job->processes);
     /* PMIx 4.2 refuses clients unless some data is registered for the last rank. */
     pmix_info_t last_rank[] = {

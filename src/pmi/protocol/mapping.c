@@ -1,7 +1,10 @@
 /* Works out which node each rank is on. */
-#include "pmi/client.h"
+#include "pmi/protocol/mapping.h"
+
+#include "pmi/protocol/wire.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,6 +37,40 @@ bool vb_mapping_parse(const char *text, uint32_t *nodes, uint32_t size)
     for (uint32_t rank = placed; placed > 0 && rank < size; rank++)
         nodes[rank] = nodes[rank - placed];
     return placed > 0;
+}
+
+struct block {
+    uint32_t first, count, each;
+};
+
+static void append_block(struct vb_writer *text, struct block block)
+{
+    char triple[40];
+    int length = snprintf(triple, sizeof triple, ",(%u,%u,%u)", block.first, block.count, block.each);
+
+    vb_write_raw(text, triple, (size_t)length);
+}
+
+char *vb_mapping_describe(const uint32_t *nodes, uint32_t size, uint32_t lowest)
+{
+    struct vb_writer text = {0};
+    struct block block = {0};
+
+    vb_write_raw(&text, "(vector", strlen("(vector"));
+    for (uint32_t rank = 0, length; rank < size; rank += length) {
+        for (length = 1; rank + length < size && nodes[rank + length] == nodes[rank];)
+            length++;
+        if (length == block.each && nodes[rank] - lowest == block.first + block.count) {
+            block.count++;
+            continue;
+        }
+        if (block.count > 0)
+            append_block(&text, block);
+        block = (struct block){nodes[rank] - lowest, 1, length};
+    }
+    append_block(&text, block);
+    vb_write_raw(&text, ")", sizeof ")");
+    return (char *)text.bytes;
 }
 
 vb_status vb_mapping_locate(uint32_t *nodes, struct vb_job *job)
