@@ -4,6 +4,10 @@ AC_ARG_ENABLE([mpich-abi],
               [AS_HELP_STRING([--disable-mpich-abi], [leave out the libraries for programs built for MPICH])])
 AM_CONDITIONAL([WITH_MPICH_ABI], [test "$enable_mpich_abi" != no])
 
+AC_ARG_ENABLE([ompi-abi],
+              [AS_HELP_STRING([--disable-ompi-abi], [leave out the libraries for programs built for Open MPI])])
+AM_CONDITIONAL([WITH_OMPI_ABI], [test "$enable_ompi_abi" != no])
+
 AC_ARG_ENABLE([fortran], [AS_HELP_STRING([--disable-fortran], [leave out mpif.h, the modules and mpifort])])
 AC_REQUIRE([AC_PROG_FC])
 have_fortran=no
@@ -15,6 +19,7 @@ AS_IF([test "$enable_fortran" = yes && test $have_fortran = no],
 AS_IF([test -z "$enable_fortran" && test $have_fortran = no],
       [AC_MSG_WARN([gfortran 9 or later was not found: this build has no Fortran bindings])])
 AM_CONDITIONAL([WITH_FORTRAN], [test $have_fortran = yes])
+AC_DEFINE_UNQUOTED([HAVE_FORTRAN], [`test $have_fortran = yes && echo 1 || echo 0`], [Whether gfortran is used])
 ])
 
 AC_DEFUN([VB_CHECK_FORTRAN], [

@@ -12,8 +12,20 @@
     extern VB_EXPORT __typeof__(P##name) P##other __attribute__((alias("P" #name))); \
     VB_PROFILED(other)
 
-/* For the definition of a Fortran common block. It is aligned generously, since the linker warns if a
- * program's copy is aligned more strictly. It is in .data, since GNU ld takes a library's symbol in .bss for
- * one more common symbol and gives each shared object its own copy, whereas they all refer to a definition in
- * .data. */
-#define VB_COMMON_BLOCK __attribute__((aligned(VB_CACHE_LINE), section(".data")))
+/* The head of a function that no header declares, under both of its names. */
+#define VB_DEFINE(name, ...)            \
+    VB_EXPORT int P##name(__VA_ARGS__); \
+    VB_PROFILED(name);                  \
+    int P##name(__VA_ARGS__)
+
+/* Another name for a function of this file, which a profiler may define for itself. */
+#define VB_NAME(name, function) \
+    extern VB_EXPORT __typeof__(function)(name) __attribute__((weak, alias(#function)))
+
+/* For a variable that Fortran programs have as a common symbol. GNU ld takes a library's symbol in .bss for
+ * one more such, and gives each shared object its own copy, whereas they all refer to a definition in .data.
+ */
+#define VB_IN_DATA __attribute__((section(".data")))
+
+/* For a common block. The linker warns if a program's copy is aligned more strictly than the library's. */
+#define VB_COMMON_BLOCK VB_IN_DATA __attribute__((aligned(VB_CACHE_LINE)))

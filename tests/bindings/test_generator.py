@@ -131,7 +131,7 @@ def test_the_public_headers_are_the_installed_ones(tree):
 
 
 def test_another_abi_is_another_folder(copy):
-    """This one has pointers for handles, other integers for them in Fortran, and a positive MPI_ANY_TAG."""
+    """This one has pointers for handles, a positive MPI_ANY_TAG, and names of its own in mpi_f08."""
     folder = copy / "src/bindings/abi/third"
     folder.mkdir()
     constants = (BINDINGS / "abi/mpich/constants.txt").read_text()
@@ -143,13 +143,12 @@ file_handle_type = void *
 status_type = struct third_status
 translates_constants = yes
 translates_addresses = no
+translates_sentinels = no
 large_partition_counts = no
 exports_aliases = no
-has_mpi_f08 = no
-fortran_handle_in = f2c({kind}, {handle})
-fortran_handle_out = c2f({kind}, {handle})
-fortran_handles_in = all_f2c(&call, {kind}, {handles}, {length})
-fortran_handles_out = all_c2f({kind}, {handles}, {copy}, {length})
+mpix_functions = Barrier_init
+f08_buffers = address
+f08_names = third_{stem}_ pthird_{stem}_
 """)
     files = generate(copy / "src/bindings")
     assert {name: text for name, text in files.items() if "/third/" not in name} == generate(BINDINGS)
@@ -158,16 +157,18 @@ fortran_handles_out = all_c2f({kind}, {handles}, {copy}, {length})
     assert "PMPI_Wait(void **request, struct third_status *status)" in c
     assert "(source >= 0)" in c and "(tag >= 0)" not in c
     assert "vb_address_out" not in c and "VB_ALIAS" not in files["generated/third/handles.c"]
-    assert "f2c(VB_KIND_COMM, *comm)" in fortran and "*request = c2f(VB_KIND_REQUEST, request_);" in fortran
-    assert "void **array_of_requests_ = all_f2c(&call, VB_KIND_REQUEST, " in fortran and "f08" not in fortran
+    assert "MPIX_Barrier_init" in files["generated/third/collective.c"]
+    assert "vb_handle_from_fortran(VB_KIND_COMM, *comm)" in fortran
+    assert "pthird_wait_" in fortran and "mpi_wait_f08" not in fortran
 
 
 @pytest.mark.parametrize("old, new, complaint", [
-    ("has_mpi_f08 = yes", "has_mpi_f08 = maybe", "must be yes or no"),
-    ("has_mpi_f08 = yes", "", "the key 'has_mpi_f08' is missing"),
-    ("has_mpi_f08", "has_mpi_f09", "'has_mpi_f09' is not a key"),
-    ("has_mpi_f08", "exports_aliases", "given twice"),
-    ("{copy}", "{cpy}", "no placeholder {cpy}"),
+    ("exports_aliases = no", "exports_aliases = maybe", "must be yes or no"),
+    ("f08_buffers = cfi", "f08_buffers = ifort", "must be cfi or gfortran or address"),
+    ("exports_aliases = no", "", "the key 'exports_aliases' is missing"),
+    ("f08_names", "f09_names", "'f09_names' is not a key"),
+    ("translates_sentinels", "exports_aliases", "given twice"),
+    ("{type}", "{typo}", "no placeholder {typo}"),
 ])
 def test_a_mistake_in_a_descriptor_is_named(tmp_path, old, new, complaint):
     text = (BINDINGS / "abi/standard/descriptor.txt").read_text()

@@ -2,6 +2,12 @@
 #include "bindings/abi/translate.h"
 
 #include "mpi/bodies.h"
+#include "mpi/datatype/default_darg.h"
+
+__attribute__((constructor)) static void declare_default_darg(void)
+{
+    vb_default_darg_is_ambiguous = vb_block_size_out(MPI_DISTRIBUTE_DFLT_DARG) > 0;
+}
 
 void vb_statuses_blank(MPI_Status *statuses, MPI_Count length)
 {

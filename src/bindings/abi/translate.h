@@ -5,12 +5,13 @@
 #include <limits.h>
 
 #include "bindings/abi/select.h"
-#include VB_ABI_HEADER(abi.h)
 
 /* Statuses. A body fills only some fields of a status, and the user's others must keep their values. So the
  * body gets a status whose fields are all VB_BLANK, and vb_status_out copies those that no longer are. */
 
 enum { VB_BLANK = INT_MIN };
+
+#include VB_ABI_HEADER(abi.h)
 
 VB_INLINE MPI_Status vb_status_blank(void)
 {

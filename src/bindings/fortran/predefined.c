@@ -49,6 +49,22 @@ VB_NAMES(mpi_win_null_delete_fn, delete_nothing);
 VB_NAMES(mpi_conversion_fn_null, convert_nothing);
 VB_NAMES(mpi_conversion_fn_null_c, convert_nothing);
 
+/* In the mpi_f08 of both MPICH and Open MPI, they are procedures of a module. */
+#define IN_MODULE(name) __mpi_f08_callbacks_MOD_mpi_##name
+#if VB_HAS_CALLBACKS_MODULE
+VB_NAME(IN_MODULE(comm_dup_fn), duplicate);
+VB_NAME(IN_MODULE(type_dup_fn), duplicate);
+VB_NAME(IN_MODULE(win_dup_fn), duplicate);
+VB_NAME(IN_MODULE(comm_null_copy_fn), copy_nothing);
+VB_NAME(IN_MODULE(type_null_copy_fn), copy_nothing);
+VB_NAME(IN_MODULE(win_null_copy_fn), copy_nothing);
+VB_NAME(IN_MODULE(comm_null_delete_fn), delete_nothing);
+VB_NAME(IN_MODULE(type_null_delete_fn), delete_nothing);
+VB_NAME(IN_MODULE(win_null_delete_fn), delete_nothing);
+VB_NAME(IN_MODULE(conversion_fn_null), convert_nothing);
+VB_NAME(IN_MODULE(conversion_fn_null_c), convert_nothing);
+#endif
+
 #define SPELLINGS(name) (vb_user_function *)(name), (vb_user_function *)name##_, (vb_user_function *)name##__
 
 /* The address that a program has for a library's function may be that of its own PLT entry, so this compares
@@ -58,8 +74,14 @@ vb_user_function *vb_callback(vb_user_function *function)
 {
     vb_user_function *const copiers[] = {SPELLINGS(mpi_dup_fn), SPELLINGS(mpi_comm_dup_fn),
                                          SPELLINGS(mpi_type_dup_fn), SPELLINGS(mpi_win_dup_fn)};
-    vb_user_function *const converters[] = {SPELLINGS(mpi_conversion_fn_null),
-                                            SPELLINGS(mpi_conversion_fn_null_c)};
+    vb_user_function *const converters[] = {
+        SPELLINGS(mpi_conversion_fn_null),
+        SPELLINGS(mpi_conversion_fn_null_c),
+#if VB_HAS_CALLBACKS_MODULE
+        IN_MODULE(conversion_fn_null),
+        IN_MODULE(conversion_fn_null_c),
+#endif
+    };
 
     for (size_t i = 0; i < vb_length_of(copiers); i++)
         if (function == copiers[i])

@@ -72,7 +72,9 @@ static int construct(constructor *make, int *count, int *lengths, const int *dis
     int code;
 
     vb_call_begin(&call);
-    MPI_Aint *wide = vb_handles_in(&call, displacements, *count); /* widens each int to a pointer's size */
+    MPI_Aint *wide = vb_call_allocate_words(&call, *count);
+    for (int i = 0; wide && i < *count; i++)
+        wide[i] = displacements[i];
     if (wide)
         make(count, lengths, wide, old, made, &code);
     else

@@ -3,11 +3,12 @@
 
 #include <ISO_Fortran_binding.h>
 
+#include "bindings/fortran/gfortran_array.h"
 #include "bindings/fortran/wrapper.h"
 
 struct vb_count_and_type {
     MPI_Count count;
-    MPI_Datatype type;
+    vb_user_datatype type;
 };
 
 /* What a call does with a section. */
@@ -17,7 +18,7 @@ bool vb_array_has_gaps(const CFI_cdesc_t *array);
 void *vb_copy_section(struct vb_fortran_call *call, const CFI_cdesc_t *section, bool written);
 void *vb_describe_section(struct vb_fortran_call *call, const CFI_cdesc_t *section, unsigned use,
                           struct vb_count_and_type *layout);
-void *vb_first_item(struct vb_fortran_call *call, const CFI_cdesc_t *section, MPI_Datatype type);
+void *vb_first_item(struct vb_fortran_call *call, const CFI_cdesc_t *section, vb_user_datatype type);
 int vb_attach_copies(struct vb_fortran_call *call, int request);
 void vb_copies_end(struct vb_packed_section *copies);
 
@@ -36,7 +37,7 @@ static inline void *vb_section_whole(struct vb_fortran_call *call, const CFI_cde
 
 /* For one value of a predefined type, which the library reads or writes in place. */
 static inline void *vb_section_item(struct vb_fortran_call *call, const CFI_cdesc_t *buffer,
-                                    MPI_Datatype type)
+                                    vb_user_datatype type)
 {
     return vb_has_gaps(buffer) ? vb_first_item(call, buffer, type) : vb_buffer(buffer->base_addr);
 }

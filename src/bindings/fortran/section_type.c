@@ -1,9 +1,19 @@
 /* Datatypes that describe array sections, for operations that outlive their call. */
 #include "bindings/fortran/section.h"
 
+#ifdef VERBENA_TYPES_ONLY /* mpi.h declares no functions */
+int PMPI_Type_commit(vb_user_datatype *);
+int PMPI_Type_create_hvector_c(MPI_Count, MPI_Count, MPI_Count, vb_user_datatype, vb_user_datatype *);
+int PMPI_Type_create_struct_c(MPI_Count, const MPI_Count *, const MPI_Count *, const vb_user_datatype *,
+                              vb_user_datatype *);
+int PMPI_Type_free(vb_user_datatype *);
+int PMPI_Type_get_extent(vb_user_datatype, MPI_Aint *, MPI_Aint *);
+int PMPI_Type_get_true_extent(vb_user_datatype, MPI_Aint *, MPI_Aint *);
+#endif
+
 struct vb_made_type {
     struct vb_made_type *next;
-    MPI_Datatype type;
+    vb_user_datatype type;
 };
 
 /* A section is treated as an array of items of the user's datatype. Axis 0 runs over the items within one
@@ -13,11 +23,11 @@ enum { AXES_MAX = CFI_MAX_RANK + 1 };
 struct axis {
     MPI_Count length, stride;
     MPI_Count items_per_step;
-    MPI_Datatype step;
+    vb_user_datatype step;
 };
 
 /* Records a datatype to be freed when the call ends. A pending operation holds its own reference to it. */
-static MPI_Datatype keep(struct vb_fortran_call *call, int code, MPI_Datatype type)
+static vb_user_datatype keep(struct vb_fortran_call *call, int code, vb_user_datatype type)
 {
     struct vb_made_type *made = code == MPI_SUCCESS ? vb_call_allocate(call, sizeof *made) : NULL;
 
@@ -29,24 +39,24 @@ static MPI_Datatype keep(struct vb_fortran_call *call, int code, MPI_Datatype ty
     if (code == MPI_SUCCESS)
         PMPI_Type_free(&type);
     else
-        vb_call_fail(call, code, "could not make a datatype for an array section");
-    return MPI_BYTE;
+        vb_call_fail(call, MPI_ERR_NO_MEM, "could not make a datatype for an array section");
+    return VB_C_BYTE;
 }
 
-static MPI_Datatype steps_along(struct vb_fortran_call *call, const struct axis *axis, MPI_Count steps)
+static vb_user_datatype steps_along(struct vb_fortran_call *call, const struct axis *axis, MPI_Count steps)
 {
-    MPI_Datatype type = MPI_DATATYPE_NULL;
+    vb_user_datatype type = VB_C_DATATYPE_NULL;
     int code = PMPI_Type_create_hvector_c(steps, 1, axis->stride, axis->step, &type);
 
     return keep(call, code, type);
 }
 
 /* The first `count` items: whole steps along the last axis, then along the one before it, and so on. */
-static MPI_Datatype first_items(struct vb_fortran_call *call, const struct axis *axes, int axis_count,
-                                MPI_Count count)
+static vb_user_datatype first_items(struct vb_fortran_call *call, const struct axis *axes, int axis_count,
+                                    MPI_Count count)
 {
     MPI_Count ones[AXES_MAX], places[AXES_MAX], place = 0;
-    MPI_Datatype parts[AXES_MAX], type = MPI_DATATYPE_NULL;
+    vb_user_datatype parts[AXES_MAX], type = VB_C_DATATYPE_NULL;
     int part_count = 0;
 
     for (int i = axis_count - 1; i >= 0; i--) {
@@ -67,7 +77,7 @@ static MPI_Datatype first_items(struct vb_fortran_call *call, const struct axis 
 }
 
 /* The datatype's extent, if a whole number of its items make up an element and none crosses into the next. */
-static MPI_Aint extent_within(MPI_Datatype type, size_t element_size)
+static MPI_Aint extent_within(vb_user_datatype type, size_t element_size)
 {
     MPI_Aint lower_bound, extent, start, span;
 
@@ -94,14 +104,14 @@ static void *describe_by_blocks(struct vb_fortran_call *call, const CFI_cdesc_t 
     if (class)
         return vb_call_fail(call, class == MPI_ERR_TYPE ? MPI_ERR_UNSUPPORTED_OPERATION : class, reason);
     if (made != old)
-        *layout = (struct vb_count_and_type){1, keep(call, MPI_SUCCESS, (MPI_Datatype)(intptr_t)made)};
+        *layout = (struct vb_count_and_type){1, keep(call, MPI_SUCCESS, (vb_user_datatype)(intptr_t)made)};
     return section->base_addr;
 }
 
 void *vb_describe_section(struct vb_fortran_call *call, const CFI_cdesc_t *section, unsigned use,
                           struct vb_count_and_type *layout)
 {
-    if (layout->count <= 0 || layout->type == MPI_DATATYPE_NULL)
+    if (layout->count <= 0 || layout->type == VB_C_DATATYPE_NULL)
         return section->base_addr;
     MPI_Aint extent = extent_within(layout->type, section->elem_len);
     if (!extent)
@@ -118,13 +128,13 @@ void *vb_describe_section(struct vb_fortran_call *call, const CFI_cdesc_t *secti
     return section->base_addr;
 }
 
-void *vb_first_item(struct vb_fortran_call *call, const CFI_cdesc_t *section, MPI_Datatype type)
+void *vb_first_item(struct vb_fortran_call *call, const CFI_cdesc_t *section, vb_user_datatype type)
 {
     MPI_Aint start, span, run = (MPI_Aint)section->elem_len;
 
     for (int i = 0; i < section->rank && (section->dim[i].sm == run || section->dim[i].extent == 1); i++)
         run *= section->dim[i].extent;
-    if (type != MPI_DATATYPE_NULL && !PMPI_Type_get_true_extent(type, &start, &span) && start + span > run)
+    if (type != VB_C_DATATYPE_NULL && !PMPI_Type_get_true_extent(type, &start, &span) && start + span > run)
         return vb_call_fail(call, MPI_ERR_UNSUPPORTED_OPERATION,
                             "the value would lie on both sides of a gap in the array section; pass a "
                             "contiguous array");

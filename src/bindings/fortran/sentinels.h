@@ -20,7 +20,15 @@ extern VB_HIDDEN atomic_bool vb_blocks_may_have_copies;
 
 const void *vb_find_in_copies(const void *address);
 
-/* What to compare with the VB_FORTRAN_ addresses, for an argument at `address`. */
+/* An ABI whose mpi_f08 has special arguments apart from those of mpif.h defines VB_F08_ names for them. */
+#ifdef VB_F08_BOTTOM
+#define VB_IS_SENTINEL(sentinel, name) ((sentinel) == VB_FORTRAN_##name || (sentinel) == VB_F08_##name)
+#else
+#define VB_IS_SENTINEL(sentinel, name) ((sentinel) == VB_FORTRAN_##name)
+#define VB_F08_BUFFER_AUTOMATIC VB_FORTRAN_BUFFER_AUTOMATIC
+#endif
+
+/* What to give to VB_IS_SENTINEL, for an argument at `address`. */
 static inline const void *vb_sentinel(const void *address)
 {
     bool may_have_copies = atomic_load_explicit(&vb_blocks_may_have_copies, memory_order_relaxed);

@@ -84,7 +84,7 @@ char **vb_commands_in(struct vb_fortran_call *call, const char *commands, size_t
 
 char **vb_arguments_in(struct vb_fortran_call *call, const char *arguments, size_t length)
 {
-    if (vb_sentinel(arguments) == VB_FORTRAN_ARGV_NULL)
+    if (VB_IS_SENTINEL(vb_sentinel(arguments), ARGV_NULL))
         return MPI_ARGV_NULL;
     return arguments_in(call, arguments, length, length);
 }
@@ -92,7 +92,7 @@ char **vb_arguments_in(struct vb_fortran_call *call, const char *arguments, size
 /* A command's arguments are a row of the array, and Fortran stores it by columns. */
 char ***vb_argument_lists_in(struct vb_fortran_call *call, const char *lists, size_t length, int count)
 {
-    if (vb_sentinel(lists) == VB_FORTRAN_ARGVS_NULL || count <= 0)
+    if (VB_IS_SENTINEL(vb_sentinel(lists), ARGVS_NULL) || count <= 0)
         return MPI_ARGVS_NULL;
     char ***rows = vb_call_allocate(call, (size_t)count * sizeof *rows);
     for (int i = 0; rows && i < count; i++)

@@ -48,11 +48,11 @@ int *vb_optional_array(int *address)
 {
     const void *sentinel = vb_sentinel(address);
 
-    if (sentinel == VB_FORTRAN_UNWEIGHTED)
+    if (VB_IS_SENTINEL(sentinel, UNWEIGHTED))
         return VB_C_UNWEIGHTED;
-    if (sentinel == VB_FORTRAN_WEIGHTS_EMPTY)
+    if (VB_IS_SENTINEL(sentinel, WEIGHTS_EMPTY))
         return VB_C_WEIGHTS_EMPTY;
-    return sentinel == VB_FORTRAN_ERRCODES_IGNORE ? MPI_ERRCODES_IGNORE : address;
+    return VB_IS_SENTINEL(sentinel, ERRCODES_IGNORE) ? MPI_ERRCODES_IGNORE : address;
 }
 
 void vb_count_from_one(int *indices, int length)
@@ -61,22 +61,28 @@ void vb_count_from_one(int *indices, int length)
         indices[i] += indices[i] != MPI_UNDEFINED;
 }
 
-void *vb_handles_in(struct vb_fortran_call *call, const int *handles, MPI_Count length)
+intptr_t *vb_call_allocate_words(struct vb_fortran_call *call, MPI_Count length)
 {
     size_t bytes;
 
     if (__builtin_mul_overflow(length > 0 ? length : 0, sizeof(intptr_t), &bytes))
         bytes = SIZE_MAX;
-    intptr_t *wide = vb_call_allocate(call, bytes);
+    return vb_call_allocate(call, bytes);
+}
+
+void *vb_handles_in(struct vb_fortran_call *call, enum vb_kind kind, const int *handles, MPI_Count length)
+{
+    intptr_t *wide = vb_call_allocate_words(call, length);
+
     for (MPI_Count i = 0; wide && i < length; i++)
-        wide[i] = handles[i];
+        wide[i] = vb_handle_from_fortran(kind, handles[i]);
     return wide;
 }
 
-void vb_handles_out(int *handles, const void *from, MPI_Count length)
+void vb_handles_out(enum vb_kind kind, int *handles, const void *from, MPI_Count length)
 {
     const intptr_t *wide = from;
 
     for (MPI_Count i = 0; wide && i < length; i++)
-        handles[i] = (int)wide[i];
+        handles[i] = vb_handle_to_fortran(kind, wide[i]);
 }

@@ -7,10 +7,6 @@
 #include "bindings/fortran/services.h"
 #include "mpi/object/language.h"
 
-/* Another name for a function of this file, which a profiler may define for itself. */
-#define VB_NAME(name, function) \
-    extern VB_EXPORT __typeof__(function)(name) __attribute__((weak, alias(#function)))
-
 /* The names that gfortran gives to an external procedure, depending on its flags. */
 #define VB_NAMES(lower, function) \
     VB_NAME(lower, function);     \
@@ -53,7 +49,7 @@ void vb_sections_end(struct vb_fortran_call *call);
 
 static inline void vb_call_end(struct vb_fortran_call *call)
 {
-#if VB_HAS_MPI_F08
+#if VB_HAS_SECTIONS
     if (vb_unlikely(call->copies || call->types))
         vb_sections_end(call);
 #endif
@@ -67,17 +63,17 @@ static inline void *vb_buffer(void *address)
 {
     const void *sentinel = vb_sentinel(address);
 
-    if (sentinel == VB_FORTRAN_BOTTOM)
+    if (VB_IS_SENTINEL(sentinel, BOTTOM))
         return MPI_BOTTOM;
-    if (sentinel == VB_FORTRAN_IN_PLACE)
+    if (VB_IS_SENTINEL(sentinel, IN_PLACE))
         return VB_C_IN_PLACE;
-    return sentinel == VB_FORTRAN_BUFFER_AUTOMATIC ? VB_C_BUFFER_AUTOMATIC : address;
+    return VB_IS_SENTINEL(sentinel, BUFFER_AUTOMATIC) ? VB_C_BUFFER_AUTOMATIC : address;
 }
 
 static inline void vb_attached_out(void **address)
 {
     if (*address == VB_C_BUFFER_AUTOMATIC)
-        *address = VB_FORTRAN_BUFFER_AUTOMATIC;
+        *address = VB_F08_BUFFER_AUTOMATIC;
 }
 
 /* A status has the same layout as in C. */
@@ -85,7 +81,7 @@ static inline void *vb_statuses(void *address)
 {
     const void *sentinel = vb_sentinel(address);
 
-    if (sentinel == VB_FORTRAN_STATUS_IGNORE || sentinel == VB_FORTRAN_STATUSES_IGNORE)
+    if (VB_IS_SENTINEL(sentinel, STATUS_IGNORE) || VB_IS_SENTINEL(sentinel, STATUSES_IGNORE))
         return VB_C_STATUS_IGNORE;
     return address;
 }
@@ -96,9 +92,12 @@ vb_user_function *vb_callback(vb_user_function *function);
 /* Turns C's indices into Fortran's. Leaves MPI_UNDEFINED alone. */
 void vb_count_from_one(int *indices, int length);
 
-/* Widens an array of handles for an ABI whose C handles are as wide as pointers, and narrows it again. */
-void *vb_handles_in(struct vb_fortran_call *call, const int *handles, MPI_Count length);
-void vb_handles_out(int *handles, const void *from, MPI_Count length);
+/* An array of `length` words, or of none if that is negative. */
+intptr_t *vb_call_allocate_words(struct vb_fortran_call *call, MPI_Count length);
+
+/* Converts an array of handles for an ABI whose C handles are as wide as pointers, and converts it back. */
+void *vb_handles_in(struct vb_fortran_call *call, enum vb_kind kind, const int *handles, MPI_Count length);
+void vb_handles_out(enum vb_kind kind, int *handles, const void *from, MPI_Count length);
 
 /* Strings. Fortran's are padded with blanks. */
 

@@ -76,16 +76,18 @@ class Abi:
     translations: dict[str, Translation]  # by the name of the group of constants
     translates_constants: bool
     translates_addresses: bool
+    translates_sentinels: bool
     exports_aliases: bool
-    has_mpi_f08: bool
-    fortran_handle_in: str
-    fortran_handle_out: str
-    fortran_handles_in: str
-    fortran_handles_out: str
+    mpix_functions: str
+    f08_buffers: str
+    f08_names: str
 
     @property
     def translates_statuses(self) -> bool:
         return self.types.status_type != STANDARD_TYPES.status_type
+
+    def is_also_mpix(self, function: Function) -> bool:
+        return not function.large and function.stem in self.mpix_functions.split()
 
     def translates(self, kind: Integer) -> bool:
         return self.translates_constants and bool(kind.constants)

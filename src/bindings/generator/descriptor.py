@@ -10,26 +10,26 @@ from .constants import Group
 from .source import DescriptionError, Entry, read_entries
 from .translations import Translation, read_translations
 
-_FLAGS = ("declared_in_mpi_h", "translates_constants", "translates_addresses", "large_partition_counts",
-          "exports_aliases", "has_mpi_f08")
+_FLAGS = ("declared_in_mpi_h", "translates_constants", "translates_addresses", "translates_sentinels",
+          "large_partition_counts", "exports_aliases")
 
-# The keys whose values are C, and the placeholders that each may use.
+_CHOICES = {**{flag: ("yes", "no") for flag in _FLAGS}, "f08_buffers": ("cfi", "gfortran", "address")}
+
+# The keys whose values are free text, and the placeholders that each may use.
 _TEMPLATES: dict[str, set[str]] = {
     "handle_type": {"type"},
     "file_handle_type": {"type"},
     "status_type": set(),
-    "fortran_handle_in": {"kind", "type", "handle"},
-    "fortran_handle_out": {"kind", "type", "handle"},
-    "fortran_handles_in": {"kind", "handles", "length"},
-    "fortran_handles_out": {"kind", "handles", "copy", "length"},
+    "mpix_functions": set(),
+    "f08_names": {"stem", "c", "large", "ts"},
 }
 
 
 def _value(entry: Entry, key: str, text: str) -> bool | str:
-    if key in _FLAGS:
-        if text not in ("yes", "no"):
-            raise entry.error(f"'{key}' must be yes or no")
-        return text == "yes"
+    if key in _CHOICES:
+        if text not in _CHOICES[key]:
+            raise entry.error(f"'{key}' must be {' or '.join(_CHOICES[key])}")
+        return text == "yes" if key in _FLAGS else text
     if key not in _TEMPLATES:
         raise entry.error(f"'{key}' is not a key of a descriptor")
     try:
@@ -48,7 +48,7 @@ def _read_descriptor(path: Path) -> dict[str, Any]:
         if key in values:
             raise entry.error(f"'{key}' is given twice")
         values[key] = _value(entry, key, text)
-    if missing := {*_FLAGS, *_TEMPLATES} - values.keys():
+    if missing := {*_CHOICES, *_TEMPLATES} - values.keys():
         raise DescriptionError(f"{path}: the key '{min(missing)}' is missing")
     return values
 

@@ -142,11 +142,20 @@ def _past_shortcut(function: Function, body: Body) -> str:
     ]) + "\n"
 
 
+def _cast(abi: Abi, function: Function) -> str:
+    """A handle's integer is the one that Fortran has for it."""
+    given, result = function.parameters[0], function.result
+    if isinstance(result, Handle):
+        return f"return ({abi.types.scalar_type(result)})vb_handle_from_fortran({result.pool}, {given.name});"
+    assert isinstance(given.kind, Handle)
+    return f"return vb_handle_to_fortran({given.kind.pool}, (intptr_t){given.name});"
+
+
 def _entry(abi: Abi, function: Function, bodies: dict[str, Body]) -> str:
     names = [parameter.name for parameter in function.parameters]
     helper = ""
     if "cast" in function.marks:
-        statements = [f"return ({abi.types.scalar_type(function.result)})(intptr_t){names[0]};"]
+        statements = [_cast(abi, function)]
     elif function.result:
         statements = [f"return {bodies[function.body].call(function, dict(zip(names, names)))};"]
     elif "hot" in function.marks:
@@ -181,4 +190,6 @@ def entries_c(abi: Abi, description: Description, chapter: str, bodies: dict[str
         if abi.exports_aliases:
             aliases = [alias for alias, name in description.aliases.items() if name == function.name]
             parts += [f"VB_ALIAS({alias}, {function.name});\n" for alias in aliases]
+        if abi.is_also_mpix(function):
+            parts.append(f"VB_ALIAS(MPIX_{function.stem}, {function.name});\n")
     return "\n".join(parts)

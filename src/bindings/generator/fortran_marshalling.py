@@ -95,8 +95,7 @@ class FortranCall:
         """The C handle for a Fortran one."""
         kind = parameter.kind
         assert isinstance(kind, Handle)
-        c_type = self.abi.types.scalar_type(kind)
-        return self.abi.fortran_handle_in.format(kind=kind.pool, type=c_type, handle=f"*{parameter.name}")
+        return f"({self.abi.types.scalar_type(kind)})vb_handle_from_fortran({kind.pool}, *{parameter.name})"
 
     def handle(self, parameter: Parameter, kind: Handle) -> Marshalled:
         name, c_type = parameter.name, self.abi.types.scalar_type(kind)
@@ -105,27 +104,27 @@ class FortranCall:
             code.before.append(f"{c_type} {name}_ = {code.argument};")
             code.argument = f"&{name}_"
         if parameter.is_written:
-            result = self.abi.fortran_handle_out.format(kind=kind.pool, type=c_type, handle=f"{name}_")
-            code.after.append(f"*{name} = {result};")
+            code.after.append(f"*{name} = vb_handle_to_fortran({kind.pool}, (intptr_t){name}_);")
         return code
 
     def handles(self, parameter: Parameter, kind: Handle) -> Marshalled:
-        name = parameter.name
-        if not self.abi.fortran_handles_in:
+        name, c_type = parameter.name, self.abi.types.scalar_type(kind)
+        if c_type == "int":
             return Marshalled(f"int *{name}", name)
         code = Marshalled(f"int *{name}", f"{name}_")
         code.before.append(f"MPI_Count {name}_length = {self.length(parameter)};")
-        names = {"kind": kind.pool, "handles": name, "copy": f"{name}_", "length": f"{name}_length"}
-        copy = declare(pointer_to(self.abi.types.scalar_type(kind)), f"{name}_")
-        code.before.append(f"{copy} = {self.abi.fortran_handles_in.format(**names)};")
+        code.before.append(f"{c_type} *{name}_ = vb_handles_in(&call, {kind.pool}, {name}, {name}_length);")
         if parameter.is_written:
-            code.after.append(f"{self.abi.fortran_handles_out.format(**names)};")
+            code.after.append(f"vb_handles_out({kind.pool}, {name}, {name}_, {name}_length);")
         return code
 
     def section(self, parameter: Parameter, kind: Buffer) -> Marshalled:
         """An array section that is not contiguous is copied, or else described by a datatype."""
         name, function = parameter.name, self.procedure.function
         code = Marshalled(f"CFI_cdesc_t *{name}", f"{name}_")
+        if self.abi.f08_buffers == "gfortran":
+            code.declaration = f"const struct vb_gfortran_array *{name}_given"
+            code.before.append(f"const CFI_cdesc_t *{name} = VB_DESCRIPTOR_OF({name}_given);")
         has_request = bool(self.first("request", "out"))
         is_split = self.first("file") and not any(isinstance(p.kind, Status) for p in function.parameters)
         outlives_call = has_request or bool(self.first("win") or is_split)

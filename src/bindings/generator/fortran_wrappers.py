@@ -46,6 +46,7 @@ def _wrapper(abi: Abi, procedure: Procedure) -> str:
 
 def _classic(abi: Abi, procedure: Procedure) -> str:
     names = [procedure.specific] + [f"{procedure.specific}_cptr"] * procedure.has("pointer")
+    names += [f"MPIX_{procedure.function.stem}"] * abi.is_also_mpix(procedure.function)
     spellings = (f"VB_SPELLINGS({name.lower()}, {name.upper()}, {procedure.symbol});\n" for name in names)
     return _wrapper(abi, procedure) + "".join(spellings)
 
@@ -72,12 +73,29 @@ def _modern(abi: Abi, procedure: Procedure, classic: Procedure) -> str:
     return f"{_wrapper(abi, procedure)}VB_SPELLINGS({name}, {name.upper()}, {procedure.symbol});\n"
 
 
+def _other_modern(abi: Abi, procedure: Procedure, classic: Procedure) -> str:
+    """A procedure of another library's mpi_f08, under the names that its descriptor lists. Where that module
+    passes a buffer as its address, it has no large forms, and its procedures take the classic arguments."""
+    function, by_address = procedure.function, abi.f08_buffers == "address"
+    if by_address and function.large:
+        return ""
+    is_classic = by_address or (function == classic.function and not procedure.takes_descriptors)
+    target = classic if is_classic and not procedure.has("attached") else procedure
+    parts = {"c": "_c" * function.large, "large": "_large" * function.large,
+             "ts": "ts" * procedure.takes_descriptors}
+    names = set(abi.f08_names.format(stem=function.stem.lower(), **parts).split())
+    names |= {name.replace("mpi_", "mpix_", 1) for name in names if abi.is_also_mpix(function)}
+    aliases = (f"VB_NAME({name}, {target.symbol});\n" for name in sorted(names - {target.symbol}))
+    return (_wrapper(abi, target) if target.modern else "") + "".join(aliases)
+
+
 def wrappers_c(abi: Abi, description: Description, chapter: str) -> str:
     parts = [f'/* Fortran entry points. {GENERATED} */\n#include "bindings/fortran/wrapper.h"\n']
     classic = {p.function.stem: p for p in classic_procedures(description, chapter) if p.function.is_written}
     parts += [_classic(abi, procedure) for procedure in classic.values()]
-    if abi.has_mpi_f08:
-        parts.append('#include "bindings/fortran/section.h"\n')
-        modern = (p for p in modern_procedures(description, chapter) if p.function.is_written)
-        parts += [_modern(abi, procedure, classic[procedure.function.stem]) for procedure in modern]
-    return "\n".join(parts)
+    write = _modern if abi.f08_buffers == "cfi" else _other_modern
+    modern = [write(abi, procedure, classic[procedure.function.stem])
+              for procedure in modern_procedures(description, chapter) if procedure.function.is_written]
+    if abi.f08_buffers != "address":
+        modern = ['#if VB_HAS_SECTIONS\n#include "bindings/fortran/section.h"\n', *modern, "#endif\n"]
+    return "\n".join(parts + modern)

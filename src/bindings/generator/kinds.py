@@ -73,15 +73,14 @@ Kind = Integer | Handle | Buffer | Status | Text | Callback | Attribute | Opaque
 HANDLES = "comm datatype errhandler file group info message op request session win".split()
 
 _ENUMERATIONS = """abi_version access_mode assertion binding block_size combiner comparison distribution error
-    keyval lock_type order pvar_class scope split_type thread_level topology
-    typeclass verbosity whence""".split()
+    keyval lock_type order pvar_class scope split_type standard_subversion standard_version thread_level
+    topology typeclass verbosity whence""".split()
 
 _CALLBACKS = """Comm_copy_attr Comm_delete_attr Type_copy_attr Type_delete_attr Win_copy_attr Win_delete_attr
     Comm_errhandler File_errhandler Session_errhandler Win_errhandler
     Grequest_query Grequest_free Grequest_cancel Datarep_extent""".split()
 
-_TOOL_HANDLES = """T_enum T_cvar_handle T_pvar_handle T_pvar_session
-    T_event_registration T_event_instance""".split()
+_TOOL_HANDLES = "T_enum T_cvar_handle T_pvar_session T_event_registration T_event_instance".split()
 
 KINDS: dict[str, Kind] = {
     "int": Integer(),
@@ -144,6 +143,7 @@ KINDS: dict[str, Kind] = {
     "commands": Opaque("char **", "commands"),
     "argument_lists": Opaque("char ***", "argument_lists"),
     "varargs": Opaque("...", "varargs"),
+    "T_pvar_handle": Opaque("MPI_T_pvar_handle", "pvar"),
     **{name: Opaque(f"MPI_{name}") for name in _TOOL_HANDLES},
     **{
         f"T_event_{name}_function": Opaque(f"MPI_T_event_{name}_function *")

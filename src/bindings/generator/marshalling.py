@@ -55,6 +55,8 @@ class Call:
                 code = self.attribute(parameter, kind)
             case Opaque(role="attached") if self.abi.translates_addresses:
                 code = Marshalled(parameter.name, on_success=[f"vb_address_out({parameter.name});"])
+            case Opaque(role="pvar") if self.abi.translates_sentinels and not parameter.is_written:
+                code = Marshalled(f"vb_pvar_handle_in({parameter.name})")
             case _:
                 code = Marshalled(parameter.name)
         code.before[:0] = self.presence(parameter)
@@ -164,6 +166,8 @@ class Call:
         if kind.plain and kind.large:
             narrow = self.abi.types.scalar_type(kind, self.function.large) == "int"
             return Marshalled(f"vb_{'narrow' if narrow else 'wide'}_integers({name})")
+        if kind.role == "weight" and self.abi.translates_sentinels:
+            return Marshalled(f"vb_weights_in({name})")
         if kind.role == "contents" and self.abi.translates_constants:
             datatype = self.function.parameters[0].name
             return Marshalled(name, on_success=[f"vb_contents_out({datatype}_, {name});"])

@@ -14,6 +14,8 @@ OPEN_RANGE = 1 << 26
 
 STYLES = ("", "bits", "open", "sizes")
 
+_HANDLE_LISTS = ("NULL_HANDLES", "PREDEFINED_HANDLES", "HANDLE_ALIASES")
+
 
 @dataclass(frozen=True)
 class Translation:
@@ -53,7 +55,15 @@ def as_permutation(pairs: dict[int, int]) -> dict[int, int]:
     return {**pairs, **dict(zip(only_own, only_user))}
 
 
-def _statements(translation: Translation, pairs: dict[int, int]) -> list[str]:
+def _open_range(old: int, new: int) -> list[str]:
+    """Moves the values past `old`, the largest constant on one side, to follow `new`, that of the other. If
+    the two ranges are apart they are exchanged, so that the translation stays one to one."""
+    moves = [(old, new), (new, old)] if abs(old - new) > OPEN_RANGE else [(old, new)]
+    return [f"if (value > {start} && value <= {start + OPEN_RANGE}) return value - {start} + {end};"
+            for start, end in moves]
+
+
+def _statements(translation: Translation, pairs: dict[int, int], ends: tuple[int, int]) -> list[str]:
     if all(old == new for old, new in pairs.items()):
         return ["return value;"]
     if translation.style == "bits":
@@ -61,9 +71,7 @@ def _statements(translation: Translation, pairs: dict[int, int]) -> list[str]:
         return [f"return (value & ~{sum(pairs)}) | {moved};"]
     lines = ["if (vb_likely(value >= 0)) return value;"] if translation.is_negative else []
     if translation.style == "open":
-        ends = max(translation.own.values.values()), max(translation.user.values.values())
-        for old, new in (ends, ends[::-1]):
-            lines.append(f"if (value > {old} && value <= {old + OPEN_RANGE}) return value - {old} + {new};")
+        lines += _open_range(*ends)
     cases = [f"case {old}: return {new};" for old, new in sorted(pairs.items()) if old != new]
     return [*lines, "switch (value) {", *cases, "default: return value;", "}"]
 
@@ -73,8 +81,9 @@ def _functions(translation: Translation) -> str:
     outward = {new: old for old, new in inward.items()}
     c_type = "MPI_Offset" if translation.own.c_type == "MPI_Offset" else "int"
     head = f"static inline {c_type} vb_{translation.own.name}_{{}}({c_type} value)"
-    both = ("in", inward), ("out", outward)
-    return "\n".join(define(head.format(suffix), _statements(translation, pairs)) for suffix, pairs in both)
+    user_end, own_end = (max(group.values.values()) for group in (translation.user, translation.own))
+    return "\n".join([define(head.format("in"), _statements(translation, inward, (user_end, own_end))),
+                      define(head.format("out"), _statements(translation, outward, (own_end, user_end)))])
 
 
 def _handle_kind(group: Group) -> Handle | None:
@@ -82,14 +91,18 @@ def _handle_kind(group: Group) -> Handle | None:
 
 
 def _handle_lists(translations: list[Translation]) -> str:
-    """Two lists of X(kind, the ABI's value, the library's value), for the ABI's own C to make tables of."""
-    lists: dict[str, list[str]] = {"VB_NULL_HANDLES": [], "VB_PREDEFINED_HANDLES": []}
+    """Lists of X(kind, the ABI's value, the library's value, name), for the ABI's own C to make tables of. A
+    name is in lower case, without "mpi_". A handle's further names are in VB_HANDLE_ALIASES."""
+    lists: dict[str, list[str]] = {f"VB_{name}": [] for name in _HANDLE_LISTS}
     for translation in translations:
         if kind := _handle_kind(translation.own):
-            null = translation.own.values.get(f"{kind.c_type.upper()}_NULL")
-            for user, own in translation.pairs().items():
-                macro = "VB_NULL_HANDLES" if own == null else "VB_PREDEFINED_HANDLES"
-                lists[macro].append(f"X({kind.pool}, {user:#x}U, {own:#x})")
+            seen = set()
+            for name, own in translation.own.values.items():
+                is_null = name == f"{kind.c_type.upper()}_NULL"
+                which = "HANDLE_ALIASES" if own in seen else "NULL_HANDLES" if is_null else "PREDEFINED_HANDLES"
+                user, short = translation.user.values[name], name.lower().removeprefix("mpi_")
+                lists[f"VB_{which}"].append(f"X({kind.pool}, {user:#x}U, {own:#x}, {short})")
+                seen.add(own)
     return "\n".join(" \\\n    ".join([f"#define {macro}(X)", *rows]) + "\n" for macro, rows in lists.items())
 
 
@@ -98,8 +111,14 @@ def _has_functions(translation: Translation) -> bool:
     return translation.style != "sizes" and (c_type in ("int", "MPI_Offset") or c_type.startswith("enum "))
 
 
+def _sizes(translation: Translation) -> str:
+    return "".join(f"#define VB_USER_{name.removeprefix('MPI_')} {value}\n"
+                   for name, value in translation.user.values.items())
+
+
 def translations_h(translations: list[Translation]) -> str:
     head = f"/* Constants from the ABI's values to the library's, and back. {GENERATED} */\n#pragma once\n\n"
     head += '#include <mpi.h>\n\n#include "base/compiler.h"\n'
     functions = map(_functions, filter(_has_functions, translations))
-    return "\n".join([head, *functions, _handle_lists(translations)])
+    sizes = [_sizes(translation) for translation in translations if translation.style == "sizes"]
+    return "\n".join([head, *functions, *sizes, _handle_lists(translations)])

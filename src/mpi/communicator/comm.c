@@ -226,7 +226,8 @@ const char *vb_comm_name(const struct vb_comm *comm)
 
 vb_status vb_mpi_comm_get_name(struct vb_comm *comm, char *comm_name, int *resultlen)
 {
-    *resultlen = vb_string_copy(comm_name, MPI_MAX_OBJECT_NAME, comm ? vb_comm_name(comm) : "MPI_COMM_NULL");
+    *resultlen = vb_string_copy(comm_name, vb_string_capacity.object_name,
+                                comm ? vb_comm_name(comm) : "MPI_COMM_NULL");
     return VB_OK;
 }
 

@@ -6,7 +6,7 @@
 
 vb_status vb_mpi_type_get_name(struct vb_datatype *datatype, char *type_name, int *resultlen)
 {
-    *resultlen = vb_string_copy(type_name, MPI_MAX_OBJECT_NAME,
+    *resultlen = vb_string_copy(type_name, vb_string_capacity.object_name,
                                 datatype ? vb_datatype_name(datatype) : "MPI_DATATYPE_NULL");
     return VB_OK;
 }

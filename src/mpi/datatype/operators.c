@@ -1,7 +1,8 @@
 /* User-defined reduction operators. */
+#include "mpi/datatype/operators.h"
+
 #include "core/runtime.h"
 #include "mpi/bodies.h"
-#include "op/operator.h"
 
 struct user_op {
     struct vb_op op;
@@ -11,6 +12,11 @@ struct user_op {
 static const struct vb_class op_class = {VB_KIND_OP, "operator", sizeof(struct user_op), NULL};
 
 static vb_kernel *const no_kernels[VB_NUMBER_COUNT];
+
+struct vb_callback *vb_user_op_callback(struct vb_op *op)
+{
+    return &vb_container_of(op, struct user_op, op)->callback;
+}
 
 static void set_handle_valid(struct vb_datatype *type, bool is_valid)
 {
@@ -25,7 +31,7 @@ static void set_handle_valid(struct vb_datatype *type, bool is_valid)
 
 static void call_user(struct vb_op *op, const void *in, void *inout, size_t count, struct vb_datatype *type)
 {
-    struct vb_callback callback = vb_container_of(op, struct user_op, op)->callback;
+    struct vb_callback callback = *vb_user_op_callback(op);
     size_t longest = (size_t)callback.language->longest_reduction;
     /* The user's function receives the datatype's handle. The user may have freed that handle since the
      * operation began; if so, it is made valid again for the duration of the call. */

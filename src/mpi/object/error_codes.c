@@ -7,6 +7,7 @@
 
 #include "mpi/bodies.h"
 #include "mpi/object/errors.h"
+#include "mpi/object/strings.h"
 
 static const struct standard_class {
     int code;
@@ -66,20 +67,28 @@ void vb_error_remember(int code, const char *call, const char *detail)
              detail);
 }
 
-void vb_error_text(int code, char text[MPI_MAX_ERROR_STRING])
+/* If the text must be cut, the detail is cut so that the class still follows it. */
+static void write_text(int code, char *text, int capacity)
 {
+    enum { ROOM_FOR_CLASS = 82 };
     const struct standard_class *class = find_standard(code);
     const struct user_code *own = find_added(code);
     const char *detail = code == vb_failure_raised()->status ? vb_failure_raised()->text : "";
+    int longest = capacity - ROOM_FOR_CLASS;
 
     if (class && *detail)
-        snprintf(text, MPI_MAX_ERROR_STRING, "%.430s (%s, %s)", detail, class->name, class->meaning);
+        snprintf(text, capacity, "%.*s (%s, %s)", longest, detail, class->name, class->meaning);
     else if (class)
-        snprintf(text, MPI_MAX_ERROR_STRING, "%s (%s)", class->meaning, class->name);
+        snprintf(text, capacity, "%s (%s)", class->meaning, class->name);
     else if (own && own->text)
-        snprintf(text, MPI_MAX_ERROR_STRING, "%.200s (error code %d, %.280s)", detail, code, own->text);
+        snprintf(text, capacity, "%.200s (error code %d, %.280s)", detail, code, own->text);
     else
-        snprintf(text, MPI_MAX_ERROR_STRING, "%.430s (error code %d)", detail, code);
+        snprintf(text, capacity, "%.*s (error code %d)", longest, detail, code);
+}
+
+void vb_error_text(int code, char text[MPI_MAX_ERROR_STRING])
+{
+    write_text(code, text, MPI_MAX_ERROR_STRING);
 }
 
 static vb_status fail_unknown(int code)
@@ -92,9 +101,9 @@ vb_status vb_mpi_error_string(int errorcode, char *string, int *resultlen)
     const struct user_code *own = find_added(errorcode);
 
     if (own)
-        snprintf(string, MPI_MAX_ERROR_STRING, "%s", own->text ? own->text : "");
+        vb_string_copy(string, vb_string_capacity.error_string, own->text ? own->text : "");
     else if (find_standard(errorcode))
-        vb_error_text(errorcode, string);
+        write_text(errorcode, string, vb_string_capacity.error_string);
     else
         return fail_unknown(errorcode);
     *resultlen = (int)strlen(string);
@@ -178,8 +187,9 @@ vb_status vb_mpi_add_error_string(int errorcode, const char *string)
 
     if (!own)
         return vb_fail(MPI_ERR_ARG, "errorcode is %d, which the program has not added", errorcode);
-    if (strnlen(string, MPI_MAX_ERROR_STRING) == MPI_MAX_ERROR_STRING)
-        return vb_fail(MPI_ERR_ARG, "string is longer than %d characters", MPI_MAX_ERROR_STRING - 1);
+    if (!vb_string_fits(string, vb_string_capacity.error_string))
+        return vb_fail(MPI_ERR_ARG, "string is longer than %d characters",
+                       vb_string_capacity.error_string - 1);
     char *text = strdup(string);
     if (!text)
         return vb_fail_no_memory("an error string");

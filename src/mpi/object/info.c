@@ -10,6 +10,7 @@
 
 #include "base/assert.h"
 #include "base/text.h"
+#include "mpi/object/strings.h"
 
 struct vb_info vb_environment_info;
 
@@ -118,7 +119,7 @@ static struct vb_info_entry *append(struct vb_info *info, const char *key)
 vb_status vb_info_set(struct vb_info *info, const char *key, const char *value)
 {
     struct vb_info_entry *entry = find(info, key);
-    char *copy = strdup(value);
+    char *copy = strndup(value, vb_string_capacity.info_value - 1);
 
     if (!copy || (!entry && !(entry = append(info, key)))) {
         free(copy);

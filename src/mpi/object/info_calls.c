@@ -9,9 +9,9 @@ static vb_status check_key(const char *key)
 {
     if (!*key)
         return vb_fail(MPI_ERR_INFO_KEY, "key is empty");
-    if (strnlen(key, MPI_MAX_INFO_KEY) == MPI_MAX_INFO_KEY)
+    if (!vb_string_fits(key, vb_string_capacity.info_key))
         return vb_fail(MPI_ERR_INFO_KEY, "key \"%.40s...\" is longer than %d characters", key,
-                       MPI_MAX_INFO_KEY - 1);
+                       vb_string_capacity.info_key - 1);
     return VB_OK;
 }
 
@@ -51,9 +51,9 @@ vb_status vb_mpi_info_set(struct vb_info *info, const char *key, const char *val
 
     if (!status)
         status = check_key(key);
-    if (!status && strnlen(value, MPI_MAX_INFO_VAL + 1) > MPI_MAX_INFO_VAL)
+    if (!status && !vb_string_fits(value, vb_string_capacity.info_value))
         status = vb_fail(MPI_ERR_INFO_VALUE, "the value for \"%s\" is longer than %d characters", key,
-                         MPI_MAX_INFO_VAL);
+                         vb_string_capacity.info_value - 1);
     return status ? status : vb_info_set(info, key, value);
 }
 
@@ -112,6 +112,6 @@ vb_status vb_mpi_info_get_nthkey(struct vb_info *info, int n, char *key)
 {
     if (n < 0 || n >= info->count)
         return vb_fail(MPI_ERR_ARG, "n is %d, but the info object has %d keys", n, info->count);
-    vb_string_copy(key, MPI_MAX_INFO_KEY, vb_info_nth(info, n)->key);
+    vb_string_copy(key, vb_string_capacity.info_key, vb_info_nth(info, n)->key);
     return VB_OK;
 }

@@ -7,6 +7,16 @@
 
 #include "base/assert.h"
 
+struct vb_string_capacities vb_string_capacity = {.error_string = MPI_MAX_ERROR_STRING,
+                                                  .object_name = MPI_MAX_OBJECT_NAME,
+                                                  .info_key = MPI_MAX_INFO_KEY,
+                                                  .info_value = MPI_MAX_INFO_VAL + 1};
+
+bool vb_string_fits(const char *text, int capacity)
+{
+    return strnlen(text, capacity) < (size_t)capacity;
+}
+
 int vb_string_copy(char *to, size_t capacity, const char *text)
 {
     vb_assert(capacity > 0);
@@ -26,7 +36,7 @@ void vb_string_copy_sized(char *to, int *length, const char *text)
 
 vb_status vb_name_set(char **name, const char *text)
 {
-    size_t length = strnlen(text, MPI_MAX_OBJECT_NAME - 1);
+    size_t length = strnlen(text, vb_string_capacity.object_name - 1);
 
     while (length > 0 && text[length - 1] == ' ')
         length--;

@@ -3,6 +3,15 @@
 
 #include "base/status.h"
 
+/* The bytes, terminator included, that a program provides for a string of each kind. An ABI whose limits are
+ * below the standard one's lowers them when it is loaded. Nothing longer is stored, so nothing longer is
+ * returned, and a key that has been read can always be looked up. */
+extern VB_HIDDEN struct vb_string_capacities {
+    int error_string, object_name, info_key, info_value;
+} vb_string_capacity;
+
+bool vb_string_fits(const char *text, int capacity);
+
 /* Copies as much of `text` as fits `capacity` bytes with a terminator. Returns the length copied. */
 int vb_string_copy(char *to, size_t capacity, const char *text);
 

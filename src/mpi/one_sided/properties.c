@@ -101,7 +101,7 @@ vb_status vb_mpi_win_get_group(struct vb_win *win, struct vb_group **group)
 
 vb_status vb_mpi_win_get_name(struct vb_win *win, char *win_name, int *resultlen)
 {
-    *resultlen = vb_string_copy(win_name, MPI_MAX_OBJECT_NAME,
+    *resultlen = vb_string_copy(win_name, vb_string_capacity.object_name,
                                 !win        ? "MPI_WIN_NULL"
                                 : win->name ? win->name
                                             : "");

@@ -40,7 +40,11 @@ src_bindings_abi_mpich_libmpi_la_LIBADD = libverbena.la
 src_bindings_abi_mpich_libmpi_la_LDFLAGS = -version-info 12:0:0
 
 src_bindings_abi_mpich_libmpifort_la_SOURCES = $(fortran_entry_sources) \
-	src/bindings/abi/mpich/common_blocks.c src/bindings/abi/mpich/fortran.h
+	src/bindings/abi/mpich/common_blocks.c src/bindings/abi/mpich/fortran.h \
+	src/bindings/abi/mpich/modules.c src/bindings/fortran/module_symbols.h
+if WITH_FORTRAN
+src_bindings_abi_mpich_libmpifort_la_SOURCES += $(section_sources)
+endif
 nodist_src_bindings_abi_mpich_libmpifort_la_SOURCES = $(mpich_fortran_entries)
 src_bindings_abi_mpich_libmpifort_la_CPPFLAGS = $(mpich_cppflags)
 src_bindings_abi_mpich_libmpifort_la_CFLAGS = $(fortran_entry_cflags)
@@ -48,6 +52,14 @@ src_bindings_abi_mpich_libmpifort_la_LIBADD = -ldl
 src_bindings_abi_mpich_libmpifort_la_DEPENDENCIES = src/bindings/abi/mpich/libmpi.la
 src_bindings_abi_mpich_libmpifort_la_LDFLAGS = -version-info 12:0:0 $(beside) \
 	-Wl,--no-as-needed,src/bindings/abi/mpich/.libs/libmpi.so,--as-needed
+
+# Many C++ programs name MPICH's libmpicxx and use nothing of it. This stands in where that is not installed. It
+# has a folder of its own so as not to hide the real one, which the other programs need.
+mpichcxxdir = $(mpichdir)/cxx
+mpichcxx_LTLIBRARIES = src/bindings/abi/mpich/libmpicxx.la
+src_bindings_abi_mpich_libmpicxx_la_SOURCES = src/bindings/abi/empty_library.c
+src_bindings_abi_mpich_libmpicxx_la_LDFLAGS = -version-info 12:0:0
+aliases += libmpicxx.so.12:$(mpichcxxdir)/libmpichcxx.so.12 libmpicxx.so.12:$(mpichcxxdir)/libmpicxx.so.0
 
 # Debian's names, and MVAPICH 4's. As links, they cannot load a second copy of the library.
 aliases += libmpi.so.12:$(mpichdir)/libmpich.so.12 libmpifort.so.12:$(mpichdir)/libmpichfort.so.12

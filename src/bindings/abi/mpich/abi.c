@@ -4,10 +4,9 @@
 #include "bindings/abi/translate.h"
 
 #include "core/request.h"
-#include "mpi/datatype/default_darg.h"
 
-#define FROM_MPICH(kind, mpich, own) [kind][VB_MPICH_INDEX(mpich)] = {mpich, own},
-#define TO_MPICH(kind, mpich, own) [own] = (mpich),
+#define FROM_MPICH(kind, mpich, own, name) [kind][VB_MPICH_INDEX(mpich)] = {mpich, own},
+#define TO_MPICH(kind, mpich, own, name) [own] = (mpich),
 
 /* A null handle has no element here, so it finds no object. */
 const struct vb_handle_pair vb_own_handles[VB_KIND_COUNT][VB_MPICH_INDICES] = {
@@ -15,12 +14,6 @@ const struct vb_handle_pair vb_own_handles[VB_KIND_COUNT][VB_MPICH_INDICES] = {
 
 const uint32_t vb_mpich_handles[VB_HANDLE_PREDEFINED_END] = {VB_NULL_HANDLES(TO_MPICH)
                                                                  VB_PREDEFINED_HANDLES(TO_MPICH)};
-
-/* MPICH's MPI_DISTRIBUTE_DFLT_DARG is negative, so it cannot be mistaken for a block size. */
-__attribute__((constructor)) static void declare_default_darg(void)
-{
-    vb_default_darg_is_ambiguous = false;
-}
 
 void vb_address_out(void *stored)
 {

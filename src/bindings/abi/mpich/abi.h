@@ -1,6 +1,7 @@
 /* MPICH's handles, statuses and special addresses. ../standard/abi.h says what each name must do. */
 #pragma once
 
+#include "bindings/abi/integer_handles.h"
 #include "bindings/abi/mpich/translations.h"
 #include "mpi/object/arguments.h"
 
@@ -66,17 +67,6 @@ VB_INLINE intptr_t vb_null(enum vb_kind kind)
     return (int32_t)vb_mpich_handles[vb_null_handle(kind)];
 }
 
-/* A handle is the same integer in both languages. */
-static inline intptr_t vb_handle_from_fortran(VB_UNUSED enum vb_kind kind, int handle)
-{
-    return handle;
-}
-
-static inline int vb_handle_to_fortran(VB_UNUSED enum vb_kind kind, intptr_t handle)
-{
-    return (int)handle;
-}
-
 /* Buffers. MPICH's MPI_IN_PLACE and MPI_BUFFER_AUTOMATIC are the negatives of ours. */
 
 VB_INLINE void *vb_address_in(const void *address)
@@ -114,4 +104,15 @@ void vb_status_out(vb_user_status *to, const MPI_Status *from);
 static inline int vb_abi_version_out(VB_UNUSED int version)
 {
     return -1;
+}
+
+/* The ABI has served every version of the standard since 3.0, so MPI_Get_version gives the library's. */
+static inline int vb_standard_version_out(int version)
+{
+    return version;
+}
+
+static inline int vb_standard_subversion_out(int subversion)
+{
+    return subversion;
 }

@@ -1,13 +1,9 @@
-/* What programs built for MPICH import, beyond the functions of the standard ABI. */
+/* What programs built for MPICH import, beyond the functions that other ABIs have too. */
 #define VB_ABI mpich
 #define VERBENA_TYPES_ONLY 1
 
+#include "base/message.h"
 #include "bindings/entry.h"
-
-#define DEFINE(name, ...)               \
-    VB_EXPORT int P##name(__VA_ARGS__); \
-    VB_PROFILED(name);                  \
-    int P##name(__VA_ARGS__)
 
 /* In MPICH these constants are variables, so they can hold the library's own values and need no translation.
  */
@@ -33,48 +29,9 @@ int MPIR_Dup_fn(VB_UNUSED int object, VB_UNUSED int keyval, VB_UNUSED void *extr
     return MPI_SUCCESS;
 }
 
-/* A status has one layout in all languages. */
-DEFINE(MPI_Status_c2f, const vb_user_status *from, vb_user_status *to)
-{
-    if (vb_status_is_absent(from) || vb_status_is_absent(to))
-        return vb_fail_named("converting a status", NULL,
-                             vb_fail(MPI_ERR_ARG, "it is NULL or MPI_STATUS_IGNORE"));
-    *to = *from;
-    return MPI_SUCCESS;
-}
-VB_ALIAS(MPI_Status_f2c, MPI_Status_c2f);
-VB_ALIAS(MPI_Status_c2f08, MPI_Status_c2f);
-VB_ALIAS(MPI_Status_f082c, MPI_Status_c2f);
-VB_ALIAS(MPI_Status_f2f08, MPI_Status_c2f);
-VB_ALIAS(MPI_Status_f082f, MPI_Status_c2f);
-
-/* MPI-3 removed these. */
-
-int PMPI_Type_get_extent(int datatype, MPI_Aint *lower_bound, MPI_Aint *extent);
-
-DEFINE(MPI_Type_extent, int datatype, MPI_Aint *extent)
-{
-    return PMPI_Type_get_extent(datatype, &(MPI_Aint){0}, extent);
-}
-
-DEFINE(MPI_Type_lb, int datatype, MPI_Aint *lower_bound)
-{
-    return PMPI_Type_get_extent(datatype, lower_bound, &(MPI_Aint){0});
-}
-
-DEFINE(MPI_Type_ub, int datatype, MPI_Aint *upper_bound)
-{
-    MPI_Aint lower_bound;
-    int code = PMPI_Type_get_extent(datatype, &lower_bound, upper_bound);
-
-    if (code == MPI_SUCCESS)
-        *upper_bound += lower_bound;
-    return code;
-}
-
 /* MPICH's calls for GPU streams. Libraries such as PETSc import them whether or not they will use a GPU. */
 
-DEFINE(MPIX_Send_enqueue, void)
+VB_DEFINE(MPIX_Send_enqueue, void)
 {
     return vb_fail_named("MPIX_*_enqueue", NULL,
                          vb_fail(MPI_ERR_UNSUPPORTED_OPERATION, "Verbena does not support GPU streams"));
@@ -85,3 +42,19 @@ VB_ALIAS(MPIX_Irecv_enqueue, MPIX_Send_enqueue);
 VB_ALIAS(MPIX_Wait_enqueue, MPIX_Send_enqueue);
 VB_ALIAS(MPIX_Waitall_enqueue, MPIX_Send_enqueue);
 VB_ALIAS(MPIX_Allreduce_enqueue, MPIX_Send_enqueue);
+
+/* MPICH's libmpicxx is built on the C functions, so it runs on ours. But it registers callbacks through
+ * these, which are private to each version of MPICH, and it cannot be loaded without them. */
+
+static void refuse_cxx_callback(void)
+{
+    vb_fatal("the program passes a callback through MPICH's C++ bindings (the namespace MPI), which Verbena "
+             "does not support. Use the C function instead, such as MPI_Op_create");
+}
+VB_NAME(MPII_Errhandler_set_cxx, refuse_cxx_callback);
+VB_NAME(MPII_Keyval_set_proxy, refuse_cxx_callback);
+VB_NAME(MPII_Op_set_cxx, refuse_cxx_callback);
+VB_NAME(MPIX_Comm_create_errhandler_x, refuse_cxx_callback);
+VB_NAME(MPIX_File_create_errhandler_x, refuse_cxx_callback);
+VB_NAME(MPIX_Win_create_errhandler_x, refuse_cxx_callback);
+VB_NAME(MPIX_Op_create_x, refuse_cxx_callback);

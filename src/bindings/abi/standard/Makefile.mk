@@ -38,8 +38,7 @@ libmpi_abi_la_LDFLAGS = -version-info 1:0:0
 if WITH_FORTRAN
 lib_LTLIBRARIES += libverbena_fortran.la
 libverbena_fortran_la_SOURCES = $(fortran_entry_sources) include/verbena_types.f90 \
-	src/bindings/abi/standard/common_blocks.c src/bindings/abi/standard/fortran.h \
-	src/bindings/fortran/section.h src/bindings/fortran/section_copy.c src/bindings/fortran/section_type.c
+	src/bindings/abi/standard/common_blocks.c src/bindings/abi/standard/fortran.h $(section_sources)
 nodist_libverbena_fortran_la_SOURCES = $(standard_fortran_entries) $(fortran_modules)
 libverbena_fortran_la_CFLAGS = $(fortran_entry_cflags)
 libverbena_fortran_la_LIBADD = -ldl

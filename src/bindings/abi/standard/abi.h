@@ -3,6 +3,7 @@
  * _in converts from the user's value to the library's, and one in _out converts back. */
 #pragma once
 
+#include "bindings/abi/integer_handles.h"
 #include "bindings/abi/standard/translations.h"
 #include "mpi/object/arguments.h"
 
@@ -31,17 +32,6 @@ VB_INLINE intptr_t vb_handle_out(VB_UNUSED enum vb_kind kind, uint32_t handle)
 VB_INLINE intptr_t vb_null(enum vb_kind kind)
 {
     return vb_null_handle(kind);
-}
-
-/* Between the user's handles in Fortran and in C. */
-static inline intptr_t vb_handle_from_fortran(VB_UNUSED enum vb_kind kind, int handle)
-{
-    return handle;
-}
-
-static inline int vb_handle_to_fortran(VB_UNUSED enum vb_kind kind, intptr_t handle)
-{
-    return (int)handle;
 }
 
 /* For a buffer, which may be MPI_IN_PLACE or MPI_BUFFER_AUTOMATIC. An ABI that translates addresses also

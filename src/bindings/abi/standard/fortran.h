@@ -4,10 +4,19 @@
 
 #include <mpi.h>
 
+#include "bindings/abi/integer_handles.h"
 #include "bindings/export.h"
 
-/* The descriptor's has_mpi_f08. Only that interface passes array sections. */
-#define VB_HAS_MPI_F08 1
+/* Whether the predefined callbacks of mpi_f08 are procedures of a module, and not external ones. */
+#define VB_HAS_CALLBACKS_MODULE 0
+
+/* Whether mpi_f08 passes array sections. */
+#define VB_HAS_SECTIONS 1
+
+/* For the datatypes that describe them: C's type of a handle, and two of its values. */
+typedef MPI_Datatype vb_user_datatype;
+#define VB_C_BYTE MPI_BYTE
+#define VB_C_DATATYPE_NULL MPI_DATATYPE_NULL
 
 /* The length of a status, as an array of integers. */
 enum { VB_STATUS_INTEGERS = MPI_F_STATUS_SIZE };
