@@ -282,13 +282,14 @@ def test_bad_input_gets_one_message(tree, tmp_path, arguments, status, words):
     assert words in result.stderr and result.stderr.count("\n") == 1 and result.stdout == ""
 
 
-@pytest.mark.parametrize("library, advice", [("libmpi.so.40", "Rebuild"), ("libmpich.so.12", "--abi native"),
-                                             ("libmpi.so.0", "--abi native")])
+@pytest.mark.parametrize("library, advice", [("libmpi.so.20", "Rebuild"), ("libmpich.so.12", "--abi native"),
+                                             ("libmpi.so.0", "--abi native"),
+                                             ("libmpi.so.40", "--abi native")])
 def test_a_program_linked_to_another_mpi(tree, tmp_path, library, advice):
     (tmp_path / "main.c").write_text("int main(void) { return 0; }\n")
     tree.run("cc", "-shared", f"-Wl,-soname,{library}", "main.c", "-o", library, cwd=tmp_path)
     tree.run("cc", "main.c", "-Wl,--no-as-needed,-rpath,$ORIGIN", library, cwd=tmp_path)
-    refusing = [] if library == "libmpi.so.40" else ["--abi", "native"]
+    refusing = [] if advice == "Rebuild" else ["--abi", "native"]
     result = tree.mpirun("-n", 3, *refusing, "./a.out", cwd=tmp_path, status=126)
     assert library in result.stderr and advice in result.stderr and result.stderr.count("\n") == 1
     tree.mpirun("-n", 3, "--abi", "any", "./a.out", cwd=tmp_path)

@@ -149,6 +149,18 @@ void limits_restore(const struct job_spec *spec);
 
 /* linkage.c */
 
+/* The shared libraries of a command's executable. A script has none. */
+struct libraries {
+    struct strings names, missing; /* sonames; those that cannot be found are in both */
+    char *loader;                  /* its ELF interpreter, or NULL */
+};
+
+/* The first lists those that the executable itself names, and the second adds those that they need in turn.
+ */
+struct libraries libraries_named_by(struct command *command);
+void libraries_add_indirect(struct libraries *libraries, const struct command *command);
+void libraries_free(struct libraries *libraries);
+
 /* Checks which MPI the executable is linked to, and adds to the environment what its ABI needs. */
 vb_status linkage_prepare(struct command *command, enum abi abi);
 

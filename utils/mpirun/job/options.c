@@ -180,7 +180,7 @@ static vb_status set_timeout(struct parser *parser)
 static vb_status set_abi(struct parser *parser)
 {
     int position;
-    vb_status status = read_choice(parser, "auto,native,mpich,any", &position);
+    vb_status status = read_choice(parser, "auto,native,mpich,ompi,any", &position);
 
     parser->options->spec.abi = (enum abi)position;
     return status;

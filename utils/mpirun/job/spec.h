@@ -59,7 +59,7 @@ struct memory_policy {
     char *nodes; /* the kernel's numbers of NUMA nodes, as in "0-1"; NULL for all */
 };
 
-enum abi { ABI_AUTO, ABI_NATIVE, ABI_MPICH, ABI_ANY, ABIS };
+enum abi { ABI_AUTO, ABI_NATIVE, ABI_MPICH, ABI_OMPI, ABI_ANY, ABIS };
 
 struct program {
     uint32_t count; /* 0 for one rank a slot, until the job has been placed */

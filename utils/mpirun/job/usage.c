@@ -31,6 +31,7 @@ const char usage[] = "Usage: mpirun [OPTION]... PROGRAM [ARGUMENT]... [: [OPTION
                      "  -wdir FOLDER          run there\n"
                      "  -path FOLDERS         look there for the program, before PATH\n"
                      "  --abi mpich           a script or interpreter will load MPICH or Intel MPI\n"
+                     "  --abi ompi            a script or interpreter will load Open MPI\n"
                      "\n"
                      "Input and output\n"
                      "  -l, --tag-output      begin each line with its rank, or rank and stream\n"
