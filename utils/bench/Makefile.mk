@@ -17,6 +17,7 @@ utils_bench_verbena_bench_SOURCES = \
 	utils/bench/main.c \
 	utils/bench/one_sided.c \
 	utils/bench/options.c utils/bench/options.h \
+	utils/bench/osu_flags.c \
 	utils/bench/point_to_point.c \
 	utils/bench/report.c utils/bench/report.h \
 	utils/bench/selftest.c utils/bench/selftest.h \

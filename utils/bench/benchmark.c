@@ -3,6 +3,7 @@
 
 #include <float.h>
 #include <stdlib.h>
+#include <strings.h>
 
 enum { SHORT_MESSAGE_MAX = 8 * KIB, WINDOW_ROOM = 64 * MIB, CHECKED_STEPS = 4 };
 
@@ -47,14 +48,14 @@ static int separate_transfers(const struct trial *trial)
 
 size_t trial_buffer_bytes(struct trial *trial)
 {
-    bool separate = trial->options->touch || trial->options->validate;
+    bool separate = !trial_shares_buffer(trial) || trial->options->validate;
 
     return trial->bytes * (separate ? (size_t)separate_transfers(trial) : 1);
 }
 
 int trial_window(const struct trial *trial)
 {
-    return trial->handling == UNTOUCHED ? trial->window : separate_transfers(trial);
+    return trial_shares_buffer(trial) ? trial->window : separate_transfers(trial);
 }
 
 static void repeat(struct trial *trial, long count, double *seconds)
@@ -141,7 +142,8 @@ static void measure_bandwidth(struct trial *trial, struct row *row)
     bool rate = trial->benchmark->metric == MESSAGE_RATE;
 
     row_add(row, "bandwidth_mb_s", rate ? "MB/s" : "Bandwidth (MB/s)", volume / timing.mean);
-    row_add(row, "messages_s", rate ? "Messages/s" : "", messages * 1e6 / timing.mean);
+    row_add(row, "messages_s", rate && trial->options->shows_rate ? "Messages/s" : "",
+            messages * 1e6 / timing.mean);
     row_add_whole(row, "window", "", trial_window(trial));
     row_add_whole(row, "iterations", trial->options->full ? "Iterations" : "", (double)trial->iterations);
     add_percentiles(row, trial->options, &timing, volume);
@@ -200,6 +202,25 @@ static void check_ranks(const struct benchmark *benchmark)
                         needed, job.size, benchmark->name);
 }
 
+static void check_options_apply(const struct benchmark *benchmark, const struct bench_options *options)
+{
+    if (options->root != -1 && !benchmark->has_root)
+        job_usage_error("-k: %s has no root, as bcast and reduce have", benchmark->name);
+    if (options->root == ROOT_ROTATES && !benchmark->root_can_rotate)
+        job_usage_error("-k: a persistent collective keeps its root. Use fixed:RANK");
+    if (options->root >= job.size)
+        job_usage_error("-k: the root is %ld, but there are %d ranks", options->root, job.size);
+    if (options->pairs > 0 && benchmark->ranks != EVEN_RANKS)
+        job_usage_error("-p is for mbw_mr and multi_lat, not for %s", benchmark->name);
+    if (options->pairs > job.size / 2)
+        job_usage_error("-p: %ld pairs need %ld ranks, not %d", options->pairs, 2 * options->pairs, job.size);
+    if (options->datatype && !benchmark->datatype)
+        job_usage_error("-T: %s has no datatype", benchmark->name);
+    if (options->datatype && strcasecmp(options->datatype, benchmark->datatype) != 0)
+        job_usage_error("-T: %s runs with %s only, not with %s. -m sets the size in bytes", benchmark->name,
+                        benchmark->datatype, options->datatype);
+}
+
 /* Chooses the first and last size. If the user gave only one of them, the default for the other is moved as
  * needed to keep them in order. */
 static void choose_sizes(const struct benchmark *benchmark, const struct bench_options *options,
@@ -229,6 +250,7 @@ bool benchmark_run(const struct benchmark *benchmark, const struct bench_options
     bool right = true;
 
     check_ranks(benchmark);
+    check_options_apply(benchmark, options);
     if (benchmark->run) {
         benchmark->run(options);
         return true;

@@ -36,6 +36,7 @@ struct benchmark {
     size_t unit;        /* sizes are rounded up to a multiple of it; 0 for any */
     long iterations;    /* the default for short messages; long ones get a tenth */
     bool threads;
+    bool has_root, root_can_rotate;
     const void *variant;
 
     /* Prints notes above the table. Optional. */
@@ -76,17 +77,21 @@ struct timing {
 struct timing trial_time(struct trial *trial);
 void row_add_percentiles(struct row *row, const struct bench_options *options, const struct timing *timing);
 
-/* The bytes of buffer that one step's window of transfers needs. Untouched transfers all use the same buffer,
- * as OSU's do. */
+/* The bytes of buffer that one step's window of transfers needs. By default untouched transfers all use the
+ * same buffer, as OSU's do. */
 size_t trial_buffer_bytes(struct trial *trial);
+
+static inline bool trial_shares_buffer(const struct trial *trial)
+{
+    return trial->handling == UNTOUCHED && !trial->options->separate_buffers;
+}
 
 static inline size_t trial_offset(const struct trial *trial, int transfer)
 {
-    return trial->handling == UNTOUCHED ? 0 : (size_t)transfer * trial->bytes;
+    return trial_shares_buffer(trial) ? 0 : (size_t)transfer * trial->bytes;
 }
 
-/* The number of transfers in a step. It may be smaller when the data is touched or checked, since each
- * transfer then needs a buffer of its own. */
+/* The number of transfers in a step. It may be smaller when each transfer needs a buffer of its own. */
 int trial_window(const struct trial *trial);
 
 void data_write(const struct trial *trial, char *data, size_t bytes, unsigned key);

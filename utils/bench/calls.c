@@ -19,8 +19,8 @@
     }
 
 DEFINE(barrier, MPI_Barrier, MPI_Ibarrier, c->comm)
-DEFINE(bcast, MPI_Bcast, MPI_Ibcast, c->send, c->count, c->type, 0, c->comm)
-DEFINE(reduce, MPI_Reduce, MPI_Ireduce, c->send, c->receive, c->count, c->type, MPI_SUM, 0, c->comm)
+DEFINE(bcast, MPI_Bcast, MPI_Ibcast, c->send, c->count, c->type, c->root, c->comm)
+DEFINE(reduce, MPI_Reduce, MPI_Ireduce, c->send, c->receive, c->count, c->type, MPI_SUM, c->root, c->comm)
 DEFINE(allreduce, MPI_Allreduce, MPI_Iallreduce, c->send, c->receive, c->count, c->type, MPI_SUM, c->comm)
 DEFINE(reduce_scatter, MPI_Reduce_scatter, MPI_Ireduce_scatter, c->send, c->receive, c->counts, c->type,
        MPI_SUM, c->comm)
@@ -28,13 +28,14 @@ DEFINE(reduce_scatter_block, MPI_Reduce_scatter_block, MPI_Ireduce_scatter_block
        c->counts[0], c->type, MPI_SUM, c->comm)
 DEFINE(scan, MPI_Scan, MPI_Iscan, c->send, c->receive, c->count, c->type, MPI_SUM, c->comm)
 DEFINE(exscan, MPI_Exscan, MPI_Iexscan, c->send, c->receive, c->count, c->type, MPI_SUM, c->comm)
-DEFINE(gather, MPI_Gather, MPI_Igather, c->send, c->count, c->type, c->receive, c->count, c->type, 0, c->comm)
+DEFINE(gather, MPI_Gather, MPI_Igather, c->send, c->count, c->type, c->receive, c->count, c->type, c->root,
+       c->comm)
 DEFINE(gatherv, MPI_Gatherv, MPI_Igatherv, c->send, c->count, c->type, c->receive, c->counts,
-       c->displacements, c->type, 0, c->comm)
-DEFINE(scatter, MPI_Scatter, MPI_Iscatter, c->send, c->count, c->type, c->receive, c->count, c->type, 0,
+       c->displacements, c->type, c->root, c->comm)
+DEFINE(scatter, MPI_Scatter, MPI_Iscatter, c->send, c->count, c->type, c->receive, c->count, c->type, c->root,
        c->comm)
 DEFINE(scatterv, MPI_Scatterv, MPI_Iscatterv, c->send, c->counts, c->displacements, c->type, c->receive,
-       c->count, c->type, 0, c->comm)
+       c->count, c->type, c->root, c->comm)
 DEFINE(allgather, MPI_Allgather, MPI_Iallgather, c->send, c->count, c->type, c->receive, c->count, c->type,
        c->comm)
 DEFINE(allgatherv, MPI_Allgatherv, MPI_Iallgatherv, c->send, c->count, c->type, c->receive, c->counts,

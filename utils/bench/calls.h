@@ -29,11 +29,11 @@ enum flow {
     SUM_BEFORE_SELF,
 };
 
-/* The root is rank 0. The arrays have an entry for each partner. */
+/* The arrays have an entry for each partner. */
 struct collective_call {
     enum form form;
     void *send, *receive;
-    int count;
+    int count, root;
     MPI_Datatype type;
     int *counts, *displacements;
     MPI_Aint *offsets;

@@ -26,15 +26,15 @@ static const struct collective *collective_of(const struct trial *trial)
     return ((const struct collective_variant *)trial->benchmark->variant)->collective;
 }
 
-static size_t blocks_sent(enum flow flow, int partners)
+static size_t blocks_sent(enum flow flow, int partners, bool is_root)
 {
-    return flow == EXCHANGED || (flow == SCATTERED && job.rank == 0) ? (size_t)partners : flow != SCATTERED;
+    return flow == EXCHANGED || (flow == SCATTERED && is_root) ? (size_t)partners : flow != SCATTERED;
 }
 
-static size_t blocks_received(enum flow flow, int partners)
+static size_t blocks_received(enum flow flow, int partners, bool is_root)
 {
     if (flow == GATHERED)
-        return job.rank == 0 ? (size_t)partners : 0;
+        return is_root ? (size_t)partners : 0;
     return flow == SHARED || flow == EXCHANGED ? (size_t)partners : flow != FROM_ROOT;
 }
 
@@ -47,11 +47,12 @@ static void produce_all(struct trial *trial)
 {
     const struct collective_state *state = trial->state;
     enum flow flow = collective_of(trial)->flow;
+    bool is_root = job.rank == state->call.root;
 
     if (flow >= SUM_AT_ROOT)
         produce_terms(trial, trial->send, (size_t)state->call.count, job.rank);
-    else if (flow != FROM_ROOT || job.rank == 0)
-        for (size_t i = 0; i < blocks_sent(flow, state->partners); i++)
+    else if (flow != FROM_ROOT || is_root)
+        for (size_t i = 0; i < blocks_sent(flow, state->partners, is_root); i++)
             produce(trial, trial->send + i * trial->bytes, trial->bytes, key_of(job.rank, (int)i));
 }
 
@@ -60,7 +61,7 @@ static void consume_reduced(struct trial *trial, enum flow flow, const struct co
     if (flow == SUM_IN_PARTS || flow == SUM_IN_EQUAL_PARTS)
         consume_sums(trial, trial->receive, (size_t)call->displacements[job.rank],
                      (size_t)call->counts[job.rank], job.size);
-    else if (job.rank == 0 ? flow != SUM_BEFORE_SELF : flow != SUM_AT_ROOT)
+    else if (flow == SUM_AT_ROOT ? job.rank == call->root : flow != SUM_BEFORE_SELF || job.rank > 0)
         consume_sums(trial, trial->receive, 0, (size_t)call->count,
                      flow >= SUM_THROUGH_SELF ? job.rank + (flow == SUM_THROUGH_SELF) : job.size);
 }
@@ -70,15 +71,16 @@ static void consume_all(struct trial *trial)
     const struct collective_state *state = trial->state;
     const struct collective *collective = collective_of(trial);
     enum flow flow = collective->flow;
+    int root = state->call.root;
 
     if (flow >= SUM_AT_ROOT) {
         consume_reduced(trial, flow, &state->call);
         return;
     }
     if (flow == FROM_ROOT)
-        consume(trial, trial->send, trial->bytes, key_of(0, 0));
-    for (int i = 0; i < (int)blocks_received(flow, state->partners); i++) {
-        int source = collective->among_neighbours ? state->ring[i] : i;
+        consume(trial, trial->send, trial->bytes, key_of(root, 0));
+    for (int i = 0; i < (int)blocks_received(flow, state->partners, job.rank == root); i++) {
+        int source = collective->among_neighbours ? state->ring[i] : flow == SCATTERED ? root : i;
         int seat = collective->among_neighbours ? 1 - i : job.rank;
         consume(trial, trial->receive + (size_t)i * trial->bytes, trial->bytes,
                 key_of(source, flow == SCATTERED || flow == EXCHANGED ? seat : 0));
@@ -109,18 +111,21 @@ static bool open_collective(struct trial *trial)
     enum flow flow = collective->flow;
     int partners = collective->among_neighbours ? 2 : job.size;
     bool sums = flow >= SUM_AT_ROOT;
+    int root = trial->options->root > 0 ? (int)trial->options->root : 0;
+    bool may_be_root = job.rank == root || trial->options->root == ROOT_ROTATES;
 
     if (trial->bytes * (sums || flow == FROM_ROOT ? 1 : (size_t)partners) >
         (size_t)trial->options->memory_limit)
         return false;
     struct collective_state *state = trial->state = allocate(sizeof *state);
-    trial->send = allocate(trial->bytes * blocks_sent(flow, partners));
-    trial->receive = allocate(trial->bytes * blocks_received(flow, partners));
+    trial->send = allocate(trial->bytes * blocks_sent(flow, partners, may_be_root));
+    trial->receive = allocate(trial->bytes * blocks_received(flow, partners, may_be_root));
     state->partners = partners;
     state->call = (struct collective_call){.form = variant->form,
                                            .send = trial->send,
                                            .receive = trial->receive,
                                            .count = (int)(sums ? trial->bytes / sizeof(int) : trial->bytes),
+                                           .root = root,
                                            .type = sums ? MPI_INT : MPI_CHAR,
                                            .comm = trial->comm};
     lay_out(&state->call, flow, partners);
@@ -180,8 +185,10 @@ static double step(struct trial *trial)
     struct collective_state *state = trial->state;
     struct collective_call *call = &state->call;
     const struct collective *collective = collective_of(trial);
-    double start = MPI_Wtime();
 
+    if (trial->options->root == ROOT_ROTATES)
+        call->root = (int)(trial->round % (unsigned)job.size);
+    double start = MPI_Wtime();
     if (trial->handling != UNTOUCHED)
         produce_all(trial);
     if (call->form == PERSISTENT)
@@ -260,6 +267,9 @@ bool collective_at(size_t index, struct benchmark *benchmark)
     *benchmark = (struct benchmark){.name = variant->name,
                                     .title = variant->title,
                                     .iterations = 1000,
+                                    .has_root = flow == FROM_ROOT || flow == SCATTERED || flow == GATHERED ||
+                                                flow == SUM_AT_ROOT,
+                                    .root_can_rotate = variant->form != PERSISTENT,
                                     .variant = variant,
                                     .open = open_collective,
                                     .close = close_collective,

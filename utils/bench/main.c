@@ -40,6 +40,13 @@ static _Noreturn void chart(char **arguments)
     job_abort("cannot run %s: %s", arguments[0], strerror(errno));
 }
 
+/* Whether the operands are OSU's two for where each side's buffer is, and have only these letters. */
+static bool are_buffer_places(const struct bench_options *options, const char *letters)
+{
+    return options->operand_count == 2 && !options->operands[0][strspn(options->operands[0], letters)] &&
+           !options->operands[1][strspn(options->operands[1], letters)];
+}
+
 /* Usage errors are printed after MPI has started, so that only rank 0 prints them. */
 int main(int argc, char **argv)
 {
@@ -70,6 +77,8 @@ int main(int argc, char **argv)
     if (!options.benchmark)
         job_usage_error("name a benchmark, as in: mpirun -n 2 verbena-bench latency. See --list and --help.");
     if (strcmp(options.benchmark, "tune") == 0) {
+        if (options.root != -1)
+            job_usage_error("-k: tune always uses rank 0 for the root");
         tune(&options);
         job_end(EXIT_SUCCESS);
     }
@@ -77,7 +86,9 @@ int main(int argc, char **argv)
         job_usage_error("selftest takes no options");
     if (!found)
         job_usage_error("%s is not a benchmark. See verbena-bench --list.", options.benchmark);
-    if (options.operand_count > 0)
+    if (are_buffer_places(&options, "HDM") && !are_buffer_places(&options, "H"))
+        job_usage_error("buffers are in the host's memory, which OSU calls H H, and not in a GPU's");
+    if (options.operand_count > 0 && !are_buffer_places(&options, "H"))
         job_usage_error("one benchmark runs at a time, so \"%s\" is one word too many", options.operands[0]);
     options.benchmark = benchmark.name;
 

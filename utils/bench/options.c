@@ -13,6 +13,8 @@
 enum { TOUCH = 256, FORMAT, FILE_NAME, FSYNC, THRESHOLD, LIST };
 enum { SIZE_MAX_BYTES = 1 << 30, ITERATIONS_MAX = 100 * 1000 * 1000, WINDOW_MAX = 1 << 16 };
 
+static const char letters[] = ":m:i:x:W:M:fcz::t:k:p:R:b:T:w:s:o:hv";
+
 static const struct option long_options[] = {
     {"message-size", required_argument, NULL, 'm'},
     {"iterations", required_argument, NULL, 'i'},
@@ -25,7 +27,15 @@ static const struct option long_options[] = {
     {"percentiles", optional_argument, NULL, 'z'},
     {"threads", required_argument, NULL, 't'},
     {"test-calls", required_argument, NULL, 't'},
+    {"num-test-calls", required_argument, NULL, 't'},
+    {"root-rank", required_argument, NULL, 'k'},
+    {"num-pairs", required_argument, NULL, 'p'},
+    {"print-rate", required_argument, NULL, 'R'},
+    {"p", optional_argument, NULL, 'z'}, /* still short for --percentiles */
+    {"buffer-num", required_argument, NULL, 'b'},
+    {"type", required_argument, NULL, 'T'},
     {"win-option", required_argument, NULL, 'w'},
+    {"win-options", required_argument, NULL, 'w'},
     {"sync-option", required_argument, NULL, 's'},
     {"output", required_argument, NULL, 'o'},
     {"format", required_argument, NULL, FORMAT},
@@ -58,6 +68,11 @@ void options_print_help(FILE *stream)
           "  --touch          write what is sent and read what arrives, inside the timing\n"
           "  -t N             nonblocking collectives: calls of MPI_Test while computing (0)\n"
           "  -t [S:]R         latency_mt: sending and receiving threads (1:2)\n"
+          "  -k ROOT          a collective's root: fixed:RANK, or rotate (fixed:0)\n"
+          "  -p N             mbw_mr, multi_lat: the pairs that take part (half of the ranks)\n"
+          "  -R 0|1           mbw_mr: whether the table has the message rate (1)\n"
+          "  -b KIND          buffers for the messages in flight: single or multiple\n"
+          "  -T TYPE          insist that the benchmark's datatype is this one\n"
           "  -w KIND          one-sided: allocate, create or dynamic\n"
           "  -s KIND          one-sided: flush, flush_local, lock, lock_all, fence or pscw\n"
           "  --file PATH      io: the file to create and remove (verbena-bench.tmp)\n"
@@ -155,6 +170,30 @@ static bool parse_threshold(struct bench_options *options)
            refuse(options, "--threshold: \"%s\" is not a factor of 1 or more", optarg);
 }
 
+static bool parse_root(struct bench_options *options)
+{
+    static const char fixed[] = "fixed:";
+
+    options->root = ROOT_ROTATES;
+    return strcasecmp(optarg, "rotate") == 0 ||
+           (strncasecmp(optarg, fixed, strlen(fixed)) == 0 &&
+            read_number(optarg + strlen(fixed), '\0', 0, INT_MAX, &options->root)) ||
+           refuse(options, "-k: \"%s\" is neither fixed:RANK nor rotate", optarg);
+}
+
+/* `word` is the argument that getopt has last finished with, which for a long option is the option. */
+static bool refuse_unknown(struct bench_options *options, const char *word)
+{
+    bool is_letter = optopt > 0 && optopt < TOUCH && !strchr(letters, optopt);
+    const char letter[] = {'-', (char)optopt, '\0'};
+    const char *advice = advice_on_osu_flag(is_letter ? optopt : 0, word);
+
+    if (is_letter)
+        word = letter;
+    return advice ? refuse(options, "%s is a flag of OSU's that is not taken here: %s", word, advice)
+                  : refuse(options, "%s is not an option", word);
+}
+
 static bool *switch_of(struct bench_options *options, int flag)
 {
     switch (flag) {
@@ -196,6 +235,17 @@ static bool parse_flag(struct bench_options *options, int flag, const char *word
         return parse_number(options, flag, 1, INT_MAX, &options->memory_limit);
     case 'z':
         return parse_percentiles(options, optarg ? optarg : "50,90,99");
+    case 'k':
+        return parse_root(options);
+    case 'p':
+        return parse_number(options, flag, 1, INT_MAX / 2, &options->pairs);
+    case 'R':
+        return parse_number(options, flag, 0, 1, &options->shows_rate);
+    case 'b':
+        return parse_choice(options, "-b", "single, multiple", &options->separate_buffers);
+    case 'T':
+        options->datatype = optarg;
+        return true;
     case 'w':
         return parse_choice(options, "-w", "allocate, create, dynamic", &options->window_kind);
     case 's':
@@ -212,9 +262,7 @@ static bool parse_flag(struct bench_options *options, int flag, const char *word
     case ':':
         return refuse(options, "%s needs a value", word);
     default:
-        return optopt > 0 && optopt < TOUCH && word[1] != '-'
-                   ? refuse(options, "-%c is not an option", optopt)
-                   : refuse(options, "%s is not an option", word);
+        return refuse_unknown(options, word);
     }
 }
 
@@ -236,12 +284,17 @@ bool options_parse(struct bench_options *options, int argc, char **argv)
                                       .window = 64,
                                       .memory_limit = 512L * MIB,
                                       .threads = {-1, -1},
+                                      .root = -1,
+                                      .pairs = -1,
+                                      .shows_rate = true,
                                       .threshold = 1.5,
                                       .format = -1,
                                       .file = "verbena-bench.tmp"};
 
-    for (int flag;
-         (flag = getopt_long(argc, argv, ":m:i:x:W:M:fcz::t:w:s:o:hv", long_options, NULL)) != -1;) {
+    for (int i = 1; i < argc; i++)
+        if (asks_for_validation_log(argv[i]))
+            return refuse(options, "%s: -c keeps no log, and prints Pass or Fail for each size", argv[i]);
+    for (int flag; (flag = getopt_long(argc, argv, letters, long_options, NULL)) != -1;) {
         bool *on = switch_of(options, flag);
         if (on)
             *on = true;

@@ -1,4 +1,4 @@
-/* Latency and bandwidth between pairs of ranks. Each rank of the first half has its partner in the second. */
+/* Latency and bandwidth between pairs of ranks. Of N pairs, rank i has rank i + N for its partner. */
 #include "benchmark.h"
 
 #include <pthread.h>
@@ -13,6 +13,11 @@ struct rank_pair {
     MPI_Request requests[];
 };
 
+static int pair_count(const struct bench_options *options, int size)
+{
+    return options->pairs > 0 ? (int)options->pairs : size / 2;
+}
+
 static bool open_pair(struct trial *trial)
 {
     struct rank_pair *pair = allocate(sizeof *pair + 2 * (size_t)trial->window * sizeof(MPI_Request));
@@ -20,8 +25,9 @@ static bool open_pair(struct trial *trial)
 
     MPI_Comm_rank(trial->comm, &rank);
     MPI_Comm_size(trial->comm, &size);
-    pair->leads = rank < size / 2;
-    pair->partner = (rank + size / 2) % size;
+    int pairs = pair_count(trial->options, size);
+    pair->leads = rank < pairs;
+    pair->partner = rank < 2 * pairs ? (rank + pairs) % (2 * pairs) : MPI_PROC_NULL;
     trial->measures = pair->leads;
     trial->state = pair;
     trial->send = allocate(trial_buffer_bytes(trial));
@@ -65,7 +71,9 @@ static double exchange(struct trial *trial, int tag)
 
 static double ping_pong(struct trial *trial)
 {
-    return exchange(trial, DATA_TAG);
+    const struct rank_pair *pair = trial->state;
+
+    return pair->partner == MPI_PROC_NULL ? 0 : exchange(trial, DATA_TAG);
 }
 
 static void start_sends(struct trial *trial, int window, int partner, MPI_Request *requests)
@@ -97,6 +105,8 @@ static double stream(struct trial *trial)
     int window = trial_window(trial);
     char reply = 0;
 
+    if (pair->partner == MPI_PROC_NULL)
+        return 0;
     if (!pair->leads) {
         start_receives(trial, window, pair->partner, pair->requests);
         finish_receives(trial, window, pair->requests);
@@ -125,7 +135,7 @@ static double stream_both_ways(struct trial *trial)
 
 static void print_pair_notes(const struct bench_options *options)
 {
-    report_line("# [ pairs: %d ] [ window size: %ld ]", job.size / 2, options->window);
+    report_line("# [ pairs: %d ] [ window size: %ld ]", pair_count(options, job.size), options->window);
 }
 
 /* Threads take the iterations in turn, and each iteration has its own tag. */

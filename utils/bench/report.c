@@ -164,6 +164,12 @@ void report_begin(const struct bench_options *options, const char *title)
     row_add_whole(&about, "ranks", "", job.size);
     row_add_whole(&about, "nodes", "", job.nodes);
     row_add_whole(&about, "touch", "", options->touch);
+    if (options->root != -1)
+        row_add_whole(&about, "root", "", options->root == ROOT_ROTATES ? -1 : (double)options->root);
+    if (options->pairs > 0)
+        row_add_whole(&about, "pairs", "", (double)options->pairs);
+    if (options->separate_buffers)
+        row_add_whole(&about, "multiple_buffers", "", true);
     const struct output *last = &outputs[output_count - 1];
     if (last->format == FORMAT_JSON) {
         fputc('{', last->stream);
