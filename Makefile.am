@@ -45,10 +45,13 @@ include src/core/Makefile.mk
 include src/coll/Makefile.mk
 include src/mpi/Makefile.mk
 include src/bindings/Makefile.mk
+include src/bindings/static.mk
 include utils/mpirun/Makefile.mk
 include utils/wrappers/Makefile.mk
 include utils/info/Makefile.mk
 include utils/bench/Makefile.mk
+include utils/shell/Makefile.mk
+include docs/Makefile.mk
 include tests/adapter/Makefile.mk
 
 EXTRA_DIST += .clang-format .clang-tidy .flake8 dev pytest.ini $(notdir $(wildcard $(srcdir)/*.md))
@@ -60,6 +63,7 @@ dist-hook:
 	chmod -R u+w $(distdir)
 	tar -c -C $(srcdir) $(addprefix --exclude=,$(not_source)) $(whole_folders) | tar -x -C $(distdir)
 	PYTHONPATH=$(srcdir)/src/bindings $(PYTHON) -B -m generator $(distdir)/pregenerated
+	$(write_man_pages) $(distdir)/pregenerated/$(man_pages)
 
 # For ./dev.
 .PHONY: print-cppflags print-version test-programs

@@ -9,6 +9,7 @@ AC_PROG_CC
 AC_PROG_CXX
 VB_BINDINGS
 AM_PROG_AR
+VB_STATIC
 LT_INIT([disable-static pic-only])
 AM_PATH_PYTHON([3.10], [], [PYTHON=:])
 AM_CONDITIONAL([HAVE_PYTHON], [test "$PYTHON" != :])

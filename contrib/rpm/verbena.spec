@@ -33,17 +33,11 @@ Use it with "module load mpi/verbena", or put its bin folder first on PATH.
 %make_install
 find %{buildroot} -name '*.la' -delete
 install -d %{buildroot}%{_datadir}/modulefiles/mpi
-cat >%{buildroot}%{_datadir}/modulefiles/mpi/verbena <<'MODULE'
-#%%Module
-conflict mpi
-prepend-path PATH %{home}/bin
-prepend-path MANPATH %{home}/share/man
-prepend-path PKG_CONFIG_PATH %{home}/lib/pkgconfig
-setenv MPI_HOME %{home}
-MODULE
+cp %{buildroot}%{home}/share/verbena/slurm/modulefile %{buildroot}%{_datadir}/modulefiles/mpi/verbena
 
 %files
 %license LICENSE
-%doc docs
+%docdir %{home}/share/doc
+%docdir %{home}/share/man
 %{home}
 %{_datadir}/modulefiles/mpi/verbena

@@ -18,6 +18,7 @@ class Verbena(AutotoolsPackage):
     version("0.1.0")
 
     variant("verbs", default=True, description="InfiniBand and RoCE support")
+    variant("static", default=False, description="Static libraries too")
 
     provides("mpi@:5.0")
     requires("platform=linux")
@@ -32,7 +33,7 @@ class Verbena(AutotoolsPackage):
     depends_on("rdma-core", when="+verbs")
 
     def configure_args(self) -> list[str]:
-        return list(self.with_or_without("verbs"))
+        return [*self.with_or_without("verbs"), *self.enable_or_disable("static")]
 
     @property
     def libs(self) -> LibraryList:

@@ -1,4 +1,5 @@
 include src/bindings/generated.mk
+include src/bindings/man/Makefile.mk
 
 # These two lists are compiled once for each ABI.
 entry_sources = \

@@ -103,15 +103,6 @@ def test_the_health_check_drains_a_node_without_rdma(tree, session):
         assert (session / "node.state").read_text() == "drained verbena: no RDMA port is fit for a job\n"
 
 
-def test_the_module_file_makes_plain_srun_work(tree):
-    commands = """foreach name {module-whatis conflict} {proc $name args {}}
-                  foreach name {setenv prepend-path} {proc $name {key value} {puts $key=$value}}
-                  source contrib/slurm/modulefile"""
-    settings = tree.run("tclsh", input=commands, cwd=tree.source)
-    assert settings.stderr == ""
-    assert {"PATH=/opt/verbena/bin", "SLURM_MPI_TYPE=pmix"} <= set(settings.stdout.split())
-
-
 def test_only_a_caller_with_the_token_becomes_a_daemon(tree, tmp_path):
     """A stand-in for srun shows us the port and waits, so that we can call before the daemon does."""
     script(tmp_path / "srun", """#!/bin/bash

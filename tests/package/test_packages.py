@@ -2,22 +2,32 @@
 
 import os
 import re
+import shlex
 import shutil
 import tarfile
+import tempfile
+from pathlib import Path
 
 import pytest
 
+from package.static_programs import check_static_programs
 from support import commands
 from support.tree import SOURCE
 
 LONG = dict(timeout=1800, tidy=False)
 JOBS = f"--jobs={len(os.sched_getaffinity(0))}"
 LATENCY = "mpirun -n 2 verbena-bench latency"
+NOBODY = 65534
+ABI_FOLDERS = {"standard": "lib", "mpich": "lib/verbena/mpich"}
 
 
 def install_packages(purpose):
     if commands.run(SOURCE / "tools/install-packages", purpose, status=None, **LONG).returncode != 0:
         commands.cannot_run(f"the packages for {purpose} could not be installed")
+
+
+def debian_release():
+    return commands.run("sh", "-c", ". /etc/os-release; echo $VERSION_CODENAME").stdout.strip()
 
 
 def in_private_mounts(script, *arguments, **options):
@@ -28,10 +38,25 @@ def in_private_mounts(script, *arguments, **options):
     return commands.run(*unshare, "sh", "-ec", script, "sh", *arguments, cwd="/", **options)
 
 
-def check_runs_alone(tree, prefix):
-    result = in_private_mounts(f'mount -t tmpfs none "$1"; mount -t tmpfs none "$2"; {LATENCY}',
-                               tree.build, SOURCE, env={"PATH": f"{prefix}/bin:/usr/bin:/bin"})
-    assert re.search(r"^ *8 +\d", result.stdout, re.MULTILINE)
+def use_installation(tree, prefix, programs, prepare=""):
+    """With the checkout and the build hidden, and as an ordinary user, runs a program of each ABI.
+    `prepare` is a script that runs first, with the right to mount."""
+    user = 0 if os.geteuid() else NOBODY  # Who is not root here is root only in the namespace.
+    become = f"setpriv --reuid={user} --regid={user} --clear-groups" if user else ""
+    shown = in_private_mounts(f"""
+        {prepare}
+        mount -t tmpfs none "$1"; mount -t tmpfs none "$2"
+        cd "$3"; exec {become} sh -ec "$4" """, tree.build, SOURCE, programs, f"""
+        mpicc which_library.c -o standard
+        for abi in {" ".join(ABI_FOLDERS)}; do mpirun -n 3 ./$abi >$abi.out; done
+        man -w MPI_Send >&2
+        {LATENCY}""", env={"PATH": f"{prefix}/bin:/usr/bin:/bin:/usr/sbin", "HOME": programs}, timeout=300)
+    assert re.search(r"^ *8 +\d", shown.stdout, re.MULTILINE)
+    assert f"{prefix}/share/man/man3/MPI_Send.3" in shown.stderr
+    for abi, folder in ABI_FOLDERS.items():
+        outcome, *loaded = (programs / f"{abi}.out").read_text().splitlines()
+        assert outcome == f"sum 6 on Verbena as user {user}", abi
+        assert {Path(line.removeprefix("loaded ")).parent for line in loaded} == {prefix / folder}
 
 
 def build_and_install(folder, prefix, *arguments, env=None):
@@ -55,6 +80,28 @@ def unpacked(tarball, tmp_path):
 
 
 @pytest.fixture
+def public():
+    """A folder that any user can reach, unlike pytest's."""
+    with tempfile.TemporaryDirectory(prefix="installed.") as name:
+        os.chmod(name, 0o755)
+        yield Path(name).resolve()
+
+
+@pytest.fixture
+def programs(public):
+    """A folder that any user can write, with a program's source and its builds for the other MPIs."""
+    folder = public / "programs"
+    folder.mkdir()
+    folder.chmod(0o777)
+    shutil.copy(SOURCE / "tests/package/which_library.c", folder)
+    for abi, compiler in ("mpich", "mpicc.mpich"), ("ompi", "mpicc.openmpi"):
+        if not shutil.which(compiler):
+            commands.cannot_run(f"Debian's {compiler} is not installed")
+        commands.run(compiler, "which_library.c", "-o", abi, cwd=folder)
+    return folder
+
+
+@pytest.fixture
 def checkout():
     if not (SOURCE / ".git").exists():
         pytest.skip("this is not a git checkout")
@@ -75,7 +122,7 @@ def test_recipes_name_this_version(tarball):
     assert f'version("{version}")' in (SOURCE / "contrib/spack/package.py").read_text()
 
 
-def test_tarball_with_few_tools(tree, unpacked, tmp_path):
+def test_tarball_with_few_tools(tree, unpacked, public, programs, tmp_path):
     """With clang, and without Python, autotools or rdma-core; and the installed tree is then moved."""
     absent = tmp_path / "absent"
     absent.mkdir()
@@ -83,12 +130,19 @@ def test_tarball_with_few_tools(tree, unpacked, tmp_path):
         (absent / tool).symlink_to("/bin/false")
     (absent / "libibverbs.pc").write_text("Name: libibverbs\nDescription:\nVersion: 0\nRequires: absent\n")
     env = {"PATH": f"{absent}:/usr/bin:/bin", "PKG_CONFIG_PATH": absent}
-    configured = build_and_install(unpacked, tmp_path / "first", "--enable-werror", "CC=clang", "CFLAGS=-O0",
-                                   "PYTHON=:", "--disable-dependency-tracking", env=env)
+    configured = build_and_install(unpacked, public / "first", "--enable-werror", "CC=clang", "CFLAGS=-O0",
+                                   "PYTHON=:", "--enable-static", "--disable-dependency-tracking", env=env)
     assert "no InfiniBand or RoCE support" in configured.stderr
-    moved = (tmp_path / "first").rename(tmp_path / "moved")
+    moved = (public / "first").rename(public / "moved")
     assert "ibverbs" not in commands.run("ldd", moved / "lib/libmpi_abi.so").stdout
-    check_runs_alone(tree, moved)
+    use_installation(tree, moved, programs)
+    check_static_programs(moved, tmp_path)
+
+
+@pytest.mark.full
+def test_tarball(tree, unpacked, public, programs):
+    build_and_install(unpacked, public / "prefix")
+    use_installation(tree, public / "prefix", programs)
 
 
 @pytest.mark.full
@@ -97,15 +151,15 @@ def test_distcheck(tree):
 
 
 @pytest.mark.full
-def test_clone(tree, checkout, tmp_path):
+def test_clone(tree, checkout, public, programs, tmp_path):
     commands.run("git", "clone", "--quiet", f"file://{checkout}", tmp_path / "clone")
     commands.run("autoreconf", "--install", tmp_path / "clone", **LONG)
-    build_and_install(tmp_path / "clone", tmp_path / "prefix")
-    check_runs_alone(tree, tmp_path / "prefix")
+    build_and_install(tmp_path / "clone", public / "prefix")
+    use_installation(tree, public / "prefix", programs)
 
 
 @pytest.mark.full
-def test_debian_package(tree, tmp_path):
+def test_debian_package(tree, programs, tmp_path):
     """dpkg installs it into overlays that only this test sees."""
     if os.geteuid():
         commands.cannot_run("installing a package needs root")
@@ -113,29 +167,44 @@ def test_debian_package(tree, tmp_path):
     package, = [line for line in built.stdout.splitlines() if line.endswith(".deb")]
     files = re.findall(r" \.(/\S*[^/\s])(?: ->|\n)", commands.run("dpkg", "--contents", package).stdout)
     assert files and [path for path in files if "verbena" not in path] == []
-    result = in_private_mounts(f"""
-        mount -t tmpfs none "$1"
+    use_installation(tree, Path("/usr/lib/verbena"), programs, f"""
+        layers={shlex.quote(str(tmp_path))}
+        mount -t tmpfs none "$layers"
         for folder in /usr /var/lib/dpkg; do
-            mkdir -p "$1/new$folder" "$1/work$folder"
-            mount -t overlay -o "lowerdir=$folder,upperdir=$1/new$folder,workdir=$1/work$folder" none $folder
+            new=$layers/new$folder work=$layers/work$folder
+            mkdir -p "$new" "$work"
+            mount -t overlay -o "lowerdir=$folder,upperdir=$new,workdir=$work" none $folder
         done
-        dpkg --no-triggers --log=/dev/null --install "$2"
-        cp "$4/tools/yardstick/memory.c" "$1"
-        mount -t tmpfs none "$3"; mount -t tmpfs none "$4"
-        mpicc.verbena "$1/memory.c" -o "$1/memory"; mpirun.verbena -n 2 "$1/memory"
-        PATH=/usr/lib/verbena/bin:$PATH {LATENCY}""", tmp_path, package, tree.build, SOURCE, timeout=300)
-    assert re.search(r"^ *8 +\d", result.stdout, re.MULTILINE)
+        dpkg --no-triggers --log=/dev/null --path-include='*' --install {shlex.quote(package)}
+        dpkg --listfiles verbena | xargs ls -dL >/dev/null
+        mpicc.verbena "$3/which_library.c" -o "$layers/program"; mpirun.verbena -n 2 "$layers/program" """)
 
 
 @pytest.mark.full
-def test_rpm_package(tree, tarball, tmp_path):
+def test_demo_on_a_fresh_debian(checkout, public):
+    """The system has only what debootstrap's smallest variant installs, and a clone."""
+    if os.geteuid():
+        commands.cannot_run("debootstrap needs root")
+    install_packages("portability")
+    root = public / "root"
+    in_private_mounts('debootstrap --variant=minbase "$1" "$2"', debian_release(), root, **LONG)
+    commands.run("git", "clone", "--quiet", f"file://{checkout}", root / "verbena")
+    shown = in_private_mounts("""
+        cp /etc/hosts /etc/resolv.conf "$1/etc"
+        for folder in /dev /proc /sys; do mount --rbind $folder "$1$folder"; done
+        exec env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin chroot "$1" /verbena/dev demo""", root, **LONG).stdout
+    assert re.search(r"Latency Test.*^8 +\d.*Bandwidth Test.*^4194304 +\d", shown, re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.full
+def test_rpm_package(tree, tarball, public, programs, tmp_path):
     install_packages("portability")
     commands.run("rpmbuild", "-tb", "--nodeps", "--define", f"_topdir {tmp_path}", tarball, **LONG)
     package, = tmp_path.glob("RPMS/*/verbena-[0-9]*.rpm")
     assert "libmpi" not in commands.run("rpm", "-qp", "--provides", "--requires", package).stdout
-    commands.run("sh", "-c", 'rpm2archive - <"$0" | tar -xz', package, cwd=tmp_path)
-    prefix, = tmp_path.glob("usr/lib*/verbena")
-    check_runs_alone(tree, prefix)
+    commands.run("sh", "-c", 'rpm2archive - <"$0" | tar -xz', package, cwd=public)
+    prefix, = public.glob("usr/lib*/verbena")
+    use_installation(tree, prefix, programs)
 
 
 @pytest.mark.full
@@ -145,9 +214,8 @@ def test_aarch64(tree, unpacked):
     root = tree.build / "aarch64-root"
     if not root.exists():
         libraries = "libcriterion-dev,libevent-dev,libhwloc-dev,libibverbs-dev,libpmix-dev,librdmacm-dev"
-        release = commands.run("sh", "-c", ". /etc/os-release; echo $VERSION_CODENAME").stdout.strip()
         commands.run("mmdebstrap", "--variant=extract", "--architectures=arm64", "--skip=check/qemu",
-                     f"--include={libraries},libc6-dev", release, root.with_suffix(".new"), **LONG)
+                     f"--include={libraries},libc6-dev", debian_release(), root.with_suffix(".new"), **LONG)
         root.with_suffix(".new").rename(root)
     for link in root.glob("usr/lib/aarch64-linux-gnu/*.so"):  # such as libm.so, which leads out of the root
         if link.is_symlink() and (target := link.readlink()).is_absolute():

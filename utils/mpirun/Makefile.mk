@@ -81,7 +81,6 @@ dist_slurm_DATA = \
 	contrib/slurm/benchmark.sbatch \
 	contrib/slurm/hybrid.sbatch \
 	contrib/slurm/limits-memlock.conf \
-	contrib/slurm/modulefile \
 	contrib/slurm/mpirun.sbatch \
 	contrib/slurm/slurm.conf \
 	contrib/slurm/slurmd-memlock.conf \

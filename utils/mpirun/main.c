@@ -35,6 +35,8 @@ int main(int argc, char **argv)
     choose_thread_stack_size();
     if (argc == 2 && strcmp(argv[1], "--daemon") == 0)
         return run_daemon();
+    if (argc == 2 && strcmp(argv[1], "--list-options") == 0)
+        return list_options();
 
     vb_status status = options_parse(&options, argv + (argc > 0));
     if (status == VB_OK && (options.help || options.version)) {

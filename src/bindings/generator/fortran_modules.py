@@ -89,7 +89,7 @@ def _names(procedure: Procedure) -> str:
     return ", ".join([each.name for each in procedure.parameters] + ["ierror"] * procedure.has_ierror)
 
 
-def _declarations(procedure: Procedure, c_pointer: bool = False) -> list[str]:
+def declarations(procedure: Procedure, c_pointer: bool = False) -> list[str]:
     lines = [line for each in procedure.parameters for line in _declaration(procedure, each, c_pointer)]
     ierror = "integer, optional, intent(out) :: ierror" if procedure.modern else "integer :: ierror"
     return lines + [ierror] * procedure.has_ierror
@@ -100,7 +100,7 @@ def _interface(procedure: Procedure, name: str, c_pointer: bool = False) -> list
     sort = "function" if result else "subroutine"
     is_in_c = procedure.takes_descriptors and name.startswith("P") and not procedure.strings
     head = f"{sort} {name}({_names(procedure)})" + f" bind(C, name='{procedure.symbol}')" * is_in_c
-    lines = ["import", *_declarations(procedure, c_pointer)]
+    lines = ["import", *declarations(procedure, c_pointer)]
     lines += [f"{_scalar_type(procedure, result)} :: {name}"] if result else []
     return [*_fold(head), *_indent(lines), f"end {sort}"]
 
@@ -130,11 +130,11 @@ def _modern_interfaces(description: Description) -> list[str]:
 def _forwarder(procedure: Procedure, name: str) -> list[str]:
     """Strings go to C as characters and a length, since older compilers describe them wrongly."""
     lengths = [f"{string}_length" for string in procedure.strings]
-    inner = [line.replace("character(*)", "character, dimension(*)") for line in _declarations(procedure)]
+    inner = [line.replace("character(*)", "character, dimension(*)") for line in declarations(procedure)]
     inner += [f"integer(MPI_ADDRESS_KIND), value :: {length}" for length in lengths]
     head = f"subroutine in_c({', '.join([_names(procedure), *lengths])}) bind(C, name='{procedure.symbol}')"
     passed = [_names(procedure), *(f"len({string}, MPI_ADDRESS_KIND)" for string in procedure.strings)]
-    body = ["use verbena_types", *_declarations(procedure), "interface"]
+    body = ["use verbena_types", *declarations(procedure), "interface"]
     body += [*_indent([*_fold(head), *_indent(["import", *inner]), "end subroutine"]), "end interface"]
     body += _fold(f"call in_c({', '.join(passed)})")
     return ["", *_fold(f"subroutine {name}({_names(procedure)})"), *_indent(body), "end subroutine"]

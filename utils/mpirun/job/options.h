@@ -43,3 +43,6 @@ vb_status policy_finish(struct options *options);
 bool is_this_machine(const char *host);
 
 extern const char usage[];
+
+/* Prints every name of every option, and how many values it takes. Returns the exit status. */
+int list_options(void);

@@ -1,5 +1,7 @@
-/* What --help prints. */
-#include "mpirun/job/options.h"
+/* What --help and --list-options print. */
+#include "mpirun/job/parser.h"
+
+#include <stdio.h>
 
 const char usage[] = "Usage: mpirun [OPTION]... PROGRAM [ARGUMENT]... [: [OPTION]... PROGRAM ...]\n"
                      "Starts an MPI job. A long option takes one dash or two.\n"
@@ -46,3 +48,12 @@ const char usage[] = "Usage: mpirun [OPTION]... PROGRAM [ARGUMENT]... [: [OPTION
                      "\n"
                      "The exit status is that of the first rank to fail. See mpirun(1) for the rest,\n"
                      "and verbena-info for the VERBENA_* settings.\n";
+
+int list_options(void)
+{
+    for (const struct option *option = option_table; option < option_table + option_count; option++)
+        for (struct vb_text rest = vb_text_of(option->names), name; vb_text_next(&rest, ',', &name);)
+            printf("%s%.*s %d\n", name.length > 1 ? "--" : "-", name.length, name.start,
+                   option->value_count == NAME_AND_VALUE ? 2 : option->value_count);
+    return fflush(stdout) == 0 ? 0 : 1;
+}

@@ -1,0 +1,1 @@
+"""Writes the man pages of the MPI functions. docs/internals/man-pages.md explains their sources."""
