@@ -20,6 +20,8 @@ BuildRequires:  pkgconfig(libibverbs) pkgconfig(librdmacm)
 %description
 Verbena installs in %{home}, beside any other MPI.
 Use it with "module load mpi/verbena", or put its bin folder first on PATH.
+Its mpirun also runs, unchanged, programs that were built for Open MPI, MPICH,
+MVAPICH or Intel MPI.
 
 %prep
 %setup -q

@@ -18,6 +18,8 @@ class Verbena(AutotoolsPackage):
     version("0.1.0")
 
     variant("verbs", default=True, description="InfiniBand and RoCE support")
+    variant("mpich-abi", default=True, description="Run programs that were built for MPICH")
+    variant("ompi-abi", default=True, description="Run programs that were built for Open MPI")
     variant("static", default=False, description="Static libraries too")
 
     provides("mpi@:5.0")
@@ -33,7 +35,10 @@ class Verbena(AutotoolsPackage):
     depends_on("rdma-core", when="+verbs")
 
     def configure_args(self) -> list[str]:
-        return [*self.with_or_without("verbs"), *self.enable_or_disable("static")]
+        arguments: list[str] = self.with_or_without("verbs")
+        for name in "mpich-abi", "ompi-abi", "static":
+            arguments += self.enable_or_disable(name)
+        return arguments
 
     @property
     def libs(self) -> LibraryList:

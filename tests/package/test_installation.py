@@ -29,6 +29,13 @@ def test_the_module_leads_to_this_installation_and_hides_nothing(tree):
     assert data == "PREFIX/share:/usr/local/share:/usr/share"
 
 
+def test_the_modules_help_names_the_folder_of_each_other_abi(tree):
+    shown = tree.run("bash", "-ec", '. /usr/share/modules/init/bash; module help "$0" 2>&1',
+                     tree.prefix / "share/verbena/slurm/modulefile").stdout
+    folders = re.findall(r"LD_LIBRARY_PATH=(\S+) srun", shown)
+    assert sorted(folders) == sorted(map(str, tree.lib.glob("verbena/*"))) != []
+
+
 def completions(tree, line):
     """What bash offers at the end of a line."""
     words = [*re.findall(r"[:=]|[^\s:=]+", line), *[""] * line.endswith(" ")]
@@ -47,6 +54,7 @@ def completions(tree, line):
     ("mpirun -bind-to l", "l3cache l2cache"),
     ("mpirun --map-by ", "slot node socket numa l3cache l2cache core hwthread"),
     ("mpirun --launcher s", "ssh slurm"),
+    ("mpirun --abi ", "auto native mpich ompi any"),
     ("mpirun --hostfile ", ""),
     ("mpirun -n ", ""),
     ("mpirun -n 2 verbena-inf", "verbena-info"),

@@ -18,7 +18,7 @@ LONG = dict(timeout=1800, tidy=False)
 JOBS = f"--jobs={len(os.sched_getaffinity(0))}"
 LATENCY = "mpirun -n 2 verbena-bench latency"
 NOBODY = 65534
-ABI_FOLDERS = {"standard": "lib", "mpich": "lib/verbena/mpich"}
+ABI_FOLDERS = {"standard": "lib", "mpich": "lib/verbena/mpich", "ompi": "lib/verbena/ompi"}
 
 
 def install_packages(purpose):
@@ -49,6 +49,7 @@ def use_installation(tree, prefix, programs, prepare=""):
         cd "$3"; exec {become} sh -ec "$4" """, tree.build, SOURCE, programs, f"""
         mpicc which_library.c -o standard
         for abi in {" ".join(ABI_FOLDERS)}; do mpirun -n 3 ./$abi >$abi.out; done
+        ldd $(find {shlex.quote(str(prefix))}/lib -type f -name 'lib*.so.*') >dependencies.out
         man -w MPI_Send >&2
         {LATENCY}""", env={"PATH": f"{prefix}/bin:/usr/bin:/bin:/usr/sbin", "HOME": programs}, timeout=300)
     assert re.search(r"^ *8 +\d", shown.stdout, re.MULTILINE)
@@ -57,6 +58,10 @@ def use_installation(tree, prefix, programs, prepare=""):
         outcome, *loaded = (programs / f"{abi}.out").read_text().splitlines()
         assert outcome == f"sum 6 on Verbena as user {user}", abi
         assert {Path(line.removeprefix("loaded ")).parent for line in loaded} == {prefix / folder}
+
+    # The Fortran and C++ libraries must find ours, although the system has others of the same names.
+    needed = re.findall(r"^\tlibmpi\S* => (\S+)", (programs / "dependencies.out").read_text(), re.MULTILINE)
+    assert {Path(path).parent for path in needed} == {prefix / folder for folder in ABI_FOLDERS.values()}
 
 
 def build_and_install(folder, prefix, *arguments, env=None):
@@ -167,6 +172,7 @@ def test_debian_package(tree, programs, tmp_path):
     package, = [line for line in built.stdout.splitlines() if line.endswith(".deb")]
     files = re.findall(r" \.(/\S*[^/\s])(?: ->|\n)", commands.run("dpkg", "--contents", package).stdout)
     assert files and [path for path in files if "verbena" not in path] == []
+    assert "mpi" not in commands.run("dpkg-deb", "--field", package, "Depends").stdout
     use_installation(tree, Path("/usr/lib/verbena"), programs, f"""
         layers={shlex.quote(str(tmp_path))}
         mount -t tmpfs none "$layers"
