@@ -44,11 +44,14 @@ AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 AC_ARG_ENABLE([assertions], [AS_HELP_STRING([--enable-assertions], [check the library's invariants as it runs])])
 AS_IF([test "$enable_assertions" = yes], [AC_SUBST([ASSERTIONS], [-DVB_ASSERTIONS])])
 
-dnl mpirun finds the libraries by a relative path, so that the installed tree can be moved.
-bin_to_lib=$(test "$prefix" != NONE || prefix=$ac_default_prefix
-             test "$exec_prefix" != NONE || exec_prefix=$prefix
-             eval "realpath -ms --relative-to=\"$bindir\" \"$libdir\"")
+dnl mpirun and the libraries find each other by relative paths, so that the installed tree can be moved.
+path_between() (test "$prefix" != NONE || prefix=$ac_default_prefix
+                test "$exec_prefix" != NONE || exec_prefix=$prefix
+                eval "realpath -ms --relative-to=\"$[1]\" \"$[2]\"")
+bin_to_lib=$(path_between "$bindir" "$libdir")
+lib_to_bin=$(path_between "$libdir" "$bindir")
 AC_DEFINE_UNQUOTED([BIN_TO_LIB], ["$bin_to_lib"], [The path from bindir to libdir])
+AC_DEFINE_UNQUOTED([LIB_TO_BIN], ["$lib_to_bin"], [The path from libdir to bindir])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

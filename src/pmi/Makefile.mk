@@ -6,10 +6,11 @@ libwire_la_SOURCES = \
 	src/pmi/protocol/names.c src/pmi/protocol/names.h \
 	src/pmi/protocol/pmix_versions.h \
 	src/pmi/protocol/requests.h \
+	src/pmi/protocol/singleton.h \
 	src/pmi/protocol/stream.c src/pmi/protocol/stream.h \
 	src/pmi/protocol/wire.c src/pmi/protocol/wire.h
 
-libverbena_la_LIBADD += libwire.la
+libverbena_la_LIBADD += libwire.la -ldl
 libverbena_la_SOURCES += \
 	src/pmi/abort.c \
 	src/pmi/address_file.c src/pmi/address_file.h \
@@ -18,12 +19,14 @@ libverbena_la_SOURCES += \
 	src/pmi/dynamic.c \
 	src/pmi/client.h \
 	src/pmi/kvs.c src/pmi/kvs.h \
+	src/pmi/own_mpirun.c src/pmi/own_mpirun.h \
 	src/pmi/pmi.c src/pmi/pmi.h \
 	src/pmi/pmi1.c \
 	src/pmi/pmi2.c \
 	src/pmi/pmix.c src/pmi/pmix_client.h \
 	src/pmi/pmix_modex.c \
 	src/pmi/report.c \
-	src/pmi/singleton.c
+	src/pmi/singleton.c \
+	src/pmi/singleton_requests.c
 
 unit_sources += tests/unit/pmi/address_list.c

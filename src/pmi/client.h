@@ -36,6 +36,9 @@ extern VB_HIDDEN struct vb_pmi vb_pmi;
 /* Joins the job unless that has been tried, and says whether this process is in it. */
 bool vb_pmi_try_to_join(void);
 
+/* Whether MPI has been finalized, and no session is open. */
+bool vb_pmi_may_exit(void);
+
 /* Sends a request (requests.h) to mpirun, frees it and waits for the answer. `result` may be NULL. */
 vb_status vb_pmi_ask_mpirun(struct vb_writer *request, char **result);
 

@@ -1,5 +1,5 @@
 /* Spawning and the name service, as a rank sees them. */
-#include "pmi/client.h"
+#include "pmi/own_mpirun.h"
 
 #include "pmi/protocol/names.h"
 #include "pmi/protocol/requests.h"
@@ -7,13 +7,18 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static vb_status ask(struct vb_writer *request)
+{
+    return vb_pmi.under_mpirun ? vb_pmi_ask_mpirun(request, NULL) : vb_singleton_ask(request);
+}
+
 vb_status vb_pmi_spawn(const struct vb_spawn_program *programs, size_t count, const char *parent_port)
 {
     struct vb_writer request = {0};
 
-    if (vb_pmi.client == &vb_singleton)
-        return vb_fail(VB_ERR_SPAWN, "only a job that mpirun has started can spawn: use mpirun -n 1");
-    if (!vb_pmi.under_mpirun)
+    if (vb_pmi.client == &vb_singleton && vb_singleton_prepare_to_spawn() != VB_OK)
+        return VB_ERR_SPAWN;
+    if (vb_pmi.client != &vb_singleton && !vb_pmi.under_mpirun)
         return vb_fail(VB_ERR_SPAWN, "Slurm's MPI plugins cannot spawn processes. Start the job with mpirun "
                                      "inside the allocation, or start both programs and join them by a port");
     char *directory = getcwd(NULL, 0);
@@ -31,7 +36,26 @@ vb_status vb_pmi_spawn(const struct vb_spawn_program *programs, size_t count, co
         vb_write_string(&request, program->path);
         vb_write_string(&request, program->environment);
     }
-    return vb_pmi_ask_mpirun(&request, NULL);
+    return ask(&request);
+}
+
+/* That mpirun is not kept: a program that only asks should not be left with a child process. */
+uint32_t vb_pmi_universe_size(void)
+{
+    static bool asked;
+    struct vb_own_mpirun mpirun;
+
+    if (vb_pmi.client != &vb_singleton || asked)
+        return vb_pmi.job.universe_size;
+    struct vb_failure earlier = vb_failure_save();
+    if (vb_own_mpirun_start(&mpirun) == VB_OK) {
+        vb_own_mpirun_stop(&mpirun);
+        close(mpirun.socket);
+        vb_pmi.job.universe_size = (uint32_t)vb_max(mpirun.slots, 1);
+    }
+    vb_failure_restore(&earlier);
+    asked = true;
+    return vb_pmi.job.universe_size;
 }
 
 const char *vb_pmi_parent_port(void)
@@ -44,13 +68,15 @@ static void report_connection(enum vb_request_kind kind, uint64_t job)
 {
     struct vb_writer request = {0};
 
-    if (!vb_pmi.under_mpirun)
+    if (vb_pmi.client == &vb_singleton)
+        vb_singleton_note_connection(kind == VB_REQUEST_CONNECTED);
+    if (!vb_pmi.under_mpirun && !vb_singleton_has_mpirun())
         return;
     struct vb_failure earlier = vb_failure_save();
     vb_write_number(&request, kind);
     vb_write_number(&request, (uint32_t)job);
     vb_write_number(&request, (uint32_t)(job >> 32));
-    vb_pmi_ask_mpirun(&request, NULL);
+    ask(&request);
     vb_failure_restore(&earlier);
 }
 

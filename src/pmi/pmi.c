@@ -172,6 +172,11 @@ void vb_pmi_finalize(bool whole_job)
     }
 }
 
+bool vb_pmi_may_exit(void)
+{
+    return !in_use;
+}
+
 /* This runs after the program's atexit handlers, which may be where it calls MPI_Finalize. A process that has
  * not finalized just drops the connection, which is how process managers know that it has failed. */
 __attribute__((destructor)) static void leave(void)

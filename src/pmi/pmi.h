@@ -93,6 +93,10 @@ struct vb_spawn_program {
  * cannot spawn. */
 vb_status vb_pmi_spawn(const struct vb_spawn_program *programs, size_t count, const char *parent_port);
 
+/* The slots that the job has. For a singleton they are those that mpirun would have in its place, and the
+ * first call runs mpirun to ask it. Calls must not overlap. */
+uint32_t vb_pmi_universe_size(void);
+
 /* In a spawned job, the port that its parent gave; otherwise NULL. */
 const char *vb_pmi_parent_port(void);
 

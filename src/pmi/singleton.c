@@ -1,5 +1,5 @@
-/* A process that nobody launched: a job of one rank. */
-#include "pmi/client.h"
+/* A process that nobody launched: a job of one rank. To spawn, it starts an mpirun of its own. */
+#include "pmi/own_mpirun.h"
 
 #include "base/secret.h"
 
@@ -19,6 +19,7 @@ static void leave(void)
 
 static void abort_job(VB_UNUSED int exit_status)
 {
+    vb_singleton_end_spawned_jobs();
 }
 
 static vb_status modex_put(VB_UNUSED const void *data, VB_UNUSED size_t length)

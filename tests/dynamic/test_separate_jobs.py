@@ -53,11 +53,6 @@ def test_stray_connections_do_not_jam_a_port(tree, partner, tmp_path):
             stray.close()
 
 
-def test_a_lone_process_is_told_how_to_spawn(tree, partner):
-    said = tree.run(partner, "spawn", status="failure").stderr
-    assert "MPI_ERR_SPAWN" in said and "mpirun -n 1" in said
-
-
 def test_under_srun_ports_work_and_spawning_is_refused(slurm, partner, tmp_path):
     script = """
         srun --overlap -O --mpi=pmix -n 2 "$0" accept file "$1" &

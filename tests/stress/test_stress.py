@@ -61,6 +61,12 @@ class Runner:
             return [self.tree.compile(FOLDER / "sections.f90"), seed]
         return [self.tree.compile(*sorted(FOLDER.glob("*.c"))), seed, STEPS // min(self.place.slowdown, 20)]
 
+    def launch(self, seed, options, **how):
+        """In the plainest place every tenth seed has no launcher. A job of one rank always spawns."""
+        if seed % 10 == 7 and self.place.name == "shm":
+            return self.tree.run(*self.command(seed), **how)
+        return self.mpirun(*options, *self.command(seed), **how)
+
     def run(self, seed):
         __tracebackhide__ = True
         chance = random.Random(seed)
@@ -74,7 +80,7 @@ class Runner:
         limit = 60 * min(self.place.slowdown, 5)
         try:
             # At its own limit, mpirun says what each rank waits for.
-            result = self.mpirun("--timeout", limit, *self.placement(ranks), *self.command(seed),
+            result = self.launch(seed, ["--timeout", limit, *self.placement(ranks)],
                                  env={**self.place.env, **env}, timeout=limit + 60)
             assert f"seed {seed} passed" in result.stdout
         except (pytest.fail.Exception, AssertionError) as failure:

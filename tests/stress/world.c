@@ -8,8 +8,10 @@ void world_join(struct random common, char **argv)
 {
     MPI_Comm_get_parent(&between_jobs);
     bool spawned = between_jobs != MPI_COMM_NULL;
+    int size;
 
-    if (!spawned && one_in(&common, 8))
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    if (!spawned && (size == 1 || one_in(&common, 8)))
         MPI_Comm_spawn(argv[0], argv + 1, random_between(&common, 1, 2), MPI_INFO_NULL, 0, MPI_COMM_WORLD,
                        &between_jobs, MPI_ERRCODES_IGNORE);
     if (between_jobs != MPI_COMM_NULL)

@@ -59,6 +59,7 @@ utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/head/place.c \
 	utils/mpirun/head/requests.c \
 	utils/mpirun/head/signals.c \
+	utils/mpirun/head/singleton.c \
 	utils/mpirun/head/slow_start.c \
 	utils/mpirun/head/slurm.c \
 	utils/mpirun/head/stalls.c \

@@ -1,4 +1,5 @@
-/* mpirun and mpiexec. With --daemon it is instead the daemon that mpirun starts on each node. */
+/* mpirun and mpiexec. With --daemon it is instead the daemon that mpirun starts on each node. With
+ * --singleton it serves a process that no launcher has started, and that wants to spawn. */
 #include "config.h"
 
 #include "base/message.h"
@@ -6,6 +7,7 @@
 #include "base/standard_files.h"
 #include "mpirun/daemon/daemon.h"
 #include "mpirun/head/head.h"
+#include "pmi/protocol/singleton.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -26,6 +28,15 @@ static void choose_thread_stack_size(void)
     pthread_attr_destroy(&attributes);
 }
 
+static vb_status read_command_line(struct options *options, int argc, char **argv)
+{
+    options->serves_singleton = argc == 3 && strcmp(argv[1], VB_SINGLETON_OPTION) == 0;
+    if (!options->serves_singleton)
+        return options_parse(options, argv + (argc > 0));
+    singleton_close_inherited_files();
+    return options_parse(options, (char *[]){"--abi", argv[2], "-n", "1", "singleton", NULL});
+}
+
 int main(int argc, char **argv)
 {
     static struct options options;
@@ -38,7 +49,7 @@ int main(int argc, char **argv)
     if (argc == 2 && strcmp(argv[1], "--list-options") == 0)
         return list_options();
 
-    vb_status status = options_parse(&options, argv + (argc > 0));
+    vb_status status = read_command_line(&options, argc, argv);
     if (status == VB_OK && (options.help || options.version)) {
         fputs(options.help ? usage : "mpirun (Verbena) " PACKAGE_VERSION "\n", stdout);
         return fflush(stdout) == 0 ? 0 : 1;

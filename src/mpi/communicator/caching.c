@@ -5,6 +5,7 @@
 #include "mpi/bodies.h"
 #include "mpi/communicator/comm.h"
 #include "mpi/object/attributes.h"
+#include "pmi/pmi.h"
 
 vb_status vb_mpi_comm_set_attr(struct vb_comm *comm, int comm_keyval, struct vb_attribute_value attribute_val)
 {
@@ -38,7 +39,7 @@ static const struct vb_attribute_value *predefined_attribute(int keyval)
     case MPI_UNIVERSE_SIZE:
         return constant(&universe_size, vb_settings.universe_size
                                             ? (int)vb_max(vb_settings.universe_size, vb_runtime.job.size)
-                                            : (int)vb_runtime.job.universe_size);
+                                            : (int)vb_pmi_universe_size());
     case MPI_LASTUSEDCODE:
         return &vb_last_used_code;
     default:

@@ -33,8 +33,11 @@ static void cancel(struct head_job *job, int signal_number, const char *reason)
     connections_forget(job);
 }
 
+/* No job outlives a singleton, which is job 0. */
 static bool unmarked_job_runs(void)
 {
+    if (head.options->serves_singleton)
+        return !job_with_id(0)->marked;
     vb_list_for_each (link, &head.jobs)
         if (!job_of(link)->marked && !job_of(link)->cancelled && job_of(link)->running > 0)
             return true;

@@ -88,6 +88,7 @@ void head_end(int exit_status, char *text)
         failed_at = vb_nanoseconds();
         head.exit_status = exit_status;
         final_message = text;
+        singleton_note_failure();
         loop_after(ENDING_MILLISECONDS, on_ending_overdue, NULL);
     } else {
         free(text);
@@ -182,7 +183,10 @@ static void set_up_tree(const struct options *options)
 
 static void on_start(EVENT_PARAMETERS)
 {
-    launch_add(&head.options->spec, NULL, (struct requester){0});
+    if (head.options->serves_singleton)
+        singleton_adopt(&head.options->spec);
+    else
+        launch_add(&head.options->spec, NULL, (struct requester){0});
 }
 
 /* What may block on a file system comes before the loop, while signals still have their default effect. */
@@ -198,5 +202,6 @@ int run_head(struct options *options)
         loop_after(options->timeout * (uint64_t)1000, on_timeout, NULL);
     loop_post(on_start, NULL);
     event_base_dispatch(loop);
+    singleton_finish();
     return head.exit_status;
 }

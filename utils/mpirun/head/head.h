@@ -38,7 +38,10 @@ struct rank {
     struct stall *stall; /* its report, while those are being collected */
 };
 
-/* Identifies a rank's request that waits for an answer: its daemon, and the id that the daemon gave it. */
+/* Identifies a rank's request that waits for an answer: its daemon, and the id that the daemon gave it. A
+ * singleton's request comes straight from it, with this in place of a node. */
+enum { SINGLETON = HOSTS_MAX + 1 };
+
 struct requester {
     uint32_t node, request_id;
 };
@@ -158,6 +161,9 @@ int dry_run(struct options *options);
 
 /* launch.c */
 
+/* Whether ranks get this NAME=VALUE of mpirun's environment. */
+bool launch_passes_variable(const char *variable);
+
 /* Records what a direct child of mpirun would inherit: environment, directory, umask and stack limit. */
 void launch_capture_process_state(struct job_spec *spec);
 
@@ -222,7 +228,32 @@ bool jobs_handle_message(struct tree_message *message);
 
 /* requests.c */
 bool requests_handle_message(struct tree_message *message);
+void requests_serve(struct head_job *job, uint32_t rank, struct vb_reader *request,
+                    struct requester requester);
 void requests_answer(struct requester requester, vb_status status, const char *text);
+
+/* singleton.c. Only the first three need mpirun to have been started by a singleton. */
+
+/* Files that the singleton has open by chance must not stay open here: a pipe's reader would never see its
+ * end. */
+void singleton_close_inherited_files(void);
+
+/* Takes over the spec, from which spawned jobs inherit, and makes the singleton job 0. That job counts no
+ * running rank, and lasts as long as mpirun. */
+void singleton_adopt(struct job_spec *spec);
+
+/* Frees `answer`. */
+void singleton_answer(struct vb_writer *answer);
+
+bool job_is_singleton(const struct head_job *job);
+
+/* While it may, mpirun stays even if no job runs. */
+bool singleton_may_spawn(void);
+
+/* When mpirun fails, decides whether the singleton ends with it. singleton_finish then tells it so, after the
+ * last output. */
+void singleton_note_failure(void);
+void singleton_finish(void);
 
 /* names.c */
 

@@ -131,7 +131,7 @@ static char *describe_failure(const struct head_job *job, uint32_t rank, uint32_
 
 void jobs_update(void)
 {
-    bool over = true;
+    bool over = !singleton_may_spawn();
 
     failures_decide();
     if (head.ending)
@@ -141,7 +141,7 @@ void jobs_update(void)
 
         if (job->running > 0 || job->failure.text)
             over = false;
-        else if (job->launched)
+        else if (job->launched && !job_is_singleton(job))
             job_free(job);
     }
     if (over)

@@ -95,6 +95,12 @@ static bool belongs_to_node(const char *variable)
             starts_with_any(variable, given_by_slurm, vb_length_of(given_by_slurm)));
 }
 
+bool launch_passes_variable(const char *variable)
+{
+    return !belongs_to_node(variable) &&
+           (!head.options->passes_named_only || starts_with(variable, "VERBENA_"));
+}
+
 void launch_capture_process_state(struct job_spec *spec)
 {
     struct strings chosen = spec->environment;
@@ -102,8 +108,7 @@ void launch_capture_process_state(struct job_spec *spec)
 
     spec->environment = (struct strings){0};
     for (char **variable = environ; *variable; variable++)
-        if (!belongs_to_node(*variable) &&
-            (!head.options->passes_named_only || starts_with(*variable, "VERBENA_")))
+        if (launch_passes_variable(*variable))
             strings_add(&spec->environment, *variable);
     for (size_t i = 0; i < chosen.count; i++)
         variable_put(&spec->environment, chosen.items[i]);

@@ -72,9 +72,10 @@ static struct host_usage *list_host_usage(const struct policy *policy, const str
         bool is_known = node && node->state == NODE_READY;
         struct node_resources resources =
             is_known ? usable_resources(node, policy) : (struct node_resources){0};
+        bool has_singleton = head.options->serves_singleton && is_this_machine(hosts->items[i]->name);
 
-        usages[i] =
-            host_usage_of(policy, hosts->items[i], is_known ? &resources : NULL, node ? node->load : 0);
+        usages[i] = host_usage_of(policy, hosts->items[i], is_known ? &resources : NULL,
+                                  (node ? node->load : 0) + has_singleton);
         *capacity += usages[i].capacity;
     }
     return usages;

@@ -13,7 +13,10 @@ void requests_answer(struct requester requester, vb_status status, const char *t
     vb_write_number(&body, requester.request_id);
     vb_write_number(&body, (uint32_t)status);
     vb_write_string(&body, text);
-    tree_send(MESSAGE_ANSWER, requester.node, &body);
+    if (requester.node == SINGLETON)
+        singleton_answer(&body);
+    else
+        tree_send(MESSAGE_ANSWER, requester.node, &body);
 }
 
 static vb_status malformed(void)
@@ -117,18 +120,10 @@ static vb_status handle_connection_report(struct head_job *job, struct vb_reader
 
 /* The request itself comes from the user's program. So a malformed one gets an error as its answer, and does
  * not end the daemon's link. */
-bool requests_handle_message(struct tree_message *message)
+void requests_serve(struct head_job *job, uint32_t rank, struct vb_reader *request,
+                    struct requester requester)
 {
-    struct vb_reader *request = &message->body;
-    uint32_t rank;
-    struct head_job *job = job_read_rank(request, &rank);
-    struct requester requester = {message->from, vb_read_number(request)};
     vb_status status = VB_OK;
-
-    if (request->failed)
-        return false;
-    if (!job || job->cancelled) /* the requester is being killed, or has outlived its job */
-        return true;
     enum vb_request_kind kind = vb_read_number(request);
     bool is_name_request =
         kind == VB_REQUEST_PUBLISH || kind == VB_REQUEST_LOOKUP || kind == VB_REQUEST_UNPUBLISH;
@@ -148,5 +143,18 @@ bool requests_handle_message(struct tree_message *message)
         requests_answer(requester, status, vb_failure_text());
     else if (!is_name_request && kind != VB_REQUEST_SPAWN) /* those are answered when they are done */
         requests_answer(requester, VB_OK, "");
+}
+
+bool requests_handle_message(struct tree_message *message)
+{
+    struct vb_reader *request = &message->body;
+    uint32_t rank;
+    struct head_job *job = job_read_rank(request, &rank);
+    struct requester requester = {message->from, vb_read_number(request)};
+
+    if (request->failed)
+        return false;
+    if (job && !job->cancelled) /* otherwise the requester is being killed, or has outlived its job */
+        requests_serve(job, rank, request, requester);
     return true;
 }

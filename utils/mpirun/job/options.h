@@ -16,7 +16,8 @@ struct options {
     bool passes_named_only; /* of mpirun's variables, other than its settings */
     bool shows_allocation, shows_map, shows_exit_statuses;
     bool dry_run, quiet;
-    uint32_t timeout; /* seconds, or 0 */
+    bool serves_singleton; /* in place of starting a first job */
+    uint32_t timeout;      /* seconds, or 0 */
     bool help, version;
 };
 
