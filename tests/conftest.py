@@ -12,6 +12,7 @@ import pytest
 from support import commands
 from support.lab import Lab
 from support.model import Model
+from support.other_abis import DEBIAN, OtherAbi
 from support.sample import Sample, of_commit
 from support.tree import SANITIZERS, SOURCE, Tree
 
@@ -93,13 +94,18 @@ def tree(request):
 
 @pytest.fixture(scope="session")
 def trees(tree):
-    """Gives the build of a name: "asan" or "tsan", made on first use, or "" for the ordinary one."""
+    """Gives the build of a name: "asan" or "tsan", made on first use, or "" for the ordinary one. "mpich" and
+    "ompi" give that with another MPI's compiler wrappers: see support.other_abis.OtherAbi."""
     @functools.cache
     def build(name):
         return commands.run(SOURCE / "dev", "build", name, env={"BUILD_DIR": tree.build}, timeout=1800,
                             status=None, tidy=False)
 
+    other_abi = functools.cache(functools.partial(OtherAbi, tree))
+
     def named(name):
+        if name in DEBIAN:
+            return other_abi(name)
         if name and build(name).returncode != 0:
             pytest.fail(f"./dev build {name} failed:\n{build(name).stderr}", pytrace=False)
         return Tree(tree.build / name, *SANITIZERS[name]) if name else tree

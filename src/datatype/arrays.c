@@ -6,6 +6,8 @@
 #include "datatype/contents.h"
 #include "datatype/layout.h"
 
+int vb_darg_for_19 = -MPI_DISTRIBUTE_DFLT_DARG;
+
 /* What to select from a row of `size` elements: `count` blocks of `length` elements, `period` apart from
  * index `first` on, and then one shorter block of `tail` elements where the next block would begin. */
 struct selection {
@@ -120,11 +122,7 @@ static vb_status find_block_length(struct axis axis, int64_t *length)
                        axis.index, axis.distribution);
     int64_t least = axis.distribution == MPI_DISTRIBUTE_BLOCK ? even_share : 1;
     *length = axis.argument == MPI_DISTRIBUTE_DFLT_DARG ? least : axis.argument;
-    /* In the standard ABI, MPI_DISTRIBUTE_DFLT_DARG is 19, which is also a valid block length. A program asks
-     * for blocks of 19 by passing -19. The bindings of MPICH's ABI exchange the two ABIs' defaults, so there
-     * a 19 arrives as MPICH's default. */
-    enum { MPICH_DEFAULT_ARGUMENT = -49767 };
-    if (axis.argument == -MPI_DISTRIBUTE_DFLT_DARG || axis.argument == MPICH_DEFAULT_ARGUMENT)
+    if (axis.argument == -MPI_DISTRIBUTE_DFLT_DARG || axis.argument == vb_darg_for_19)
         *length = MPI_DISTRIBUTE_DFLT_DARG;
     return check_range("array_of_dargs", axis.index, *length, least, INT64_MAX);
 }

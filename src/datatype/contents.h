@@ -37,3 +37,8 @@ vb_status vb_build_darray(const struct vb_type_contents *contents, struct vb_dat
 
 /* A new type with the same type map, committed if `old` is. */
 vb_status vb_datatype_duplicate(struct vb_datatype *old, struct vb_datatype **copy);
+
+/* In the standard ABI, MPI_DISTRIBUTE_DFLT_DARG is 19, which is also a valid block length, so a program asks
+ * for blocks of 19 by passing -19. The bindings of another ABI exchange its default with 19, and set this to
+ * the value that a 19 then arrives as. */
+extern int vb_darg_for_19;

@@ -1,4 +1,5 @@
 ! The interface with integers for handles. The tests define HEADER to use mpif.h, and not the module.
+! They define ABI_ompi for Open MPI 4's, which lacks MPI_UB and what MPI 4.0 added.
 module checks
 #ifndef HEADER
   use mpi
@@ -84,9 +85,11 @@ contains
     value = 'as it is'
     call MPI_Info_get(info, 'other', 8, value, flag, ierror)
     call check(.not. flag .and. value == 'as it is', 'an absent key')
+#ifndef ABI_ompi
     length = 3
     call MPI_Info_get_string(info, 'key', length, value, flag, ierror)
     call check(flag .and. value == 'a v' .and. length == 7, 'a value that is cut short')
+#endif
     call MPI_Info_free(info, ierror)
   end subroutine
 
@@ -130,7 +133,11 @@ contains
     call MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler, ierror)
     call MPI_Bcast(extent, 1, MPI_INTEGER, ranks, MPI_COMM_WORLD, code)
     call check(calls == 1 .and. code == MPI_ERR_ROOT, 'an error handler')
+#ifdef ABI_ompi
+    call MPI_Type_struct(2, [1, 1], [0, 8], [MPI_INTEGER, MPI_INTEGER], type, ierror)
+#else
     call MPI_Type_struct(2, [1, 1], [0, 12], [MPI_INTEGER, MPI_UB], type, ierror)
+#endif
     call MPI_Type_extent(type, extent, ierror)
     call check(extent == 12 .and. MPI_Wtick() > 0, 'the names of MPI-1')
   end subroutine

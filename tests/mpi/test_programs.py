@@ -45,7 +45,7 @@ def calls(tree, tmp_path_factory):
 
 
 def test_program(request, full, sample, trees, calls, place, program, ranks, env):
-    tree = trees(place.build)
+    tree = trees(place.build or place.abi)
     env = {**place.seeds(sample, request.node.name), **env}
     mpirun = tree.mpirun
     if place.name == "shm":

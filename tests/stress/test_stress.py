@@ -44,7 +44,7 @@ class Runner:
 
     def __init__(self, request, place):
         self.place = place
-        self.tree = request.getfixturevalue("trees")(place.build)
+        self.tree = request.getfixturevalue("trees")(place.build or place.abi)
         self.algorithms = algorithms(request.getfixturevalue("tree"))
         self.mpirun = self.tree.mpirun
         self.placement = place.placement
@@ -56,8 +56,8 @@ class Runner:
             self.placement = lambda ranks: lab.hosts(*spread(ranks, 2))
 
     def command(self, seed):
-        """Every tenth seed goes to the Fortran program, where the build has Fortran."""
-        if seed % 10 == 9 and not self.place.build:
+        """Every tenth seed goes to the Fortran program, but for the sanitizers' and the other ABIs'."""
+        if seed % 10 == 9 and not self.place.build and not self.place.abi:
             return [self.tree.compile(FOLDER / "sections.f90"), seed]
         return [self.tree.compile(*sorted(FOLDER.glob("*.c"))), seed, STEPS // min(self.place.slowdown, 20)]
 

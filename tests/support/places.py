@@ -20,6 +20,7 @@ class Place:
     one_in: int  # The default suite runs one program in so many. With 0 it runs only the random ones.
     env: dict = field(default_factory=dict)
     build: str = ""  # An argument of ./dev build.
+    abi: str = ""  # Programs are built with the header of this other MPI.
     slowdown: int = 1
     most_ranks: int = 256
     node_ranks: int = 0  # The most ranks on a simulated node. With 0 there are two or three nodes.
@@ -87,6 +88,8 @@ PLACES = [
     *(Place(f"model-{profile}", "model", 0, {**ONLY_RDMA, "ADAPTER_MODEL_PROFILE": profile}, slowdown=8)
       for profile in PROFILES),
     Place("tcp", "simulated", 3, TCP, slowdown=4),
+    Place("mpich-abi", "node", 6, abi="mpich"),
+    Place("ompi-abi", "node", 3, abi="ompi"),
     Place("asan", "node", 2, build="asan", slowdown=4),
     Place("asan-model", "model", 4, RDMA, build="asan", slowdown=8),
     Place("tsan", "node", 1, WORKERS, build="tsan", slowdown=10),

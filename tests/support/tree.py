@@ -52,14 +52,16 @@ class Tree:
         __tracebackhide__ = True
         return self.run(self.bin / "mpirun", *arguments, **options)
 
+    def compiler(self, source):
+        return self.bin / WRAPPERS[source.suffix]
+
     def compile(self, source, *flags):
         """The program made from a file, named absolutely or from the project's root. It is kept.
         A Path among the flags is a further source."""
         __tracebackhide__ = True
         source = SOURCE / source
         language_flags = C_FLAGS if source.suffix == ".c" else []
-        command = [self.bin / WRAPPERS[source.suffix], "-O1", "-g", *language_flags, *self.flags, source,
-                   *flags, "-lm"]
+        command = [self.compiler(source), "-O1", "-g", *language_flags, source, *self.flags, *flags, "-lm"]
         inputs = [source, *source.parent.glob("*.h"), *SOURCE.glob("tests/mpi/*.h"), command[0],
                   self.prefix / "include/mpi.h",
                   *(flag for flag in flags if isinstance(flag, Path) and flag.suffix in WRAPPERS)]

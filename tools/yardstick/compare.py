@@ -12,8 +12,8 @@ A virtual machine's two CPUs are moved between near and far cores from one launc
 which changes every figure severalfold. Each sample therefore carries the cache-line `handover`
 time measured beside it, and a row compares only samples taken at the same distance; `runs` is the
 fewest samples behind any of its figures. A case's lead is the geometric mean over its rows.
-Peers come from conda-forge and are installed under $PEERS by micromamba on first use. The peer
-mpich-abi is Verbena itself, under a program built with Debian's MPICH.
+Peers come from conda-forge and are installed under $PEERS by micromamba on first use. The peers
+mpich-abi and ompi-abi are Verbena itself, under a program built with Debian's MPICH or Open MPI.
 """
 import argparse
 import bisect
@@ -52,7 +52,7 @@ KNOWN = {
     "impi": Peer("impi_rt", "mpich5", [], ["-genv", "I_MPI_PIN", "off"],
                  {"I_MPI_FABRICS": "shm", "I_MPI_ROOT": str(PEERS / "impi")}),
 }
-MPICH_ABI = "mpich-abi"
+OWN_ABIS = {"mpich-abi": "mpicc.mpich", "ompi-abi": "mpicc.openmpi"}
 DISTANCES = [0.045, 0.15, 0.35]  # handover times that part: one core, one cache, one socket, further
 CROWDED = ["coll.barrier", "coll.allreduce.8", "coll.alltoallw.256", "comm.dup"]
 
@@ -96,9 +96,9 @@ def prepare(name: str, program: Program, prefix: str, scratch: Path) -> Mpi:
         if subprocess.run([f"{prefix}/bin/mpicc", *build], capture_output=True).returncode:
             subprocess.run([f"{prefix}/bin/mpicc", *build, "-DWITHOUT_RMA"], check=True)
         return Mpi(mpirun, binary, dict(os.environ))
-    if name == MPICH_ABI:
-        subprocess.run(["mpicc.mpich", "-w", *build], check=True)
-        return Mpi([*mpirun, "--abi", "mpich"], binary, dict(os.environ))
+    if name in OWN_ABIS:
+        subprocess.run([OWN_ABIS[name], "-w", *build], check=True)
+        return Mpi(mpirun, binary, dict(os.environ))
     peer = KNOWN[name]
     for needed in {name, peer.abi}:
         if not (PEERS / needed).exists():
@@ -206,8 +206,8 @@ def main() -> int:
     args = parser.parse_args()
     program = PROGRAMS[args.program]
     names = [*args.peers.split(","), "ours"]
-    if not set(names[:-1]) <= {*KNOWN, MPICH_ABI}:
-        parser.error(f"the peers are {', '.join(KNOWN)} and {MPICH_ABI}")
+    if not set(names[:-1]) <= {*KNOWN, *OWN_ABIS}:
+        parser.error(f"the peers are {', '.join([*KNOWN, *OWN_ABIS])}")
     samples: dict[str, SamplesByMpi] = defaultdict(lambda: defaultdict(list))
     with tempfile.TemporaryDirectory() as folder:
         mpis = {name: prepare(name, program, args.prefix, Path(folder)) for name in names}

@@ -1,12 +1,14 @@
 /* Translates the constants and statuses inside arrays and attributes, for any ABI. */
 #include "bindings/abi/translate.h"
 
+#include "datatype/contents.h"
 #include "mpi/bodies.h"
-#include "mpi/datatype/default_darg.h"
+#include "mpi/object/error_codes.h"
 
-__attribute__((constructor)) static void declare_default_darg(void)
+__attribute__((constructor)) static void declare_translations(void)
 {
-    vb_default_darg_is_ambiguous = vb_block_size_out(MPI_DISTRIBUTE_DFLT_DARG) > 0;
+    vb_darg_for_19 = vb_block_size_in(MPI_DISTRIBUTE_DFLT_DARG);
+    vb_user_error_code = vb_error_out;
 }
 
 void vb_statuses_blank(MPI_Status *statuses, MPI_Count length)

@@ -24,8 +24,11 @@ class Translation:
     style: str = ""
 
     def pairs(self) -> dict[int, int]:
-        """From the ABI's values to the library's."""
-        return {self.user.values[name]: value for name, value in self.own.values.items()}
+        """From the ABI's values to the library's. Of constants that share a value in the ABI, the first counts."""
+        pairs: dict[int, int] = {}
+        for name, value in self.own.values.items():
+            pairs.setdefault(self.user.values[name], value)
+        return pairs
 
     @property
     def is_negative(self) -> bool:
@@ -79,6 +82,7 @@ def _statements(translation: Translation, pairs: dict[int, int], ends: tuple[int
 def _functions(translation: Translation) -> str:
     inward = as_permutation(translation.pairs())
     outward = {new: old for old, new in inward.items()}
+    outward.update({value: translation.user.values[name] for name, value in translation.own.values.items()})
     c_type = "MPI_Offset" if translation.own.c_type == "MPI_Offset" else "int"
     head = f"static inline {c_type} vb_{translation.own.name}_{{}}({c_type} value)"
     user_end, own_end = (max(group.values.values()) for group in (translation.user, translation.own))

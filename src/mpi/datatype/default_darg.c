@@ -5,8 +5,7 @@
 
 #include "base/message.h"
 #include "base/settings.h"
-
-bool vb_default_darg_is_ambiguous = true;
+#include "datatype/contents.h"
 
 /* If blocks of 19 would be valid and give another layout than the default does, returns the default's block
  * size, and otherwise 0. Nearly every use of MPI_DISTRIBUTE_BLOCK means the default, so that case is reported
@@ -27,7 +26,9 @@ void vb_warn_of_default_darg(int ndims, struct vb_integers gsizes, const int *di
 {
     static bool warned;
 
-    for (int i = 0; i < ndims && vb_default_darg_is_ambiguous && !warned; i++) {
+    if (vb_darg_for_19 != -MPI_DISTRIBUTE_DFLT_DARG) /* the program's ABI has another default */
+        return;
+    for (int i = 0; i < ndims && !warned; i++) {
         int64_t length = ambiguous_default(vb_integer_at(gsizes, (size_t)i), distribs[i], psizes[i]);
 
         if (dargs[i] != MPI_DISTRIBUTE_DFLT_DARG || !length)

@@ -2,12 +2,7 @@
  * take it for the default, and warns where the program may have meant the number. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "mpi/object/integers.h"
-
-/* False under an ABI whose default is no valid block size. */
-extern bool vb_default_darg_is_ambiguous;
 
 /* Takes the valid arguments of MPI_Type_create_darray. Warns at most once in a process. */
 void vb_warn_of_default_darg(int ndims, struct vb_integers gsizes, const int *distribs, const int *dargs,

@@ -7,6 +7,7 @@
 #include "mpi/bodies.h"
 #include "mpi/dynamic/parent.h"
 #include "mpi/dynamic/port.h"
+#include "mpi/object/error_codes.h"
 #include "mpi/object/info.h"
 #include "mpi/object/strings.h"
 #include "pmi/pmi.h"
@@ -115,7 +116,7 @@ static vb_status spawn_and_connect(const struct spawn_arguments *spawn, int root
         status = invalid ? invalid : launch_and_accept(spawn, &leaders);
     status = vb_leaders_create_intercomm(&leaders, status, comm->errhandler, made);
     for (int i = 0; errcodes && i < total; i++)
-        errcodes[i] = status;
+        errcodes[i] = vb_user_error_code(status);
     return status;
 }
 

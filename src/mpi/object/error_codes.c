@@ -35,6 +35,13 @@ static struct {
 
 struct vb_attribute_value vb_last_used_code = {.form = VB_ATTRIBUTE_INT, .integer = MPI_ERR_LASTCODE};
 
+static int unchanged(int code)
+{
+    return code;
+}
+
+int (*vb_user_error_code)(int code) = unchanged;
+
 static const struct standard_class *find_standard(int code)
 {
     for (size_t i = 0; i < vb_length_of(standard_classes); i++)

@@ -118,6 +118,8 @@ static struct vb_info_entry *append(struct vb_info *info, const char *key)
 
 vb_status vb_info_set(struct vb_info *info, const char *key, const char *value)
 {
+    if (!vb_string_fits(key, vb_string_capacity.info_key))
+        return VB_OK;
     struct vb_info_entry *entry = find(info, key);
     char *copy = strndup(value, vb_string_capacity.info_value - 1);
 

@@ -49,7 +49,7 @@ const char *vb_info_find(const struct vb_info *info, const char *key);
 bool vb_info_flag(const struct vb_info *info, const char *key, bool fallback);
 int64_t vb_info_integer(const struct vb_info *info, const char *key, int64_t fallback);
 
-/* A value that is too long for the ABI is cut. */
+/* A value that is too long for the program's ABI is cut, and a key that is too long is left out. */
 vb_status vb_info_set(struct vb_info *info, const char *key, const char *value);
 VB_PRINTF(3, 4) vb_status vb_info_print(struct vb_info *info, const char *key, const char *format, ...);
 

@@ -92,6 +92,9 @@ static void random_handles(void)
     return_errors();
     FOR (i, 10000) {
         MPI_Comm garbage = (MPI_Comm)(intptr_t)(random_bits(&random) >> random_below(&random, 64));
+#ifdef OPEN_MPI /* where a handle that could be an address is read through */
+        garbage = (MPI_Comm)((intptr_t)garbage | INTPTR_MIN | 1 << 19);
+#endif
         if (garbage != WORLD && garbage != MPI_COMM_SELF)
             CHECK_CLASS(MPI_Comm_size(garbage, &datum), MPI_ERR_COMM);
     }

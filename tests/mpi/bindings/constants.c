@@ -1,5 +1,5 @@
 /* Constants, sentinels and callbacks in every place where another ABI needs them translated, and the names
- * that old programs use. It is also built with MPICH's header, and run on that ABI.
+ * that old programs use. test_other_abis.py also runs it in the other ABIs.
  * Ranks: 2 */
 #include "harness.h"
 

@@ -1,5 +1,6 @@
 /* Handles as integers, and back.
- * Ranks: 1 */
+ * Ranks: 1
+ * Not in mpich-abi, ompi-abi: it checks the standard ABI's own rules */
 #include "harness.h"
 
 /* The integer of a predefined handle is the handle's own value, and no other handle's is below 4,096. */

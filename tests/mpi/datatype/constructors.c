@@ -126,18 +126,23 @@ static void arrays(void)
 {
     const int distributions[] = {MPI_DISTRIBUTE_BLOCK, MPI_DISTRIBUTE_CYCLIC};
     const int arguments[] = {MPI_DISTRIBUTE_DFLT_DARG, 2};
+    char plain_contents[128], large_contents[128], rest[64];
 
     MPI_Type_create_subarray(2, INTS(3, 4), INTS(2, 2), INTS(1, 0), MPI_ORDER_FORTRAN, MPI_INT, &plain);
     MPI_Type_create_subarray_c(2, COUNTS(3, 4), COUNTS(2, 2), COUNTS(1, 0), MPI_ORDER_FORTRAN, MPI_INT,
                                &large);
-    check_both(MPI_COMBINER_SUBARRAY, "2 3 4 2 2 1 0 15||", "2 15||3 4 2 2 1 0", "1 2 4 5", 0, 12);
+    sprintf(plain_contents, "2 3 4 2 2 1 0 %d||", MPI_ORDER_FORTRAN);
+    sprintf(large_contents, "2 %d||3 4 2 2 1 0", MPI_ORDER_FORTRAN);
+    check_both(MPI_COMBINER_SUBARRAY, plain_contents, large_contents, "1 2 4 5", 0, 12);
 
     MPI_Type_create_darray(4, 2, 2, INTS(3, 5), distributions, arguments, INTS(2, 2), MPI_ORDER_C, MPI_INT,
                            &plain);
     MPI_Type_create_darray_c(4, 2, 2, COUNTS(3, 5), distributions, arguments, INTS(2, 2), MPI_ORDER_C,
                              MPI_INT, &large);
-    check_both(MPI_COMBINER_DARRAY, "4 2 2 3 5 17 18 19 2 2 2 12||", "4 2 2 17 18 19 2 2 2 12||3 5",
-               "10 11 14", 0, 15);
+    sprintf(rest, "%d %d %d 2 2 2 %d", distributions[0], distributions[1], arguments[0], MPI_ORDER_C);
+    sprintf(plain_contents, "4 2 2 3 5 %s||", rest);
+    sprintf(large_contents, "4 2 2 %s||3 5", rest);
+    check_both(MPI_COMBINER_DARRAY, plain_contents, large_contents, "10 11 14", 0, 15);
 }
 
 static void resizing(void)
@@ -258,7 +263,7 @@ static void mistakes_have_their_classes(void)
     CHECK_CLASS(MPI_Type_indexed(2, INTS(1, -1), INTS(0, 1), MPI_INT, &plain), MPI_ERR_ARG);
     CHECK_CLASS(MPI_Type_create_subarray(1, INTS(4), INTS(2), INTS(3), MPI_ORDER_C, MPI_INT, &plain),
                 MPI_ERR_ARG);
-    CHECK_CLASS(MPI_Type_create_subarray(1, INTS(4), INTS(2), INTS(0), 0, MPI_INT, &plain), MPI_ERR_ARG);
+    CHECK_CLASS(MPI_Type_create_subarray(1, INTS(4), INTS(2), INTS(0), 99, MPI_INT, &plain), MPI_ERR_ARG);
     CHECK_CLASS(MPI_Type_create_subarray(0, NULL, NULL, NULL, MPI_ORDER_C, MPI_INT, &plain), MPI_ERR_DIMS);
     CHECK_CLASS(
         MPI_Type_create_darray(2, 2, 1, INTS(8), block, INTS(4), INTS(2), MPI_ORDER_C, MPI_INT, &plain),

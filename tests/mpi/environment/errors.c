@@ -55,7 +55,12 @@ static void strings_name_the_cause(void)
 {
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN),
         MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
-    for (int code = MPI_SUCCESS; code <= MPI_ERR_ABI; code++)
+#ifdef MPI_ABI_VERSION
+    const int last = MPI_ERR_ABI;
+#else /* the classes of other ABIs have gaps after this one */
+    const int last = MPI_ERR_RMA_SYNC;
+#endif
+    for (int code = MPI_SUCCESS; code <= last; code++)
         CHECK(class_of(code) == code && strstr(text_of(code), "(MPI_"));
     int code = MPI_Send(&rank, 1, MPI_INT, 4321, 0, WORLD);
     CHECK(strstr(text_of(code), "MPI_Send: dest is 4321") && strstr(text_of(code), "MPI_ERR_RANK"));

@@ -1,6 +1,7 @@
 /* Info objects, memory, timers, and the questions about the library and the machine.
  * Ranks: 2
  * Not in lab: all of it is local
+ * Not in mpich-abi, ompi-abi: they have other versions and limits, which test_other_abis.py checks
  */
 #include "harness.h"
 

@@ -108,7 +108,7 @@ static void bad_arguments(void)
 
     CHECK_CLASS(MPI_Win_lock(0, 0, 0, window.win), MPI_ERR_LOCKTYPE);
     CHECK_CLASS(MPI_Win_lock(MPI_LOCK_SHARED, size, 0, window.win), MPI_ERR_RANK);
-    CHECK_CLASS(MPI_Win_fence(1, window.win), MPI_ERR_ASSERT);
+    CHECK_CLASS(MPI_Win_fence(1 << 20, window.win), MPI_ERR_ASSERT);
     CHECK_CLASS(MPI_Win_attach(window.win, &base, 1), MPI_ERR_RMA_FLAVOR);
     window_close(&window);
 
