@@ -31,6 +31,8 @@ DEPTH = {PurePath(folder): depth for depth, layer in enumerate(LAYERS) for folde
 # The launcher links none of the library above this layer.
 LAUNCHER, LAUNCHER_TOP = PurePath("utils/mpirun"), PurePath("src/pmi")
 
+ABIS = PurePath("src/bindings/abi")
+
 SOURCE_ROOTS = ("include", "src", "utils")
 FOLDER_LIMIT = 40
 
@@ -45,6 +47,7 @@ class Include:
     line: int
     name: str
     target: PurePath
+    of_selected_abi: bool
 
     def __str__(self) -> str:
         return f"{self.source}:{self.line} includes {self.name}"
@@ -61,12 +64,12 @@ def includes(path: PurePath, files: Files) -> Iterator[Include]:
         if not (match := INCLUDE.match(line)):
             continue
         if match[2]:
-            targets = [other for other in files if other.match(f"src/bindings/abi/*/{match[2]}")]
+            targets = [other for other in files if other.match(f"{ABIS}/*/{match[2]}")]
         else:
             roots = path.parent, *SOURCE_ROOTS
             paths = (PurePath(os.path.normpath(f"{root}/{match[1]}")) for root in roots)
             targets = [other for other in paths if other in files][:1]
-        yield from (Include(path, number, match[1] or match[2], target) for target in targets)
+        yield from (Include(path, number, match[1] or match[2], target, bool(match[2])) for target in targets)
 
 
 def layer_of(path: PurePath) -> PurePath | None:
@@ -112,6 +115,8 @@ def subfolder_graph(folder: PurePath, graph: Mapping[PurePath, list[Include]]
             if target.parent == folder and target not in seen:
                 seen.add(target)
                 chains += [[*chain, include] for include in graph.get(target, [])]
+            elif chain[-1].of_selected_abi and folder == ABIS:
+                continue  # An ABI's own files are compiled with that ABI selected.
             elif (used := subfolder_of(folder, target)) and used != user:
                 uses[user].setdefault(used, chain)
     return uses

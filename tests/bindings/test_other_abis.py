@@ -1,5 +1,5 @@
-"""Programs built with Debian's MPICH and Open MPI, run on our libraries of those ABIs. The places mpich-abi and
-ompi-abi run the programs of tests/mpi there too."""
+"""Programs built with Debian's MPICH and Open MPI, run on our libraries of those ABIs. The places
+mpich-abi and ompi-abi run the programs of tests/mpi there too."""
 
 import re
 from pathlib import Path
@@ -73,7 +73,8 @@ def test_fortran(abi, tmp_path, flags):
 
 
 def test_mpi_f08(abi, tmp_path):
-    assert output_on_ours(abi, "-n", 3, abi.build_as_is(tmp_path, "mpifort", HERE / "typed.f90")) == "passed\n"
+    program = abi.build_as_is(tmp_path, "mpifort", HERE / "typed.f90")
+    assert output_on_ours(abi, "-n", 3, program) == "passed\n"
 
 
 def test_array_sections_with_mpichs_mpi_f08(mpich, sample, tmp_path):
@@ -109,7 +110,8 @@ def test_a_program_that_names_mpichs_cxx_library_runs_without_it(mpich, tmp_path
 def test_the_abi_of_a_programs_library_is_chosen(abi, tmp_path):
     abi.run(abi.wrapper("mpicc"), "-shared", "-fPIC", "-Dmain=work", SOURCE / "examples/pi.c", "-o",
             tmp_path / "libwork.so")
-    (tmp_path / "main.c").write_text("int work(int, char **);\nint main(int c, char **v) { return work(c, v); }")
+    (tmp_path / "main.c").write_text("""int work(int, char **);
+        int main(int c, char **v) { return work(c, v); }""")
     abi.run("cc", "main.c", "-L.", "-lwork", "-Wl,-rpath,$ORIGIN", cwd=tmp_path)
     assert output_on_ours(abi, "-n", 2, tmp_path / "a.out")
 
@@ -119,7 +121,8 @@ def test_our_table_agrees_with_the_c_header(abi, tmp_path):
     checks = "".join(f'if ((int)(long){name} != (int){value}) puts("{name}");\n'
                      for name, (c_type, value) in table(abi).items()
                      if abi.name == "mpich" or not re.fullmatch("MPI_(?!Offset)[A-Z][a-z]+", c_type))
-    (tmp_path / "table.c").write_text(f"#include <mpi.h>\n#include <stdio.h>\nint main(void) {{\n{checks}}}\n")
+    source = f"#include <mpi.h>\n#include <stdio.h>\nint main(void) {{\n{checks}}}\n"
+    (tmp_path / "table.c").write_text(source)
     assert checks and abi.run(abi.build_as_is(tmp_path, "mpicc", "table.c")).stdout == ""
 
 

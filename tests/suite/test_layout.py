@@ -81,6 +81,17 @@ def test_the_selected_abi_stands_for_every_abi():
     assert complaints(files)[0].startswith("src/bindings: a cycle")
 
 
+def test_an_abi_selects_only_itself():
+    files = {"src/bindings/abi/any.h": "#include VB_ABI_HEADER(x.h)\n"}
+    for abi in "one", "two":
+        files |= including({f"src/bindings/abi/{abi}/x.h": "",
+                            f"src/bindings/abi/{abi}/x.c": "bindings/abi/any.h"})
+    assert not complaints(files)
+    files |= including({"src/bindings/abi/one/y.c": "bindings/abi/two/x.h",
+                        "src/bindings/abi/two/y.c": "bindings/abi/one/x.h"})
+    assert complaints(files)[0].startswith("src/bindings/abi: a cycle")
+
+
 @pytest.mark.parametrize("text, is_duplicate", [
     ("struct vb_x {", True), ("typedef union vb_x\n{", True), ("enum vb_x { A };", True),
     ("struct __attribute__((packed)) vb_x {", True), ("struct vb_x;", False), ("struct vb_xy {", False),

@@ -13,7 +13,7 @@ from .translations import Translation, read_translations
 _FLAGS = ("declared_in_mpi_h", "translates_constants", "translates_addresses", "translates_sentinels",
           "large_partition_counts", "exports_aliases")
 
-_CHOICES = {**{flag: ("yes", "no") for flag in _FLAGS}, "f08_buffers": ("cfi", "gfortran", "address")}
+_CHOICES = {**{flag: ["yes", "no"] for flag in _FLAGS}, "f08_buffers": ["cfi", "gfortran", "address"]}
 
 # The keys whose values are free text, and the placeholders that each may use.
 _TEMPLATES: dict[str, set[str]] = {

@@ -24,7 +24,7 @@ class Translation:
     style: str = ""
 
     def pairs(self) -> dict[int, int]:
-        """From the ABI's values to the library's. Of constants that share a value in the ABI, the first counts."""
+        """From the ABI's values to the library's. Of constants that share a value, the first counts."""
         pairs: dict[int, int] = {}
         for name, value in self.own.values.items():
             pairs.setdefault(self.user.values[name], value)
@@ -103,7 +103,8 @@ def _handle_lists(translations: list[Translation]) -> str:
             seen = set()
             for name, own in translation.own.values.items():
                 is_null = name == f"{kind.c_type.upper()}_NULL"
-                which = "HANDLE_ALIASES" if own in seen else "NULL_HANDLES" if is_null else "PREDEFINED_HANDLES"
+                first = "NULL_HANDLES" if is_null else "PREDEFINED_HANDLES"
+                which = "HANDLE_ALIASES" if own in seen else first
                 user, short = translation.user.values[name], name.lower().removeprefix("mpi_")
                 lists[f"VB_{which}"].append(f"X({kind.pool}, {user:#x}U, {own:#x}, {short})")
                 seen.add(own)

@@ -41,7 +41,7 @@ src_bindings_abi_mpich_libmpi_la_LDFLAGS = -version-info 12:0:0
 
 src_bindings_abi_mpich_libmpifort_la_SOURCES = $(fortran_entry_sources) \
 	src/bindings/abi/mpich/common_blocks.c src/bindings/abi/mpich/fortran.h \
-	src/bindings/abi/mpich/modules.c src/bindings/fortran/module_symbols.h
+	src/bindings/fortran/mpich_modules.c src/bindings/fortran/module_symbols.h
 if WITH_FORTRAN
 src_bindings_abi_mpich_libmpifort_la_SOURCES += $(section_sources)
 endif

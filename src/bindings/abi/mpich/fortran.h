@@ -45,7 +45,7 @@ extern VB_EXPORT int mpifcmb5_, mpifcmb9_, mpifcmba_;
 #define VB_FORTRAN_STATUS_IGNORE (mpipriv1_.status_ignore)
 #define VB_FORTRAN_STATUSES_IGNORE (mpipriv2_.statuses_ignore)
 
-/* Those of mpi_f08. The C library defines the statuses, and modules.c the rest. */
+/* Those of mpi_f08. The C library defines the statuses, and mpich_modules.c the rest. */
 #define VB_F08_VARIABLE(name) __mpi_f08_link_constants_MOD_mpi_##name
 extern VB_EXPORT int MPIR_F08_MPI_BOTTOM, MPIR_F08_MPI_IN_PLACE;
 extern VB_EXPORT vb_user_status MPIR_F08_MPI_STATUS_IGNORE_OBJ, MPIR_F08_MPI_STATUSES_IGNORE_OBJ;

@@ -52,7 +52,7 @@ src_bindings_abi_ompi_libmpi_cxx_la_LDFLAGS = $(ompi_above_c)
 # This one serves mpif.h and both modules.
 src_bindings_abi_ompi_libmpi_mpifh_la_SOURCES = $(fortran_entry_sources) $(ompi_handle_sources) \
 	src/bindings/abi/ompi/common_blocks.c src/bindings/abi/ompi/fortran.h \
-	src/bindings/abi/ompi/modules.c src/bindings/fortran/module_symbols.h
+	src/bindings/fortran/ompi_modules.c src/bindings/fortran/module_symbols.h
 nodist_src_bindings_abi_ompi_libmpi_mpifh_la_SOURCES = $(ompi_fortran_entries)
 src_bindings_abi_ompi_libmpi_mpifh_la_CPPFLAGS = $(ompi_cppflags)
 src_bindings_abi_ompi_libmpi_mpifh_la_CFLAGS = $(fortran_entry_cflags)
