@@ -1,5 +1,5 @@
 /* Two or more ranks exchange long messages and use each kind of window, and check every word. The argument
- * names a restriction that a rank first puts on itself. */
+ * names a restriction that a rank puts on itself. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -78,6 +78,8 @@ int main(int argc, char **argv)
         if (rank != 0)
             MPI_Send(out, WORDS, MPI_INT, right, 0, MPI_COMM_WORLD);
         check(in, "a message is wrong");
+        if (round == 5 && strcmp(restriction, "undumpable-later") == 0)
+            prctl(PR_SET_DUMPABLE, 0);
     }
     MPI_Win_allocate(sizeof in, sizeof *in, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &win);
     put_and_check(&win, base, "an allocated window is wrong");
