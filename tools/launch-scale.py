@@ -113,7 +113,7 @@ class Subtree:
             self.job.figures.output_credit += struct.unpack("<I", body)[0]
         elif kind == "JOB":
             self.job.figures.job_bytes = len(body)
-            await self.send_for_ranks("RANK_INIT")
+            await self.send_for_ranks("RANK_INIT", numbers(0))
             self.enter_fence()
         elif kind == "REQUEST_STALL_REPORTS":  # a request of kind 2, awaiting rank 0
             awaited = string("a message from rank 0 with tag 7 on MPI_COMM_WORLD\n")

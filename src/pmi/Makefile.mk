@@ -1,6 +1,7 @@
 # What mpirun shares with the ranks.
 noinst_LTLIBRARIES += libwire.la
 libwire_la_SOURCES = \
+	src/pmi/protocol/daemon_socket.c src/pmi/protocol/daemon_socket.h \
 	src/pmi/protocol/home.h \
 	src/pmi/protocol/mapping.c src/pmi/protocol/mapping.h \
 	src/pmi/protocol/names.c src/pmi/protocol/names.h \
@@ -16,9 +17,13 @@ libverbena_la_SOURCES += \
 	src/pmi/address_file.c src/pmi/address_file.h \
 	src/pmi/address_list.c src/pmi/address_list.h \
 	src/pmi/buffering.c \
+	src/pmi/daemon_client.c \
 	src/pmi/dynamic.c \
 	src/pmi/client.h \
+	src/pmi/inherited_socket.c src/pmi/inherited_socket.h \
 	src/pmi/kvs.c src/pmi/kvs.h \
+	src/pmi/modex.c src/pmi/modex.h \
+	src/pmi/mpirun.c \
 	src/pmi/own_mpirun.c src/pmi/own_mpirun.h \
 	src/pmi/pmi.c src/pmi/pmi.h \
 	src/pmi/pmi1.c \

@@ -17,10 +17,12 @@ struct vb_pmi_client {
     uint64_t (*modex_poll)(void); /* NULL if every address is there once this process has published its own */
     vb_status (*fence_start)(void);
     vb_status (*fence_test)(bool *passed);
+    /* Only under mpirun. The caller frees the answer's bytes. */
+    vb_status (*ask_mpirun)(const struct vb_writer *request, struct vb_writer *answer);
     bool leaves_in_mpi_finalize; /* and not only at exit */
 };
 
-extern const struct vb_pmi_client vb_pmix, vb_pmi1, vb_pmi2, vb_singleton;
+extern const struct vb_pmi_client vb_pmix, vb_daemon_client, vb_pmi1, vb_pmi2, vb_singleton;
 
 struct vb_pmi {
     const struct vb_pmi_client *client; /* NULL until the job has been joined */
@@ -41,6 +43,9 @@ bool vb_pmi_may_exit(void);
 
 /* Sends a request (requests.h) to mpirun, frees it and waits for the answer. `result` may be NULL. */
 vb_status vb_pmi_ask_mpirun(struct vb_writer *request, char **result);
+
+/* Takes the value of VB_KEY_JOB into `vb_pmi`, which has the rank already. */
+void vb_pmi_read_mpirun_job_data(struct vb_reader *reader);
 
 /* Called when mpirun asks what the ranks wait for. */
 void vb_pmi_request_report(void);

@@ -9,6 +9,7 @@
 #include "base/standard_files.h"
 #include "base/text.h"
 #include "base/topology.h"
+#include "pmi/inherited_socket.h"
 #include "pmi/protocol/mapping.h"
 #include "pmi/protocol/names.h"
 #include "pmi/protocol/requests.h"
@@ -107,6 +108,18 @@ static uint32_t ranks_per_cpu(uint32_t ranks)
     return (uint32_t)((ranks + cpus - 1) / cpus);
 }
 
+/* mpirun's daemon serves the ranks that its PMIx server cannot. */
+static vb_status join_or_fall_back(const struct vb_pmi_client **client)
+{
+    if (*client != &vb_pmix || !vb_inherited_socket_find())
+        return (*client)->join();
+    if (!vb_inherited_socket_replaces_pmix() && vb_pmix.join() == VB_OK)
+        return VB_OK;
+    vb_failure_clear();
+    *client = &vb_daemon_client;
+    return vb_daemon_client.join();
+}
+
 static vb_status join(void)
 {
     struct vb_job *job = &vb_pmi.job;
@@ -117,7 +130,8 @@ static vb_status join(void)
     vb_open_standard_files();
     gethostname(job->host, sizeof job->host - 1);
     vb_random_bytes(job->secret, sizeof job->secret);
-    if ((status = client->join()) != VB_OK || (status = vb_mapping_locate(vb_pmi.nodes, job)) != VB_OK)
+    if ((status = join_or_fall_back(&client)) != VB_OK ||
+        (status = vb_mapping_locate(vb_pmi.nodes, job)) != VB_OK)
         return status;
     job->universe_size = (uint32_t)vb_max(job->universe_size, job->size);
     if (!vb_pmi.under_mpirun)

@@ -3,6 +3,7 @@
 #include "pmi/pmix_client.h"
 
 #include "base/message.h"
+#include "pmi/modex.h"
 #include "pmi/protocol/home.h"
 #include "pmi/protocol/mapping.h"
 #include "pmi/protocol/requests.h"
@@ -91,23 +92,14 @@ static void on_event(VB_UNUSED size_t handler, pmix_status_t code, VB_UNUSED con
 }
 
 /* Only mpirun's server has this key, so it also tells mpirun from srun. */
-static void read_mpirun_job_data(struct vb_job *job)
+static void read_mpirun_job_data(void)
 {
     pmix_value_t value = get_known(PMIX_RANK_WILDCARD, VB_KEY_JOB);
-    size_t length;
 
     if (value.type != PMIX_BYTE_OBJECT)
         return;
     struct vb_reader reader = vb_reader_of(value.data.bo.bytes, value.data.bo.size);
-    job->ranks_per_cpu = vb_read_number(&reader);
-    const void *secret = vb_read_bytes(&reader, &length);
-    memcpy(job->secret, secret, vb_min(length, sizeof job->secret));
-    snprintf(job->host, sizeof job->host, "%s", vb_read_string(&reader));
-    const char *port = vb_read_string(&reader);
-    vb_pmi.parent_port = *port ? strdup(port) : NULL;
-    for (uint32_t programs = vb_read_count(&reader); programs > 0; programs--)
-        job->app_number += vb_read_number(&reader) <= job->self.rank;
-    vb_pmi.under_mpirun = true;
+    vb_pmi_read_mpirun_job_data(&reader);
     free(value.data.bo.bytes);
 
     pmix_status_t events[] = {VB_EVENT_REPORT, PMIX_ERR_LOST_CONNECTION};
@@ -144,7 +136,7 @@ static vb_status join(void)
     if (!get_number(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, &job->size) || vb_pmix_self.rank >= job->size)
         return vb_fail(VB_ERR_OTHER, "the PMIx server does not give the job's size");
     get_number(PMIX_RANK_WILDCARD, PMIX_UNIV_SIZE, &job->universe_size);
-    read_mpirun_job_data(job);
+    read_mpirun_job_data();
     if (!vb_pmi.under_mpirun)
         get_number(vb_pmix_self.rank, PMIX_APPNUM, &job->app_number);
     return find_nodes(job->size);
@@ -187,15 +179,6 @@ static vb_status fence_test(bool *passed)
     return *passed || status == FENCE_PENDING ? VB_OK : fail("complete a fence", status);
 }
 
-const struct vb_pmi_client vb_pmix = {join,
-                                      leave,
-                                      abort_job,
-                                      vb_pmix_modex_put,
-                                      vb_pmix_modex_try_get,
-                                      vb_pmix_modex_poll,
-                                      fence_start,
-                                      .fence_test = fence_test};
-
 struct answer {
     sem_t arrived;
     pmix_status_t status;
@@ -215,22 +198,7 @@ static void on_answer(pmix_status_t status, pmix_info_t *info, size_t count, voi
     sem_post(&answer->arrived);
 }
 
-static vb_status interpret(const struct answer *answer, char **result)
-{
-    struct vb_reader reader = vb_reader_of(answer->message.bytes, answer->message.length);
-    vb_status status = (vb_status)vb_read_number(&reader);
-    const char *text = vb_read_string(&reader);
-
-    if (reader.failed)
-        return fail("reach mpirun", answer->status);
-    if (status != VB_OK)
-        return vb_fail(status, "%s", text);
-    if (result && !(*result = strdup(text)))
-        return vb_fail_no_memory("mpirun's answer");
-    return VB_OK;
-}
-
-vb_status vb_pmi_ask_mpirun(struct vb_writer *request, char **result)
+static vb_status ask_mpirun(const struct vb_writer *request, struct vb_writer *message)
 {
     pmix_info_t directive = {
         .key = VB_KEY_REQUEST,
@@ -241,9 +209,19 @@ vb_status vb_pmi_ask_mpirun(struct vb_writer *request, char **result)
     pmix_status_t sent = PMIx_Job_control_nb(&vb_pmix_self, 1, &directive, 1, on_answer, &answer);
     while (sent == PMIX_SUCCESS && sem_wait(&answer.arrived) != 0 && errno == EINTR) {
     }
-    vb_status status = sent == PMIX_SUCCESS ? interpret(&answer, result) : fail("reach mpirun", sent);
     sem_destroy(&answer.arrived);
-    free(answer.message.bytes);
-    free(request->bytes);
-    return status;
+    *message = answer.message;
+    return message->length > 0 ? VB_OK : fail("reach mpirun", sent == PMIX_SUCCESS ? answer.status : sent);
 }
+
+const struct vb_pmi_client vb_pmix = {
+    .join = join,
+    .leave = leave,
+    .abort = abort_job,
+    .modex_put = vb_pmix_modex_put,
+    .modex_try_get = vb_modex_try_get,
+    .modex_poll = vb_modex_poll,
+    .fence_start = fence_start,
+    .fence_test = fence_test,
+    .ask_mpirun = ask_mpirun,
+};

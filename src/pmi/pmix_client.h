@@ -12,5 +12,3 @@ extern VB_HIDDEN pmix_proc_t vb_pmix_self;
 char *vb_pmix_job_string(const char *key);
 
 vb_status vb_pmix_modex_put(const void *data, size_t length);
-vb_status vb_pmix_modex_try_get(uint32_t rank, struct vb_modex_value *value);
-uint64_t vb_pmix_modex_poll(void);

@@ -4,21 +4,23 @@ import os
 
 import pytest
 
-from support.commands import cannot_run
-from support.launching import scenario
+from support.launching import require, scenario
 
 OWN_PIDS = "unshare --pid --fork --mount-proc"
+OWN_EVERYTHING = f"{OWN_PIDS} --map-root-user --ipc --net --uts"
 NO_CAPABILITIES = "setpriv --bounding-set=-all --inh-caps=-all" if os.geteuid() == 0 else ""
-
-
-def require(tree, wrapper):
-    if tree.run(*wrapper.split(), "true", status=None).returncode != 0:
-        cannot_run(f"{wrapper} is not permitted")
 
 
 @pytest.mark.parametrize("around_job, around_rank, restriction", [
     ("", "unshare --map-current-user", ""),
+    ("", "unshare --map-user=54321 --map-group=54321", ""),
+    ("", "unshare --map-current-user --net", ""),
+    ("unshare --map-current-user --net", "", ""),
     ("", OWN_PIDS, ""),
+    ("", "unshare --map-current-user --ipc", ""),
+    ("", OWN_EVERYTHING, ""),
+    ("", OWN_EVERYTHING, "undumpable"),
+    ("", f"{OWN_PIDS} setsid --wait", ""),
     ("", f"setarch --addr-no-randomize {OWN_PIDS}", ""),
     ("env VERBENA_SHM_DIRECTORY=/dev/shm", f"setarch --addr-no-randomize {OWN_PIDS}", ""),
     ("unshare --pid --fork", "", ""),
@@ -33,6 +35,26 @@ def test_the_data_is_right_with_no_setting(tree, around_job, around_rank, restri
     assert result.stderr == ""
 
 
+@pytest.mark.parametrize("wrapper", ["unshare --map-current-user", OWN_PIDS, f"{OWN_PIDS} --ipc"])
+def test_ranks_in_a_namespace_share_memory_with_those_outside(tree, wrapper):
+    """The last rank makes a window's segment, so each side takes that place once."""
+    require(tree, wrapper)
+    outside = ["-n", 1, tree.compile("tests/launch/confined.c")]
+    inside = ["-n", 2, *wrapper.split(), outside[-1]]
+    for first, last in (outside, inside), (inside, outside):
+        assert tree.mpirun(*first, ":", *last).stderr == ""
+
+
+def test_cma_that_is_denied_after_its_first_use_is_explained(tree):
+    program = tree.compile("tests/launch/confined.c")
+    command = [*NO_CAPABILITIES.split(), "mpirun", "-n", 2, program, "undumpable-later"]
+    said = tree.run(*command, env={"VERBENA_SHM_SINGLE_COPY": "always"}, status=None)
+    if said.returncode == 0:
+        pytest.skip("this system denies CMA from the start")
+    assert "become undumpable" in said.stderr and "VERBENA_SHM_SINGLE_COPY=never" in said.stderr
+    tree.run(*command, env={"VERBENA_SHM_SINGLE_COPY": "never"})
+
+
 def test_system_v_memory_is_used_and_none_outlives_a_killed_job(tree):
     require(tree, "unshare --ipc")
     rank = f"prlimit --fsize=1000 {scenario(tree)} hang ring"
@@ -44,9 +66,13 @@ def test_system_v_memory_is_used_and_none_outlives_a_killed_job(tree):
 
 
 def test_ranks_that_share_no_memory_are_told_what_to_set(tree):
+    """Without the daemon socket they are as under srun."""
     wrapper = f"{OWN_PIDS} --ipc"
     require(tree, wrapper)
-    result = tree.mpirun("-n", 2, *wrapper.split(), tree.compile("tests/launch/confined.c"), status="failure")
+    job = ["-n", 2, "env", "-u", "PMIX_VERBENA_SOCKET", *wrapper.split(),
+           tree.compile("tests/launch/confined.c")]
+    tree.mpirun(*job, env={"VERBENA_SHM_DIRECTORY": "/dev/shm"})
+    result = tree.mpirun(*job, status="failure")
     assert "IPC namespace of its own: set VERBENA_SHM_DIRECTORY" in result.stderr
 
 

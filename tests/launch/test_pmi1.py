@@ -1,14 +1,13 @@
 """Jobs under launchers that offer only PMI-1: MPICH's Hydra, and a strict server of our own."""
 
 import re
-import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
-from support.commands import cannot_run
-from support.launching import described, scenario
+from support import launching
+from support.launching import described, require, scenario
 
 SERVER = [sys.executable, Path(__file__).with_name("pmi1_server.py")]
 TCP = {"VERBENA_TRANSPORTS": "shm,tcp"}
@@ -16,9 +15,7 @@ TCP = {"VERBENA_TRANSPORTS": "shm,tcp"}
 
 @pytest.fixture(params=["PMI_FD", "PMI_PORT"])
 def hydra(request, tree):
-    if not shutil.which("mpiexec.hydra"):
-        cannot_run("MPICH's mpiexec.hydra is not installed")
-    command = ["mpiexec.hydra", "-launcher", "fork", *["-pmi-port"] * (request.param == "PMI_PORT")]
+    command = [launching.hydra(), "-launcher", "fork", *["-pmi-port"] * (request.param == "PMI_PORT")]
     return lambda *words, env={}, **options: tree.run(*command, *words, env={**TCP, **env}, **options)
 
 
@@ -84,11 +81,10 @@ def test_addresses_fit_the_servers_values(tree, value_max):
 
 @pytest.mark.parametrize("mapping", [[], ["--mapping", ""]], ids=["absent", "empty"])
 def test_nodes_are_found_by_name_where_the_server_gives_no_mapping(tree, mapping):
-    wrapper = ["unshare", "--map-root-user"]
-    if tree.run(*wrapper, "true", status=None).returncode != 0:
-        cannot_run("user namespaces are not permitted")
-    result = tree.run(*wrapper, *SERVER, *mapping, "--value-max", 32, "--hosts", "babcb", 5, scenario(tree),
-                      env=TCP)
+    wrapper = "unshare --map-root-user"
+    require(tree, wrapper)
+    result = tree.run(*wrapper.split(), *SERVER, *mapping, "--value-max", 32, "--hosts", "babcb", 5,
+                      scenario(tree), env=TCP)
     assert column(result, "local") == [3, 1, 3, 1, 3]
 
 

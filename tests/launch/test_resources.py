@@ -26,12 +26,14 @@ def test_a_large_stack_limit_in_a_small_address_space(tree):
     assert len(described(result.stdout)) == 2, result.stderr
 
 
-def test_ranks_inherit_only_the_files_that_mpirun_was_given(tree, tmp_path):
+def test_ranks_inherit_only_the_daemon_socket_and_the_files_that_mpirun_was_given(tree, tmp_path):
     """A spawned rank is sure to start after another has connected to the PMIx server."""
     spawner = tree.compile("tests/launch/spawner.c")
-    wrapper = script(tmp_path / "wrapper", f"#!/bin/sh\nexec sh -c 'ls -m /proc/$$/fd; exec {spawner}'")
+    show = "echo ${PMIX_VERBENA_SOCKET%%:*}; ls -mv /proc/$$/fd"
+    wrapper = script(tmp_path / "wrapper", f"#!/bin/sh\nexec sh -c '{show}; exec {spawner}'")
     result = under(tree, "exec 7</dev/null", "-n", 1, spawner, "spawn", 1, wrapper)
-    assert result.stdout.splitlines()[0] == "0, 1, 2, 7"
+    socket, files = result.stdout.splitlines()[:2]
+    assert files == f"0, 1, 2, 7, {socket}" and int(socket) > 9
 
 
 @pytest.mark.parametrize("words, status", [([], 0), (["fail", "abort", 7], 7), (["fail", "signal", 9], 137)])

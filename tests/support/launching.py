@@ -4,7 +4,10 @@ import contextlib
 import os
 import re
 import select
+import shutil
 from pathlib import Path
+
+from support.commands import cannot_run
 
 SIMULATED = ["--launcher", "local"]
 
@@ -33,6 +36,16 @@ def script(path, text):
 def agent(folder):
     """mpirun's arguments for reaching hosts through the stand-in for ssh."""
     return ["--launch-agent", script(folder / "agent", AGENT)]
+
+
+def require(tree, wrapper):
+    if tree.run(*wrapper.split(), "true", status=None).returncode != 0:
+        cannot_run(f"{wrapper} is not permitted")
+
+
+def hydra():
+    """MPICH's launcher."""
+    return shutil.which("mpiexec.hydra") or cannot_run("MPICH's mpiexec.hydra is not installed")
 
 
 def scenario(tree):

@@ -33,12 +33,14 @@ utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/daemon/callback.c \
 	utils/mpirun/daemon/command.c \
 	utils/mpirun/daemon/daemon.c utils/mpirun/daemon/daemon.h \
+	utils/mpirun/daemon/daemon_socket.c \
 	utils/mpirun/daemon/limits.c \
 	utils/mpirun/daemon/libraries.c \
 	utils/mpirun/daemon/linkage.c \
 	utils/mpirun/daemon/local_jobs.c \
 	utils/mpirun/daemon/process.c \
 	utils/mpirun/daemon/server.c \
+	utils/mpirun/daemon/socket_server.c \
 	utils/mpirun/daemon/start.c \
 	utils/mpirun/daemon/stdin.c \
 	utils/mpirun/daemon/streams.c \

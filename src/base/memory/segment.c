@@ -20,6 +20,8 @@
 #include "base/message.h"
 #include "base/settings.h"
 
+#define ANONYMOUS_NAME "verbena"
+
 /* A file that this process has made and not yet removed. */
 struct own_file {
     struct vb_link link;
@@ -29,6 +31,15 @@ struct own_file {
 };
 
 static struct vb_list own_files;
+
+static int (*open_outside)(const struct vb_segment_name *name); /* NULL in the launcher's namespaces */
+static int32_t pid_outside;
+
+void vb_segments_cross_namespaces(int (*opener)(const struct vb_segment_name *name), int32_t outer_pid)
+{
+    open_outside = opener;
+    pid_outside = outer_pid;
+}
 
 static void path_of(const struct vb_segment_name *name, char path[PATH_MAX])
 {
@@ -43,8 +54,8 @@ static vb_status create_anonymous(struct vb_segment *segment)
     struct vb_segment_name *name = &segment->name;
     struct stat file;
 
-    name->pid = getpid();
-    name->descriptor = memfd_create("verbena", MFD_CLOEXEC);
+    name->pid = pid_outside ? pid_outside : getpid();
+    name->descriptor = memfd_create(ANONYMOUS_NAME, MFD_CLOEXEC);
     segment->attachable = name->descriptor >= 0;
     if (!segment->attachable || fchmod(name->descriptor, S_IRUSR | S_IWUSR) != 0 ||
         ftruncate(name->descriptor, (off_t)name->size) != 0 || fstat(name->descriptor, &file) != 0)
@@ -123,12 +134,19 @@ static vb_status map(struct vb_segment *segment, int descriptor)
     return VB_OK;
 }
 
+static bool can_be_anonymous(size_t size)
+{
+    bool is_reachable = open_outside ? pid_outside != 0 : !vb_process_is_hidden();
+
+    return is_reachable && !vb_sysv_segment_is_needed(size);
+}
+
 vb_status vb_segment_create(size_t size, struct vb_segment *segment)
 {
     bool in_file = vb_settings.shm_directory && *vb_settings.shm_directory;
 
     *segment = (struct vb_segment){.name.size = vb_max(size, 1)};
-    if (!in_file && vb_sysv_segment_is_needed(size))
+    if (!in_file && !can_be_anonymous(size))
         return vb_sysv_segment_create(segment);
     vb_status status = in_file ? create_file(segment) : create_anonymous(segment);
     if (status == VB_OK)
@@ -152,6 +170,37 @@ static bool is_at(const struct vb_segment_name *name, const char *path)
     return true;
 }
 
+/* The link is read first, so that no device is opened and no file system is waited for. */
+int vb_segment_open_for_another(const struct vb_segment_name *name)
+{
+    char path[PATH_MAX], target[64] = "";
+    struct stat file;
+
+    errno = EINVAL;
+    if (name->pid <= 0)
+        return -1;
+    path_of(name, path);
+    if (readlink(path, target, sizeof target - 1) < 0)
+        return -1;
+    errno = ENOENT;
+    if (strcmp(target, "/memfd:" ANONYMOUS_NAME " (deleted)") != 0)
+        return -1;
+    int descriptor = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (descriptor < 0 || (fstat(descriptor, &file) == 0 && file.st_ino == name->identity))
+        return descriptor;
+    close(descriptor);
+    errno = ENOENT;
+    return -1;
+}
+
+/* Returns a descriptor, or -1 with errno set. */
+static int open_at(const struct vb_segment_name *name, const char *path)
+{
+    if (is_at(name, path))
+        return open(path, O_RDWR | O_CLOEXEC);
+    return name->pid && open_outside ? open_outside(name) : -1;
+}
+
 static vb_status attach_sysv(struct vb_segment *segment)
 {
     if ((segment->base = vb_sysv_segment_attach(&segment->name)))
@@ -172,7 +221,7 @@ vb_status vb_segment_attach(const struct vb_segment_name *name, struct vb_segmen
     if (name->pid == VB_SEGMENT_SYSV)
         return attach_sysv(segment);
     path_of(name, path);
-    int descriptor = is_at(name, path) ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    int descriptor = open_at(name, path);
     if (descriptor < 0)
         return vb_fail(VB_ERR_OTHER, "cannot open its shared memory at %s: %s. Either it has ended, or %s",
                        path, strerror(errno),
@@ -196,7 +245,12 @@ bool vb_segment_is_gone(const struct vb_segment_name *name)
         return !base && errno == ENOENT;
     }
     path_of(name, path);
-    return !is_at(name, path) && errno == ENOENT;
+    if (is_at(name, path))
+        return false;
+    int descriptor = name->pid && open_outside ? open_outside(name) : -1;
+    if (descriptor >= 0)
+        close(descriptor);
+    return descriptor < 0 && errno == ENOENT;
 }
 
 void vb_segment_seal(struct vb_segment *segment)

@@ -31,3 +31,15 @@ void vb_segment_detach(struct vb_segment *segment);
 
 /* Whether its creator has sealed it or has ended. */
 bool vb_segment_is_gone(const struct vb_segment_name *name);
+
+/* Says that this process has another user or PID namespace than its launcher. Neither it nor the processes
+ * outside can then rely on each other's /proc, so it has `opener` get their anonymous segments: that returns
+ * a descriptor, or -1 with errno set, to ENOENT only if the segment is gone.
+ *
+ * Its own segments are System V memory if `outer_pid` is 0. Otherwise they are anonymous, and named by that,
+ * its process id in the launcher's namespace. */
+void vb_segments_cross_namespaces(int (*opener)(const struct vb_segment_name *name), int32_t outer_pid);
+
+/* What the launcher does for an opener, with the same results. It opens nothing but a segment, and needs no
+ * size in the name. */
+int vb_segment_open_for_another(const struct vb_segment_name *name);

@@ -42,15 +42,20 @@ static void look_at_namespaces(void)
                 leader == 0 || has_own_user_namespace(leader);
 }
 
+bool vb_process_is_hidden(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, look_at_namespaces);
+    return is_hidden || prctl(PR_GET_DUMPABLE) != 1;
+}
+
 /* The limit on the size of files holds for anonymous ones too. */
 bool vb_sysv_segment_is_needed(size_t size)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct rlimit files;
 
-    pthread_once(&once, look_at_namespaces);
-    return is_hidden || prctl(PR_GET_DUMPABLE) != 1 ||
-           (getrlimit(RLIMIT_FSIZE, &files) == 0 && size > files.rlim_cur);
+    return getrlimit(RLIMIT_FSIZE, &files) == 0 && size > files.rlim_cur;
 }
 
 /* An id may be reused, or mean another segment in another IPC namespace. So the memory ends with the name's

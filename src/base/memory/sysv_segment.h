@@ -9,7 +9,11 @@ enum {
     VB_SEGMENT_SYSV = -1
 }; /* in place of the process id in a name, whose `descriptor` is then shmget's id */
 
-/* Whether a segment of this size cannot be an anonymous file. */
+/* Whether this process's peers cannot open its /proc/PID/fd, since it is undumpable or seems to be in a user
+ * or PID namespace of its own. */
+bool vb_process_is_hidden(void);
+
+/* Whether a segment of this size cannot be an anonymous file, in whichever namespace. */
 bool vb_sysv_segment_is_needed(size_t size);
 
 /* The segment's name has its size. */

@@ -195,6 +195,7 @@ static bool handle_command(struct tree_message *message)
         break;
     case MESSAGE_REQUEST_STALL_REPORTS:
         server_request_stall_reports();
+        socket_server_request_stall_reports();
         break;
     case MESSAGE_FINISH:
         succeeded = vb_read_number(&message->body);

@@ -17,10 +17,12 @@ struct local_job {
     struct job_spec spec;
     struct local_process *processes;
     uint32_t size;
-    uint32_t fence_request_id; /* 0 unless a fence is under way */
-    int address_file;          /* which its ranks share; open while the job is registered */
-    bool registered;           /* with the PMIx server */
-    bool killed;               /* by MESSAGE_KILL_JOB, while other jobs go on */
+    uint32_t fence_request_id;    /* 0 unless a fence is under way */
+    uint32_t fence_arrivals;      /* at the socket server */
+    struct vb_writer description; /* the answer to VB_FRAME_DESCRIBE */
+    int address_file;             /* which its ranks share; open while the job is registered */
+    bool registered;              /* with the servers */
+    bool killed;                  /* by MESSAGE_KILL_JOB, while other jobs go on */
 
     struct command *commands; /* one for each program; those with no rank here stay empty */
     bool starting;            /* its ranks are yet to be forked */
@@ -50,6 +52,7 @@ struct local_process {
     pid_t pid; /* 0 unless it runs; also its process group */
     struct stream *streams[2];
     struct start_progress *progress;
+    struct vb_writer addresses; /* the list that it has committed to the socket server */
 };
 
 /* What all the ranks of one program on this node have in common. */
@@ -98,6 +101,7 @@ int connect_to_parent(const char *callback);
 bool local_jobs_handle_spec(struct vb_reader *body);
 struct local_job *local_job_with_id(uint32_t id);
 struct local_job *local_job_named(const char *name);
+struct local_process *local_job_process(const struct local_job *job, uint32_t rank); /* NULL if not here */
 void local_jobs_reaped(pid_t pid, int status);
 
 /* Ends one job's ranks with the signal. */
@@ -209,7 +213,34 @@ bool server_has_started(void);
 vb_status server_add_variables(const struct local_process *process, struct strings *environment);
 void server_request_stall_reports(void);
 
+/* daemon_socket.c */
+
+/* Does nothing once it has succeeded. It comes after the start of the PMIx server. */
+vb_status daemon_socket_open(void);
+void daemon_socket_add_variable(struct strings *environment);
+
+/* In a new rank, after limits_restore. */
+void daemon_socket_keep_across_exec(void);
+
+/* socket_server.c */
+
+/* Added to a rank in the modex, it asks for that rank's list from the socket server, and not from PMIx. */
+enum { MODEX_OF_SOCKET_SERVER = 1 << 30 };
+_Static_assert((long)RANKS_MAX <= MODEX_OF_SOCKET_SERVER, "no rank has that bit");
+
+/* Takes over the socket. */
+void socket_server_accept(struct local_process *process, int socket);
+
+/* Answers what waits under that request id, if anything does. */
+void socket_server_complete(uint32_t request_id, uint32_t status, const void *bytes, size_t length);
+
+/* Calls modex_answer once the rank has committed its list. */
+void socket_server_request_list(uint32_t job_id, uint32_t rank);
+void socket_server_request_stall_reports(void);
+void socket_server_forget(struct local_job *job);
+
 /* upcalls.c */
+uint32_t upcalls_new_request_id(void);
 extern pmix_server_module_t upcall_table;
 extern const struct modex_server upcalls_modex_server;
 bool upcalls_handle_message(struct tree_message *message);

@@ -19,7 +19,7 @@
 
 enum {
     SERVER_FILES = 12, /* what PMIx_server_init opens, with some to spare */
-    START_FILES = 7,   /* the address file, and those open while a rank is being started */
+    START_FILES = 9,   /* the address file, the daemon socket, and those open while a rank is being started */
     SERVER_THREADS = 2,
     CLOSE_RANGE_ON_EXEC = 4, /* CLOSE_RANGE_CLOEXEC, which older headers lack */
 };

@@ -25,6 +25,14 @@ struct local_job *local_job_named(const char *name)
     return NULL;
 }
 
+struct local_process *local_job_process(const struct local_job *job, uint32_t rank)
+{
+    for (uint32_t i = 0; i < job->size; i++)
+        if (job->processes[i].rank == rank)
+            return &job->processes[i];
+    return NULL;
+}
+
 uint32_t local_jobs_running_ranks(void)
 {
     return running;
@@ -55,6 +63,7 @@ void local_job_kill(struct local_job *job, int number)
 void local_job_forget(struct local_job *job)
 {
     upcalls_forget(job);
+    socket_server_forget(job);
     if (job->registered)
         server_deregister(job);
     for (uint32_t i = 0; i < job->size; i++)
@@ -71,6 +80,7 @@ void local_job_free(struct local_job *job)
         command_free(&job->commands[i]);
     munmap(job->processes->progress, job->size * sizeof *job->processes->progress);
     spec_free(&job->spec);
+    free(job->description.bytes);
     free(job->commands);
     free(job->processes);
     free(job);

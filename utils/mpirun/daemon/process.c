@@ -53,6 +53,7 @@ static void exec_rank(const struct exec_arguments *exec)
     if (exec->spec->merges_stderr && dup2(STDOUT_FILENO, STDERR_FILENO) < 0)
         return;
     limits_restore(exec->spec);
+    daemon_socket_keep_across_exec();
     exec->progress->step = STEP_ENTER_DIRECTORY;
     if (chdir(exec->command->directory) != 0)
         return;
@@ -128,6 +129,7 @@ vb_status process_start(struct local_process *process)
     process->progress->step = spec->output_folder ? STEP_OPEN_STDOUT : STEP_ENTER_DIRECTORY;
     strings_add_all(&exec.environment, &process->command->environment);
     add_rank_variables(process, &exec.environment);
+    daemon_socket_add_variable(&exec.environment);
     vb_status status = server_add_variables(process, &exec.environment);
     if (status == VB_OK && (status = streams_open(process, exec.files)) == VB_OK)
         status = fork_rank(process, &exec);

@@ -10,6 +10,7 @@
 #include "pmi/protocol/requests.h"
 
 #include <errno.h>
+#include <netinet/in.h>
 #include <pmix.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,7 +18,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static bool started;
+static bool started, lacks_loopback;
 
 /* gds=hash keeps PMIx's data in memory, without files. psec=native avoids a round trip to munge's daemon for
  * each client. */
@@ -30,6 +31,21 @@ static vb_status check(pmix_status_t status, const char *action)
     return vb_fail(EXIT_FAILURE, "PMIx could not %s on %s: %s", action, tree.host, PMIx_Error_string(status));
 }
 
+/* Connecting a datagram socket looks up the route, and sends nothing. */
+static bool loopback_is_down(void)
+{
+    struct sockaddr_in address = {AF_INET, htons(1), {htonl(INADDR_LOOPBACK)}, {0}};
+    int probe = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+    if (probe < 0)
+        return false;
+    bool is_down = connect(probe, (struct sockaddr *)&address, sizeof address) != 0 &&
+                   (errno == ENETUNREACH || errno == EADDRNOTAVAIL);
+    close(probe);
+    return is_down;
+}
+
+/* Without loopback there is no PMIx server, and the socket server has all the ranks. */
 vb_status server_start(void)
 {
     char name[NAMESPACE_MAX];
@@ -47,6 +63,8 @@ vb_status server_start(void)
         {.key = PMIX_SERVER_REMOTE_CONNECTIONS, .value = {PMIX_BOOL, .data.flag = false}},
     };
 
+    if (lacks_loopback || (lacks_loopback = loopback_is_down()))
+        return VB_OK;
     if (limits_check_server_threads() != VB_OK)
         return vb_failure_status();
     for (size_t i = 0; i < vb_length_of(mca_parameters); i++)
@@ -80,19 +98,10 @@ static pmix_proc_t pmix_proc_of(const struct local_process *process)
     return proc;
 }
 
-vb_status server_register(struct local_job *job, uint32_t ranks_per_cpu)
+static vb_status register_with_pmix(const struct local_job *job, char *mapping, struct vb_writer data)
 {
     const struct job_spec *spec = &job->spec;
-    vb_status status = started ? VB_OK : server_start();
-
-    if (status != VB_OK)
-        return status;
-    if ((job->address_file = memfd_create(spec->name, MFD_CLOEXEC)) < 0)
-        return vb_fail(EXIT_FAILURE, "the daemon on %s cannot make a file in memory: %s", tree.host,
-                       strerror(errno));
     char *address_file = format_string("/proc/%d/fd/%d", getpid(), job->address_file);
-    struct vb_writer data = describe_job(spec, ranks_per_cpu);
-    char *mapping = vb_mapping_describe(spec->nodes, spec->size, HEAD + 1);
     pmix_proc_t proc = pmix_proc_of(job->processes);
     /* PMIx 4.2 refuses clients unless some data is registered for the last rank. */
     pmix_info_t last_rank[] = {
@@ -109,18 +118,38 @@ vb_status server_register(struct local_job *job, uint32_t ranks_per_cpu)
         {.key = VB_KEY_JOB, .value = {PMIX_BYTE_OBJECT, .data.bo = {(char *)data.bytes, data.length}}},
     };
 
-    status =
+    vb_status status =
         check(PMIx_server_register_nspace(proc.nspace, (int)job->size, info, vb_length_of(info), NULL, NULL),
               "register the job");
-    job->registered = status == VB_OK;
-    if (!job->registered)
-        close(job->address_file);
     for (uint32_t i = 0; status == VB_OK && i < job->size; i++) {
         proc = pmix_proc_of(&job->processes[i]);
         status = check(PMIx_server_register_client(&proc, geteuid(), getegid(), NULL, NULL, NULL),
                        "register a rank");
     }
     free(address_file);
+    return status;
+}
+
+vb_status server_register(struct local_job *job, uint32_t ranks_per_cpu)
+{
+    const struct job_spec *spec = &job->spec;
+    vb_status status = started ? VB_OK : server_start();
+
+    if (status != VB_OK || (status = daemon_socket_open()) != VB_OK)
+        return status;
+    if ((job->address_file = memfd_create(spec->name, MFD_CLOEXEC)) < 0)
+        return vb_fail(EXIT_FAILURE, "the daemon on %s cannot make a file in memory: %s", tree.host,
+                       strerror(errno));
+    job->registered = true;
+    struct vb_writer data = describe_job(spec, ranks_per_cpu);
+    char *mapping = vb_mapping_describe(spec->nodes, spec->size, HEAD + 1);
+
+    vb_write_number(&job->description, spec->size);
+    vb_write_number(&job->description, spec->universe_size);
+    vb_write_string(&job->description, mapping);
+    vb_write_raw(&job->description, data.bytes, data.length);
+    if (started)
+        status = register_with_pmix(job, mapping, data);
     free(mapping);
     free(data.bytes);
     return status;
@@ -133,7 +162,8 @@ static void on_done(VB_UNUSED pmix_status_t status, VB_UNUSED void *context)
 void server_deregister(const struct local_job *job)
 {
     close(job->address_file);
-    PMIx_server_deregister_nspace(pmix_proc_of(job->processes).nspace, on_done, NULL);
+    if (started)
+        PMIx_server_deregister_nspace(pmix_proc_of(job->processes).nspace, on_done, NULL);
 }
 
 bool server_has_started(void)
@@ -145,8 +175,14 @@ vb_status server_add_variables(const struct local_process *process, struct strin
 {
     pmix_proc_t proc = pmix_proc_of(process);
     char **variables = NULL;
-    vb_status status = check(PMIx_server_setup_fork(&proc, &variables), "prepare a rank");
 
+    if (!started) {
+        variable_format(environment, "PMIX_NAMESPACE=%s", process->job->spec.name);
+        variable_format(environment, "PMIX_RANK=%u", process->rank);
+        variable_format(environment, "PMIX_HOSTNAME=%s", tree.host);
+        return VB_OK;
+    }
+    vb_status status = check(PMIx_server_setup_fork(&proc, &variables), "prepare a rank");
     for (char **variable = variables; variable && *variable; variable++) {
         variable_put(environment, *variable);
         free(*variable);

@@ -33,12 +33,17 @@ static void free_upcall(void *upcall)
     free(upcall);
 }
 
-static uint32_t add_pending(struct upcall *upcall)
+uint32_t upcalls_new_request_id(void)
 {
     static uint32_t last_request_id;
 
+    return ++last_request_id;
+}
+
+static uint32_t add_pending(struct upcall *upcall)
+{
     vb_list_append(&pending, &upcall->link);
-    return upcall->request_id = ++last_request_id;
+    return upcall->request_id = upcalls_new_request_id();
 }
 
 static void complete(struct upcall *upcall, pmix_status_t status, const void *bytes, size_t length)
@@ -206,7 +211,7 @@ static void request_dmodex_data(uint32_t job_id, uint32_t rank)
 
     upcall->job = job_id;
     upcall->proc.rank = rank;
-    if (job) {
+    if (job && server_has_started()) {
         memcpy(upcall->proc.nspace, job->spec.name, sizeof job->spec.name);
         status = PMIx_server_dmodex_request(&upcall->proc, on_dmodex_data, upcall);
     }
@@ -226,7 +231,7 @@ void upcalls_forget(const struct local_job *job)
     }
 }
 
-/* Does nothing if the upcall is gone: an answer may arrive after its job has been freed. */
+/* If no upcall has the id, it is the socket server's, or its job has been freed. */
 static void complete_pending(uint32_t request_id, enum message_type type, pmix_status_t status,
                              const void *bytes, size_t length)
 {
@@ -239,6 +244,15 @@ static void complete_pending(uint32_t request_id, enum message_type type, pmix_s
             return;
         }
     }
+    socket_server_complete(request_id, (uint32_t)status, bytes, length);
+}
+
+static void request_from_either_server(uint32_t job_id, uint32_t rank)
+{
+    if (rank & MODEX_OF_SOCKET_SERVER)
+        socket_server_request_list(job_id, rank - MODEX_OF_SOCKET_SERVER);
+    else
+        request_dmodex_data(job_id, rank);
 }
 
 static void complete_dmodex(uint32_t request_id, uint32_t status, const void *data, size_t length)
@@ -246,7 +260,7 @@ static void complete_dmodex(uint32_t request_id, uint32_t status, const void *da
     complete_pending(request_id, MESSAGE_DMODEX_REQUEST, (pmix_status_t)status, data, length);
 }
 
-const struct modex_server upcalls_modex_server = {request_dmodex_data, complete_dmodex};
+const struct modex_server upcalls_modex_server = {request_from_either_server, complete_dmodex};
 
 bool upcalls_handle_message(struct tree_message *message)
 {

@@ -61,8 +61,9 @@ struct head_job {
     uint64_t mpi_id;    /* the job's id in the library */
     struct rank *ranks; /* NULL until it has been placed */
     bool launched;
-    bool cancelled; /* its ranks are being killed, or will never start */
-    bool marked;    /* by connections_mark */
+    bool cancelled;   /* its ranks are being killed, or will never start */
+    bool marked;      /* by connections_mark */
+    bool uses_socket; /* its ranks have joined through the daemon socket, and not PMIx */
     struct failure failure;
     uint32_t initialized, running, node_count;
     uint32_t exited_before_init; /* a rank that has exited without starting MPI, or NO_RANK */

@@ -90,7 +90,19 @@ static void check_exit_before_init(struct head_job *job)
                                job_name_rank(job, job->exited_before_init)));
 }
 
-static void handle_rank_init(struct head_job *job, uint32_t rank)
+/* PMIx's fence and modex know only PMIx's clients. */
+static void check_same_server(struct head_job *job, uint32_t rank, bool uses_socket)
+{
+    if (job->initialized > 0 && uses_socket != job->uses_socket)
+        job_fail(
+            job, EXIT_FAILURE,
+            format_string("%s %s mpirun through PMIx, unlike other ranks. A rank in a network namespace or "
+                          "under another user id cannot. Add -x VERBENA_LAUNCH_SOCKET=yes, so that none does",
+                          job_name_rank(job, rank), uses_socket ? "does not reach" : "reaches"));
+    job->uses_socket = uses_socket;
+}
+
+static void handle_rank_init(struct head_job *job, uint32_t rank, bool uses_socket)
 {
     if (job->ranks[rank].state != RANK_STARTED) {
         job_fail(
@@ -100,6 +112,7 @@ static void handle_rank_init(struct head_job *job, uint32_t rank)
                           job_name_rank(job, rank)));
         return;
     }
+    check_same_server(job, rank, uses_socket);
     job->ranks[rank].state = RANK_IN_MPI;
     job->initialized++;
     check_exit_before_init(job);
@@ -219,8 +232,8 @@ bool jobs_handle_message(struct tree_message *message)
         return !body->failed;
     switch (message->type) {
     case MESSAGE_RANK_INIT:
-        handle_rank_init(job, rank);
-        return true;
+        handle_rank_init(job, rank, vb_read_number(body));
+        return !body->failed;
     case MESSAGE_RANK_FINALIZE:
         job->ranks[rank].state = RANK_FINALIZED;
         return true;

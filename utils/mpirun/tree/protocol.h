@@ -7,7 +7,7 @@
 #include <event2/buffer.h>
 
 /* A daemon's first output. The parent discards whatever precedes it, such as a login banner. */
-#define PROTOCOL_MARKER "\n--verbena daemon, protocol 6--\n"
+#define PROTOCOL_MARKER "\n--verbena daemon, protocol 7--\n"
 
 /* mpirun is node 0 of the tree, and daemons are numbered from 1, level by level. */
 enum { HEAD = 0, EVERY_DAEMON = 0x7fffffff, NEIGHBOUR = 0x7ffffffe };
@@ -39,7 +39,7 @@ enum message_type {
     MESSAGE_SLOW_START,    /* job, the path that it waits for */
     MESSAGE_OUTPUT,        /* job, rank, stream, bytes */
     MESSAGE_INPUT_CREDIT,  /* bytes, or 0 once no rank of the node reads */
-    MESSAGE_RANK_INIT,     /* job, rank */
+    MESSAGE_RANK_INIT,     /* job, rank, whether through the daemon socket and not PMIx */
     MESSAGE_RANK_FINALIZE, /* job, rank */
     MESSAGE_REQUEST,       /* job, rank, request id, the rank's request */
     MESSAGE_ABORT,         /* job, rank, exit status */
