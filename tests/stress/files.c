@@ -35,12 +35,13 @@ static MPI_Info draw_hints(struct random *common)
 static void open_file(struct operation *operation, struct file *file)
 {
     const char *folder = getenv("TMPDIR");
-    int process = getpid();
+    int root[] = {getpid(), 0}; /* and its rank, since in PID namespaces all have the same id */
     char path[4096];
     MPI_Info hints = draw_hints(&operation->common);
 
-    MPI_Bcast(&process, 1, MPI_INT, 0, operation->team->comm);
-    snprintf(path, sizeof path, "%s/stress.%d.%d.%llx", folder ? folder : ".", process,
+    MPI_Comm_rank(MPI_COMM_WORLD, &root[1]);
+    MPI_Bcast(root, 2, MPI_INT, 0, operation->team->comm);
+    snprintf(path, sizeof path, "%s/stress.%d.%d.%d.%llx", folder ? folder : ".", root[0], root[1],
              operation->thread->index, (unsigned long long)operation->seed);
     int error =
         MPI_File_open(operation->team->comm, path, MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE,

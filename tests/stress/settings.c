@@ -1,5 +1,6 @@
 /* Draws the library's settings: those of the transports for each rank, and those of collectives for the job.
  */
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "stress.h"
@@ -44,6 +45,7 @@ static const struct choice of_the_job[] = {
     {"VERBENA_COLL_HIERARCHY", {"node", "none"}},
     {"VERBENA_COLL_REPRODUCIBLE", {"yes", "no"}},
     {"VERBENA_CHECK", {"yes", "no"}},
+    {"VERBENA_LAUNCH_SOCKET", {"yes"}},
 };
 
 static void draw_each(struct random *random, const struct choice *choices, int count, int rank)
@@ -69,10 +71,18 @@ static void draw_late_start(struct random *own)
         usleep(1000 * random_below(own, 200));
 }
 
+/* Such a rank keeps its shared memory in System V segments, among peers that may not. Unless they are
+ * privileged, CMA then works only from its side. */
+static void draw_undumpable(struct random *own)
+{
+    if (one_in(own, 6) && getenv("STRESS_UNDUMPABLE"))
+        prctl(PR_SET_DUMPABLE, 0);
+}
+
 /* One job in four keeps every default, which is how users run. */
 void draw_settings(uint64_t seed)
 {
-    const char *rank_text = getenv("PMIX_RANK");
+    const char *rank_text = getenv("PMI_RANK") ? getenv("PMI_RANK") : getenv("PMIX_RANK");
     int rank = rank_text ? atoi(rank_text) : 0;
     struct random shared = {seed}, own = {seed ^ (uint64_t)(rank + 1) << 48};
 
@@ -81,4 +91,5 @@ void draw_settings(uint64_t seed)
     draw_each(&shared, of_the_job, LENGTH(of_the_job), rank);
     draw_each(&own, of_each_rank, LENGTH(of_each_rank), rank);
     draw_late_start(&own);
+    draw_undumpable(&own);
 }

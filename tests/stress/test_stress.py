@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from support.launching import hydra, require
 from support.places import TWO_QPS, chosen_places, spread
 
 FOLDER = Path(__file__).parent
@@ -48,7 +49,10 @@ class Runner:
         self.algorithms = algorithms(request.getfixturevalue("tree"))
         self.mpirun = self.tree.mpirun
         self.placement = place.placement
-        if place.kind == "model":
+        require(self.tree, place.wrapper)
+        if place.kind == "hydra":
+            self.mpirun = functools.partial(self.tree.run, hydra())
+        elif place.kind == "model":
             self.mpirun = request.getfixturevalue("model").under(self.tree).mpirun
         elif place.kind == "lab":
             lab = request.getfixturevalue("lab")
@@ -77,10 +81,13 @@ class Runner:
             env["ADAPTER_MODEL_SEED"] = seed % 1000
             if self.place.name == "model-faults" or (self.place.build and seed % 2):
                 env.update(disturbance(chance, ranks))
+        elif "--ipc" not in self.place.wrapper:
+            env["STRESS_UNDUMPABLE"] = 1  # The model needs CMA, and System V memory one IPC namespace.
         limit = 60 * min(self.place.slowdown, 5)
         try:
             # At its own limit, mpirun says what each rank waits for.
-            result = self.launch(seed, ["--timeout", limit, *self.placement(ranks)],
+            timeout = [] if self.place.kind == "hydra" else ["--timeout", limit]
+            result = self.launch(seed, [*timeout, *self.placement(ranks)],
                                  env={**self.place.env, **env}, timeout=limit + 60)
             assert f"seed {seed} passed" in result.stdout
         except (pytest.fail.Exception, AssertionError) as failure:

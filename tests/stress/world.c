@@ -11,7 +11,7 @@ void world_join(struct random common, char **argv)
     int size;
 
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    if (!spawned && (size == 1 || one_in(&common, 8)))
+    if (!spawned && (size == 1 || one_in(&common, 8)) && !getenv("STRESS_NO_SPAWN"))
         MPI_Comm_spawn(argv[0], argv + 1, random_between(&common, 1, 2), MPI_INFO_NULL, 0, MPI_COMM_WORLD,
                        &between_jobs, MPI_ERRCODES_IGNORE);
     if (between_jobs != MPI_COMM_NULL)

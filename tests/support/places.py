@@ -16,7 +16,7 @@ def spread(ranks, nodes):
 @dataclass
 class Place:
     name: str
-    kind: str  # On one "node", on "simulated" nodes, on those over the "model", or in the "lab".
+    kind: str  # On one "node", "simulated" nodes, those over the "model" or of "hydra", or in the "lab".
     one_in: int  # The default suite runs one program in so many. With 0 it runs only the random ones.
     env: dict = field(default_factory=dict)
     build: str = ""  # An argument of ./dev build.
@@ -24,8 +24,11 @@ class Place:
     slowdown: int = 1
     most_ranks: int = 256
     node_ranks: int = 0  # The most ranks on a simulated node. With 0 there are two or three nodes.
+    wrapper: str = ""  # A command in front of each rank.
 
     def admits(self, program):
+        if self.wrapper or self.kind == "hydra":
+            return False  # The programs may spawn, or count on CMA.
         if program.not_in & {self.name, self.kind, "sanitizers" if self.build else None}:
             return False
         if self.build and program.path.suffix not in (".c", ".cpp"):
@@ -35,7 +38,10 @@ class Place:
     def placement(self, ranks):
         """mpirun's arguments, anywhere but in the lab."""
         if self.kind == "node":
-            return ["-n", ranks]
+            return ["-n", ranks, *self.wrapper.split()]
+        if self.kind == "hydra":
+            hosts = ",".join(f"127.0.0.{node + 1}:{count}" for node, count in enumerate(spread(ranks, 2)))
+            return ["-launcher", "fork", "-hosts", hosts, "-n", ranks]
         needed = math.ceil(ranks / self.node_ranks) if self.node_ranks else 0
         return simulated_nodes(*spread(ranks, max(needed, 3 if ranks > 4 else 2)))
 
@@ -90,6 +96,12 @@ PLACES = [
     Place("tcp", "simulated", 3, TCP, slowdown=4),
     Place("mpich-abi", "node", 6, abi="mpich"),
     Place("ompi-abi", "node", 3, abi="ompi"),
+    Place("user-namespaces", "node", 0, slowdown=2, wrapper="unshare --map-user=54321 --map-group=54321"),
+    Place("containers", "node", 0, slowdown=2,
+          wrapper="unshare --map-root-user --pid --fork --mount-proc --ipc"),
+    Place("no-network", "node", 0, {"STRESS_NO_SPAWN": 1}, slowdown=4,
+          wrapper="unshare --map-current-user --net"),
+    Place("hydra", "hydra", 0, {**TCP, "STRESS_NO_SPAWN": 1}, slowdown=4),
     Place("asan", "node", 2, build="asan", slowdown=4),
     Place("asan-model", "model", 4, RDMA, build="asan", slowdown=8),
     Place("tsan", "node", 1, WORKERS, build="tsan", slowdown=10),
