@@ -29,6 +29,8 @@ def pytest_addoption(parser):
                      help="run the random programs on new seeds, for so long in all")
     parser.addoption("--seed", type=int, action="append", default=[],
                      help="run the random programs on this seed only; can be repeated")
+    parser.addoption("--ranks", type=int, metavar="N",
+                     help="run the random programs on so many ranks, not on the 2 to 7 that a seed draws")
 
 
 def pytest_sessionstart(session):
@@ -49,6 +51,7 @@ def pytest_runtest_makereport(item):
     if report.failed and not option.stress:
         places = [f"--place={place}" for place in option.place]
         again = ["./dev", "test", "--sample", option.sample.name, *["--full"] * option.full, *places]
+        again += [f"--ranks={option.ranks}"] if option.ranks else []
         report.sections.append(("to repeat this test", shlex.join([*again, item.nodeid])))
 
 

@@ -46,6 +46,7 @@ class Runner:
     def __init__(self, request, place):
         self.place = place
         self.tree = request.getfixturevalue("trees")(place.build or place.abi)
+        self.ranks = request.config.option.ranks
         self.algorithms = algorithms(request.getfixturevalue("tree"))
         self.mpirun = self.tree.mpirun
         self.placement = place.placement
@@ -74,7 +75,8 @@ class Runner:
     def run(self, seed):
         __tracebackhide__ = True
         chance = random.Random(seed)
-        ranks = min(chance.choice([2, 2, 2, 3, 3, 4, 5, 7]), self.place.most_ranks)
+        drawn = chance.choice([2, 2, 2, 3, 3, 4, 5, 7])
+        ranks = min(self.ranks or drawn, self.place.most_ranks)
         env = {name: chance.choice(choices) for name, choices in self.algorithms.items()}
         env = env if chance.random() < 0.5 else {}
         if self.place.kind == "model":
@@ -92,6 +94,7 @@ class Runner:
             assert f"seed {seed} passed" in result.stdout
         except (pytest.fail.Exception, AssertionError) as failure:
             again = f"./dev stress --place {self.place.name} --seed {seed}"
+            again += f" --ranks {self.ranks}" if self.ranks else ""
             raise pytest.fail.Exception(f"{failure}\nTo run it again: {again}", pytrace=False) from None
 
 
