@@ -24,9 +24,10 @@ def compare(tree, tmp_path):
 
 @pytest.mark.parametrize("arguments, cases", [
     (["crowded"], 4),
+    (["ranks3"], 15),
     (["--program", "threads"], 3),
     (["--program", "overlap", "overlap.isend", "overlap.dynamic.8"], 5),
-], ids=["basic", "threads", "overlap"])
+], ids=["basic", "ranks", "threads", "overlap"])
 def test_the_last_line_sums_up_the_leads(compare, arguments, cases):
     """These cases have no distance, so each has one row."""
     header, *rows, summary = (line.split() for line in compare("--rounds", 1, *arguments).stdout.splitlines())
@@ -49,3 +50,9 @@ def test_every_pattern_runs(tree, tmp_path):
 
 def test_an_unknown_case_is_refused(compare):
     assert "has no such case" in compare("--rounds", 1, "--program", "overlap", "swap", status=1).stderr
+
+
+def test_the_slowest_run_is_no_faster_than_the_median(compare):
+    output = compare("--rounds", 3, "--worst", "--program", "threads", "threads.3").stdout
+    slowest, median = (line.split() for line in output.splitlines() if line.startswith("threads.3"))
+    assert all(float(slow) >= float(usual) > 0 for slow, usual in zip(slowest[1:], median[3:5], strict=True))

@@ -1,6 +1,7 @@
 """Runs a program under each MPI in turn, several rounds, and prints the medians side by side.
 
-  basic      the basic operations: p2p, coll, comm, rma, crowded (8 ranks) and launch
+  basic      the basic operations: p2p, coll, comm, rma, crowded (8 ranks) and launch; and, only if it
+             is named, ranks4, ranks16 and so on: the coll and comm cases on so many ranks
   patterns   what applications do: swap, halo, match, team, window and file; and, only if it is named,
              app: calls from the profiles of real programs, and sizes that change at every call
   threads    a message's time when several threads send: threads.single, threads.1, threads.2, ...
@@ -19,6 +20,7 @@ import argparse
 import bisect
 import math
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -55,6 +57,7 @@ KNOWN = {
 OWN_ABIS = {"mpich-abi": "mpicc.mpich", "ompi-abi": "mpicc.openmpi"}
 DISTANCES = [0.045, 0.15, 0.35]  # handover times that part: one core, one cache, one socket, further
 CROWDED = ["coll.barrier", "coll.allreduce.8", "coll.alltoallw.256", "comm.dup"]
+PEER_BURSTS = 8000  # of all threads together, if they are more than two: they contend for a lock in a peer
 
 
 class Mpi(NamedTuple):
@@ -139,8 +142,11 @@ def by_distance(by_mpi: SamplesByMpi) -> list[SamplesByMpi]:
 
 def run_basic(mpi: Mpi, groups: list[str]) -> dict[str, Sample]:
     found: dict[str, Sample] = {}
-    if paired := [group for group in groups if group not in ("crowded", "launch")]:
+    counts = {group: int(match[1]) for group in groups if (match := re.fullmatch(r"ranks(\d+)", group))}
+    if paired := [group for group in groups if group not in ("crowded", "launch", *counts)]:
         found |= launch(mpi, 2, paired)
+    for group, ranks in counts.items():
+        found |= {f"{group}.{name}": value for name, value in launch(mpi, ranks, ["coll", "comm"]).items()}
     if "crowded" in groups:
         found |= {f"crowded8.{name}": value for name, value in launch(mpi, 8, CROWDED).items()}
     if "launch" in groups:
@@ -154,7 +160,12 @@ def run_pair(mpi: Mpi, groups: list[str]) -> dict[str, Sample]:
 
 def run_threads(mpi: Mpi, cases: list[str]) -> dict[str, Sample]:
     """A launch for each case, since a process has one thread level. Its one rank has all the cores."""
-    return {name: sample for case in cases for name, sample in launch(mpi, 1, [case]).items()}
+    found: dict[str, Sample] = {}
+    for case in cases:
+        digits = case.removeprefix("threads.")
+        slow = digits.isdecimal() and int(digits) > 2 and not mpi.program.endswith("ours")
+        found |= launch(mpi, 1, [case, str(PEER_BURSTS // int(digits))] if slow else [case])
+    return found
 
 
 PROGRAMS = {
@@ -174,7 +185,7 @@ def print_case(case: str, by_mpi: SamplesByMpi, names: list[str]) -> list[float]
     for kept in by_distance(by_mpi):
         median = {name: statistics.median(value for value, _ in found) for name, found in kept.items()}
         handover = statistics.median(value for found in kept.values() for _, value in found)
-        row = f"{case:28}{handover:9.3f}{min(map(len, kept.values())):5}"
+        row = f"{case:30}{handover:9.3f}{min(map(len, kept.values())):5}"
         row += "".join(f"{median.get(name, math.nan):13.3f}" for name in names)
         if "ours" in median and len(median) > 1:
             leads.append(min(value for name, value in median.items() if name != "ours") / median["ours"])
@@ -186,7 +197,7 @@ def print_case(case: str, by_mpi: SamplesByMpi, names: list[str]) -> list[float]
 def print_table(samples: dict[str, SamplesByMpi], names: list[str]) -> int:
     """Returns how many cases have no lead."""
     columns = "".join(f"{name:>13}" for name in names)
-    print(f"{'case':28}{'handover':>9}{'runs':>5}{columns}{'lead':>7}")
+    print(f"{'case':30}{'handover':>9}{'runs':>5}{columns}{'lead':>7}")
     by_case = [print_case(case, by_mpi, names) for case, by_mpi in samples.items()]
     leads = [statistics.geometric_mean(rows) for rows in by_case if rows] or [math.nan]
     missing = by_case.count([])
@@ -195,14 +206,23 @@ def print_table(samples: dict[str, SamplesByMpi], names: list[str]) -> int:
     return missing
 
 
+def print_worst(samples: dict[str, SamplesByMpi], names: list[str]) -> None:
+    print(f"{'slowest run':44}" + "".join(f"{name:>13}" for name in names))
+    for case, by_mpi in samples.items():
+        worst = (max((sample.time for sample in by_mpi.get(name, [])), default=math.nan) for name in names)
+        print(f"{case:44}" + "".join(f"{value:13.3f}" for value in worst))
+    print()
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("groups", nargs="*", help="case-name prefixes, 'crowded' (8 ranks) or 'launch'")
+    parser.add_argument("groups", nargs="*", help="case-name prefixes, 'crowded', 'launch' or 'ranksN'")
     parser.add_argument("--program", choices=PROGRAMS, default="basic")
     parser.add_argument("--prefix", required=True, help="where Verbena is installed")
     parser.add_argument("--peers", default=",".join(KNOWN))
     parser.add_argument("--rounds", type=int, help="9 by default, or 3 for overlap")
+    parser.add_argument("--worst", action="store_true", help="first print each case's slowest run")
     args = parser.parse_args()
     program = PROGRAMS[args.program]
     names = [*args.peers.split(","), "ours"]
@@ -217,6 +237,8 @@ def main() -> int:
                     samples[case][name].append(sample)
     if not samples:
         sys.exit(f"{args.program} has no such case; its groups are {', '.join(program.groups)}")
+    if args.worst:
+        print_worst(samples, names)
     return 1 if print_table(samples, names) else 0
 
 

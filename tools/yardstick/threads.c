@@ -4,7 +4,8 @@
  *
  *   mpirun -n 1 --bind-to none ./threads threads.2
  *
- * The argument may also be the number alone. "threads.single" is one thread under MPI_THREAD_SINGLE. */
+ * The argument may also be the number alone. "threads.single" is one thread under MPI_THREAD_SINGLE.
+ * A second argument is the number of bursts, for an MPI that is too slow with many threads. */
 #include <mpi.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -12,9 +13,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BURST = 64, ROUNDS = 20000, MAX_THREADS = 64 };
+enum { BURST = 64, DEFAULT_ROUNDS = 20000, MAX_THREADS = 64 };
 
-static int peer;
+static int peer, rounds;
 
 static void fail(const char *why)
 {
@@ -27,7 +28,7 @@ static void *exchange(void *own_comm)
     MPI_Comm comm = *(MPI_Comm *)own_comm;
     MPI_Request requests[2 * BURST];
     long out[BURST], in[BURST];
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < rounds; round++) {
         for (int i = 0; i < BURST; i++)
             MPI_Irecv(&in[i], 1, MPI_LONG, peer, 0, comm, &requests[i]);
         for (int i = 0; i < BURST; i++) {
@@ -54,13 +55,16 @@ static void exchange_in_threads(MPI_Comm *comms, int count)
 int main(int argc, char **argv)
 {
     static const char prefix[] = "threads.";
-    const char *name = argc == 2 ? argv[1] : "";
+    const char *name = argc >= 2 ? argv[1] : "";
     if (strncmp(name, prefix, strlen(prefix)) == 0)
         name += strlen(prefix);
     bool single = strcmp(name, "single") == 0;
     int count = single ? 1 : atoi(name), level = single ? MPI_THREAD_SINGLE : MPI_THREAD_MULTIPLE;
     if (count < 1 || count > MAX_THREADS)
         fail("the argument must be threads.single, or one of threads.1 to threads.64");
+    rounds = argc > 2 ? atoi(argv[2]) : DEFAULT_ROUNDS;
+    if (rounds < 1)
+        fail("the number of bursts must be at least 1");
 
     MPI_Comm comms[MAX_THREADS];
     int provided, rank, size;
@@ -80,7 +84,7 @@ int main(int argc, char **argv)
         exchange_in_threads(comms, count);
     double seconds = MPI_Wtime() - start;
     if (rank == 0)
-        printf("%s%s %.1f 0\n", prefix, name, seconds * 1e9 / ROUNDS / BURST / count);
+        printf("%s%s %.1f 0\n", prefix, name, seconds * 1e9 / rounds / BURST / count);
     for (int i = 0; i < count; i++)
         MPI_Comm_free(&comms[i]);
     return MPI_Finalize();
