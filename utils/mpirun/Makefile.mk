@@ -34,6 +34,7 @@ utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/daemon/command.c \
 	utils/mpirun/daemon/daemon.c utils/mpirun/daemon/daemon.h \
 	utils/mpirun/daemon/daemon_socket.c \
+	utils/mpirun/daemon/foreign_mpi.c \
 	utils/mpirun/daemon/limits.c \
 	utils/mpirun/daemon/libraries.c \
 	utils/mpirun/daemon/linkage.c \

@@ -59,7 +59,8 @@ struct local_process {
 struct command {
     char *executable, *directory;
     bool is_elf;
-    char *shm_directory; /* VERBENA_SHM_DIRECTORY, or NULL */
+    bool may_load_foreign_mpi; /* neither its libraries nor --abi tell which MPI it uses */
+    char *shm_directory;       /* VERBENA_SHM_DIRECTORY, or NULL */
     struct strings environment;
 };
 
@@ -124,6 +125,8 @@ void local_jobs_signal(const struct local_job *only, int number);
 uint32_t local_jobs_running_ranks(void);
 
 /* start.c */
+extern struct worker preparer;
+
 void start_begin(struct local_job *job);
 
 /* For a job that is `starting`. */
@@ -167,6 +170,14 @@ void libraries_free(struct libraries *libraries);
 
 /* Checks which MPI the executable is linked to, and adds to the environment what its ABI needs. */
 vb_status linkage_prepare(struct command *command, enum abi abi);
+
+/* The value of --abi that stands in for the library with that file name, or NULL. */
+const char *linkage_abi_name(const char *library);
+
+/* foreign_mpi.c */
+
+/* Called when the job's ranks have been forked. */
+void foreign_mpi_watch(const struct local_job *job);
 
 /* bind.c */
 

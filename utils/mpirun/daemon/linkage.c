@@ -29,17 +29,28 @@ static const struct other_abi {
                   5},
 };
 
+/* A file's name may go on after the soname, as libmpi.so.40.30.4 does. */
+static bool has_soname(const char *library, const char *soname)
+{
+    return starts_with(library, soname) && (!library[strlen(soname)] || library[strlen(soname)] == '.');
+}
+
 /* ABI_AUTO for a library that is no MPI, and ABI_ANY for an MPI whose ABI we lack. */
 static enum abi abi_of(const char *library)
 {
     for (enum abi abi = 0; abi < ABIS; abi++)
         for (const char *const *soname = other_abis[abi].sonames; *soname; soname++)
-            if (strcmp(library, *soname) == 0)
+            if (has_soname(library, *soname))
                 return abi;
     if (starts_with(library, "libmpi_abi.so.") || starts_with(library, "libverbena_fortran.so."))
         return ABI_NATIVE;
     return starts_with(library, "libmpi.so.") || starts_with(library, "libmpi_mpifh.so.") ? ABI_ANY
                                                                                           : ABI_AUTO;
+}
+
+const char *linkage_abi_name(const char *library)
+{
+    return other_abis[abi_of(library)].name;
 }
 
 /* NULL if there is none. A program that names both ours and another is taken for the other's. */
@@ -146,6 +157,7 @@ vb_status linkage_prepare(struct command *command, enum abi abi)
         status = choose(command, find_mpi(&libraries.names), &abi);
     if (status == VB_OK && other_abis[abi].name)
         status = redirect_to_us(&command->environment, &other_abis[abi], lacks_mpich_cxx(&libraries));
+    command->may_load_foreign_mpi = (abi == ABI_AUTO || abi == ABI_NATIVE) && !find_mpi(&libraries.names);
     libraries_free(&libraries);
     return status;
 }

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static struct worker preparer = WORKER("vb-prepare");
+struct worker preparer = WORKER("vb-prepare");
 
 static void end_start(struct local_job *job, int wait_status)
 {
@@ -67,6 +67,7 @@ static void on_prepared(struct task *task)
         fail_start(job);
     else
         end_start(job, 0);
+    foreign_mpi_watch(job);
     if (job->stopped)
         local_jobs_signal(job, SIGTSTP);
 }
