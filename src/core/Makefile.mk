@@ -15,6 +15,7 @@ libverbena_la_SOURCES += \
 	src/core/p2p/short_path.h \
 	src/core/p2p/transfer.c src/core/p2p/transfer.h \
 	src/core/p2p/unexpected.c \
+	src/core/rma/cma.h \
 	src/core/rma/origin.c \
 	src/core/rma/protocol.h \
 	src/core/rma/region.c src/core/rma/region.h \

@@ -93,18 +93,6 @@ static void end_receive(struct vb_endpoint *base)
     vb_copy_choice_end(vb_shm_endpoint(base)->chooser, vb_nanoseconds());
 }
 
-/* A refusal here follows a trial that has succeeded. By then the peer may rely on CMA for a message under
- * way, or for a window, so it is too late to turn to packets. */
-static const char *explain(int error)
-{
-    if (error == ESRCH)
-        return "That rank has ended";
-    if (error == EPERM || error == EACCES || error == ENOSYS)
-        return "CMA worked earlier, so one of the two has since changed its user, become undumpable or "
-               "installed a seccomp filter. Do that before MPI_Init, or set VERBENA_SHM_SINGLE_COPY=never";
-    return "Check both ranks' buffers; if one is device memory, set VERBENA_SHM_SINGLE_COPY=never";
-}
-
 /* The kernel stops short, with no error, at the first page that it cannot reach. */
 static bool copy_runs(struct vb_endpoint *base, bool writing, void *packed, const struct iovec *runs,
                       size_t count)
@@ -121,8 +109,15 @@ static bool copy_runs(struct vb_endpoint *base, bool writing, void *packed, cons
     int error = moved < 0 ? errno : EFAULT;
     if (moved == (ssize_t)local.iov_len)
         return true;
+    if (error == EPERM || error == EACCES || error == ENOSYS) { /* a process was restricted after the trial */
+        endpoint->cma = VB_CMA_DENIED;
+        return false;
+    }
     vb_shm_fail(endpoint, "cannot copy %zu bytes %s rank %u: %s. %s", local.iov_len, writing ? "to" : "from",
-                base->process.rank, strerror(error), explain(error));
+                base->process.rank, strerror(error),
+                error == ESRCH ? "That rank has ended"
+                               : "Check both ranks' buffers; if one is device memory, set "
+                                 "VERBENA_SHM_SINGLE_COPY=never");
     return false;
 }
 

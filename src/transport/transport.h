@@ -199,7 +199,7 @@ struct vb_cma_ops {
     /* Whether CMA is allowed, and a message of this length may be better moved by it than in packets. */
     bool (*is_preferred)(struct vb_endpoint *endpoint, size_t length);
 
-    /* These two return false once they have reported the endpoint as failed. */
+    /* These two return false once they have reported the endpoint as failed, or CMA is no longer allowed. */
     bool (*copy)(struct vb_endpoint *endpoint, bool writing, void *local, uint64_t remote, size_t length);
     /* Between packed bytes and up to 1,024 runs of the peer's memory, under 2 GiB in all. Optional. */
     bool (*copy_runs)(struct vb_endpoint *endpoint, bool writing, void *packed, const struct iovec *runs,

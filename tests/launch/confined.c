@@ -84,6 +84,8 @@ int main(int argc, char **argv)
     MPI_Win_allocate(sizeof in, sizeof *in, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &win);
     put_and_check(&win, base, "an allocated window is wrong");
     MPI_Win_create(in, sizeof in, sizeof *in, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    if (strcmp(restriction, "undumpable-in-window") == 0)
+        prctl(PR_SET_DUMPABLE, 0);
     put_and_check(&win, in, "a created window is wrong");
     return MPI_Finalize();
 }

@@ -26,6 +26,7 @@ NO_CAPABILITIES = "setpriv --bounding-set=-all --inh-caps=-all" if os.geteuid() 
     ("unshare --pid --fork", "", ""),
     ("prlimit --fsize=1000000", "", ""),
     (NO_CAPABILITIES, "", "undumpable"),
+    (f"env VERBENA_SHM_SINGLE_COPY=always {NO_CAPABILITIES}", "", "undumpable-later"),
     ("", "", "read-only-cma"),
 ])
 def test_the_data_is_right_with_no_setting(tree, around_job, around_rank, restriction):
@@ -45,13 +46,12 @@ def test_ranks_in_a_namespace_share_memory_with_those_outside(tree, wrapper):
         assert tree.mpirun(*first, ":", *last).stderr == ""
 
 
-def test_cma_that_is_denied_after_its_first_use_is_explained(tree):
+def test_a_window_that_loses_cma_has_the_right_data_or_names_the_cause(tree):
+    """It has the data where the system never allowed CMA, or each target has applied its put itself."""
     program = tree.compile("tests/launch/confined.c")
-    command = [*NO_CAPABILITIES.split(), "mpirun", "-n", 2, program, "undumpable-later"]
-    said = tree.run(*command, env={"VERBENA_SHM_SINGLE_COPY": "always"}, status=None)
-    if said.returncode == 0:
-        pytest.skip("this system denies CMA from the start")
-    assert "become undumpable" in said.stderr and "VERBENA_SHM_SINGLE_COPY=never" in said.stderr
+    command = [*NO_CAPABILITIES.split(), "mpirun", "-n", 2, program, "undumpable-in-window"]
+    result = tree.run(*command, status=None)
+    assert result.returncode == 0 or "VERBENA_SHM_SINGLE_COPY=never" in result.stderr, result.stderr
     tree.run(*command, env={"VERBENA_SHM_SINGLE_COPY": "never"})
 
 

@@ -60,8 +60,9 @@ static void draw_weights(struct schedule *schedule)
 
     while (schedule->total_weight == 0)
         FOR (i, LENGTH(kinds))
-            schedule->total_weight += schedule->weights[i] =
-                kinds[i]->weight * PICK(&schedule->common, factors);
+            schedule->total_weight += schedule->weights[i] = kinds[i]->weight *
+                                                             PICK(&schedule->common, factors) *
+                                                             !(loses_cma && kinds[i] == &window_kind);
 }
 
 static struct operation *start_operation(struct schedule *schedule)

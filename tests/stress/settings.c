@@ -75,7 +75,7 @@ static void draw_late_start(struct random *own)
  * privileged, CMA then works only from its side. */
 static void draw_undumpable(struct random *own)
 {
-    if (one_in(own, 6) && getenv("STRESS_UNDUMPABLE"))
+    if (one_in(own, 6))
         prctl(PR_SET_DUMPABLE, 0);
 }
 
@@ -91,5 +91,8 @@ void draw_settings(uint64_t seed)
     draw_each(&shared, of_the_job, LENGTH(of_the_job), rank);
     draw_each(&own, of_each_rank, LENGTH(of_each_rank), rank);
     draw_late_start(&own);
-    draw_undumpable(&own);
+    if (getenv("STRESS_RESTRICT")) {
+        draw_undumpable(&own);
+        draw_loss_of_cma(&shared, &own);
+    }
 }

@@ -84,7 +84,7 @@ class Runner:
             if self.place.name == "model-faults" or (self.place.build and seed % 2):
                 env.update(disturbance(chance, ranks))
         elif "--ipc" not in self.place.wrapper:
-            env["STRESS_UNDUMPABLE"] = 1  # The model needs CMA, and System V memory one IPC namespace.
+            env["STRESS_RESTRICT"] = 1  # The model needs CMA, and System V memory one IPC namespace.
         limit = 60 * min(self.place.slowdown, 5)
         try:
             # At its own limit, mpirun says what each rank waits for.

@@ -30,7 +30,7 @@ bool vb_pull_is_allowed(const struct vb_rendezvous *rendezvous)
     return allows_cma(rendezvous->transfer->peer);
 }
 
-/* After a read that fails, the rendezvous stays pending, and ends with the peer's other operations. */
+/* If the peer fails with a read, the rendezvous stays pending, and ends with the peer's other operations. */
 static bool read_next(const struct vb_rendezvous *rendezvous, void *to, size_t length)
 {
     const struct vb_transfer *transfer = rendezvous->transfer;
@@ -76,6 +76,8 @@ void vb_pull_rest(struct vb_rendezvous *rendezvous)
     if (in_place ? read_in_place(rendezvous, rest) : read_rest_through_bounce_buffer(rendezvous)) {
         vb_rendezvous_post_fin(transfer->peer, rendezvous->peer_id, rest);
         vb_rendezvous_end(rendezvous);
+    } else {
+        vb_rendezvous_copy_rest(rendezvous);
     }
 }
 
@@ -85,8 +87,10 @@ static void pull_chunks(struct vb_rendezvous *rendezvous)
     struct vb_transfer *transfer = rendezvous->transfer;
 
     for (size_t chunk; (chunk = vb_claim(&rendezvous->claims, vb_rendezvous_cma_chunk(rendezvous->length)));)
-        if (!read_in_place(rendezvous, chunk))
+        if (!read_in_place(rendezvous, chunk)) {
+            vb_rendezvous_copy_rest(rendezvous);
             return;
+        }
     if (transfer->moved) {
         vb_rendezvous_post_fin(transfer->peer, rendezvous->peer_id, transfer->moved);
         vb_rendezvous_cma_count(rendezvous, transfer->moved);

@@ -151,17 +151,19 @@ void vb_rendezvous_on_cts(struct vb_peer *peer, const struct vb_packet *packet)
     struct vb_rendezvous *rendezvous = vb_rendezvous_find(peer, packet->header.context);
     struct vb_endpoint *endpoint = peer->endpoint;
 
-    vb_assert(rendezvous->sending && !rendezvous->peer_id && cts->length <= rendezvous->transfer->length);
+    vb_assert(rendezvous->sending && cts->length <= rendezvous->transfer->length);
+    vb_assert(!rendezvous->peer_id || (cts->protocol == VB_RENDEZVOUS_COPY && !cts->has_claims));
     vb_assert(cts->protocol == VB_RENDEZVOUS_COPY || cts->protocol == rendezvous->protocol);
     rendezvous->transfer->state = VB_TRANSFER_MOVING;
     rendezvous->peer_id = packet->header.label;
     rendezvous->length = rendezvous->uncopied = cts->length;
     rendezvous->protocol = cts->protocol;
+    rendezvous->claims.counter = NULL;
     if (cts->has_claims)
         rendezvous->claims = (struct vb_claims){
             endpoint->transport->cma->counters(endpoint, true) + cts->counter, cts->claims_end};
     if (cts->protocol == VB_RENDEZVOUS_COPY)
-        vb_rendezvous_copy_send(rendezvous);
+        vb_rendezvous_copy_send(rendezvous, cts);
     else if (cts->protocol == VB_RENDEZVOUS_CMA)
         vb_rendezvous_cma_send(rendezvous, cts);
     else
@@ -171,9 +173,15 @@ void vb_rendezvous_on_cts(struct vb_peer *peer, const struct vb_packet *packet)
 /* Unless the two sides share a CMA copy, a FIN comes from the receiver and ends the send. */
 void vb_rendezvous_on_fin(struct vb_peer *peer, const struct vb_packet *packet)
 {
+    if (vb_id_is_retired(&peer->worker->ids, packet->header.context)) /* by vb_rendezvous_copy_rest */
+        return;
     struct vb_rendezvous *rendezvous = vb_rendezvous_find(peer, packet->header.context);
     size_t copied = packet->header.label;
 
+    if (packet->header.label == VB_FIN_DENIED) {
+        vb_rendezvous_copy_rest(rendezvous);
+        return;
+    }
     if (rendezvous->protocol == VB_RENDEZVOUS_CMA && rendezvous->peer_id) {
         vb_rendezvous_cma_count(rendezvous, copied);
         return;

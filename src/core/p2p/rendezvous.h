@@ -28,6 +28,7 @@ struct vb_cts {
         struct {
             uint64_t address, claims_end;
         };
+        uint64_t offset; /* where DATA begins */
     };
 };
 
@@ -98,10 +99,17 @@ static inline void vb_rendezvous_post_fin(struct vb_peer *peer, uint64_t peer_id
     vb_packet_post(peer, (struct vb_header){peer_id, copied}, VB_PACKET_FIN, NULL, 0);
 }
 
+/* In a FIN from the sender, in place of the bytes: the kernel has denied it a chunk that it had claimed. */
+#define VB_FIN_DENIED UINT64_MAX
+
 /* `propose` says whether the sender is ready for the protocol, and has then set `protocol`. `receive` follows
  * the match, and returns false if the receiver cannot take that protocol. `send` follows the CTS. */
 void vb_rendezvous_copy_receive(struct vb_rendezvous *rendezvous, const struct vb_rts *rts);
-void vb_rendezvous_copy_send(struct vb_rendezvous *rendezvous);
+void vb_rendezvous_copy_send(struct vb_rendezvous *rendezvous, const struct vb_cts *cts);
+
+/* The receiver's answer to a CMA copy that has failed, on either side. Unless the peer has failed with it,
+ * the rest of the message comes as DATA. */
+void vb_rendezvous_copy_rest(struct vb_rendezvous *rendezvous);
 
 bool vb_rendezvous_eager_propose(struct vb_rendezvous *rendezvous);
 bool vb_rendezvous_eager_send(struct vb_transfer *transfer, const struct vb_rts *rts);

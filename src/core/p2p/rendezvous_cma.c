@@ -77,7 +77,7 @@ static size_t claim_chunk(const struct vb_rendezvous *rendezvous, size_t written
                : rendezvous->length - written;
 }
 
-/* After a copy that fails, the rendezvous stays pending, and ends with the peer's other operations. */
+/* If the peer fails with a copy, the rendezvous stays pending, and ends with the peer's other operations. */
 void vb_rendezvous_cma_send(struct vb_rendezvous *rendezvous, const struct vb_cts *cts)
 {
     struct vb_peer *peer = rendezvous->transfer->peer;
@@ -88,8 +88,11 @@ void vb_rendezvous_cma_send(struct vb_rendezvous *rendezvous, const struct vb_ct
         size_t start = rendezvous->length - written - chunk;
 
         if (!peer->endpoint->transport->cma->copy(peer->endpoint, true, local + start, cts->address + start,
-                                                  chunk))
+                                                  chunk)) {
+            if (!peer->error)
+                vb_rendezvous_post_fin(peer, rendezvous->peer_id, VB_FIN_DENIED);
             return;
+        }
     }
     if (written) {
         vb_rendezvous_post_fin(peer, rendezvous->peer_id, written);

@@ -24,10 +24,13 @@ static bool push_data(struct vb_peer *peer, struct vb_outgoing *outgoing)
 
 static const struct vb_outgoing_ops data_ops = {.push = push_data};
 
-void vb_rendezvous_copy_send(struct vb_rendezvous *rendezvous)
+void vb_rendezvous_copy_send(struct vb_rendezvous *rendezvous, const struct vb_cts *cts)
 {
     struct vb_transfer *transfer = rendezvous->transfer;
 
+    if (rendezvous->is_queued) /* for an earlier CTS */
+        vb_backlog_remove(transfer->peer, &transfer->outgoing);
+    transfer->moved = cts->offset;
     if (rendezvous->claims.counter && !vb_claims_left(&rendezvous->claims))
         return;
     rendezvous->is_queued = true;
@@ -44,6 +47,25 @@ void vb_rendezvous_copy_receive(struct vb_rendezvous *rendezvous, const struct v
         vb_pull_rest(rendezvous);
     else
         vb_rendezvous_post_cts(rendezvous, &cts);
+}
+
+/* The sender is still there, since the bytes of the failed copy were claimed and nobody has reported them.
+ * What it has sent for an earlier CTS, DATA or a FIN, is dropped because the id is new. */
+void vb_rendezvous_copy_rest(struct vb_rendezvous *rendezvous)
+{
+    struct vb_peer *peer = rendezvous->transfer->peer;
+
+    if (peer->error)
+        return;
+    if (rendezvous->claims.counter) {
+        vb_claim(&rendezvous->claims, rendezvous->length);
+        vb_pull_stop(rendezvous);
+        rendezvous->claims.counter = NULL;
+    }
+    vb_id_retire(&peer->worker->ids, &rendezvous->id);
+    vb_id_issue(&peer->worker->ids, &rendezvous->id);
+    rendezvous->protocol = VB_RENDEZVOUS_COPY;
+    vb_rendezvous_post_cts(rendezvous, &(struct vb_cts){.offset = rendezvous->transfer->moved});
 }
 
 void vb_rendezvous_on_data(struct vb_peer *peer, const struct vb_packet *packet)

@@ -1,6 +1,7 @@
 /* The origin's side of RMA: starts reads, writes, updates and flushes, and completes the operations that
  * await a reply. */
 #include "base/assert.h"
+#include "core/rma/cma.h"
 #include "core/rma/protocol.h"
 
 bool vb_rma_is_direct(struct vb_peer *peer, const struct vb_rkey *key)
@@ -75,7 +76,6 @@ static struct vb_rma_op *op_of(struct vb_outgoing *outgoing)
 /* For an operation that no HCA carried, and that therefore has no immediate data to notify with. */
 static void end_copy(struct vb_rma_op *op)
 {
-    vb_backlog_remove(op->peer, &op->outgoing);
     if (op->notify)
         vb_packet_post(op->peer, (struct vb_header){op->region_id, 0}, VB_PACKET_RMA_NOTIFY, NULL, 0);
     vb_complete(&op->completion);
@@ -95,8 +95,25 @@ static bool push_write_requests(struct vb_peer *peer, struct vb_outgoing *outgoi
         op->moved += length;
         peer->worker->counters.pieces_sent++;
     }
+    vb_backlog_remove(peer, outgoing);
     end_copy(op);
     return true;
+}
+
+void vb_rma_fail_cma(struct vb_peer *peer)
+{
+    vb_peer_fail(peer,
+                 "a window relies on CMA, which is now denied. Since it was made, a rank has changed its "
+                 "user, become undumpable or installed a seccomp filter. Do that before MPI_Init, or set "
+                 "VERBENA_SHM_SINGLE_COPY=never");
+}
+
+static bool copy_by_cma(const struct vb_rma_op *op)
+{
+    struct vb_endpoint *endpoint = op->peer->endpoint;
+
+    return endpoint->transport->cma->copy(endpoint, op->action == VB_RDMA_WRITE, op->local,
+                                          op->rdma.remote.address, op->length);
 }
 
 /* A copy that fails stays in the backlog, and ends with the peer's other operations. */
@@ -104,10 +121,13 @@ static bool push_cma(struct vb_peer *peer, struct vb_outgoing *outgoing)
 {
     struct vb_rma_op *op = op_of(outgoing);
 
-    if (peer->error || vb_inject_again(peer->worker) ||
-        !peer->endpoint->transport->cma->copy(peer->endpoint, op->action == VB_RDMA_WRITE, op->local,
-                                              op->rdma.remote.address, op->length))
+    if (peer->error || vb_inject_again(peer->worker))
         return false;
+    if (!copy_by_cma(op)) {
+        vb_rma_fail_cma(peer);
+        return false;
+    }
+    vb_backlog_remove(peer, outgoing);
     end_copy(op);
     return true;
 }
@@ -159,7 +179,25 @@ static void submit(struct vb_rma_op *op, const struct vb_outgoing_ops *ops)
     vb_backlog_submit(op->peer, &op->outgoing);
 }
 
-/* Starts the operation by CMA or RDMA, unless the local memory cannot be registered. */
+/* Returns false if CMA is denied by now. Only an operation that has not waited in the backlog can still turn
+ * into requests, since those are counted in the order in which they are sent. */
+static bool start_cma(struct vb_rma_op *op)
+{
+    struct vb_peer *peer = op->peer;
+
+    if (!peer->error && vb_list_is_empty(&vb_peer_queues(peer)->backlog) && !vb_inject_again(peer->worker)) {
+        if (copy_by_cma(op)) {
+            end_copy(op);
+            return true;
+        }
+        if (!peer->error)
+            return false;
+    }
+    submit(op, &cma_ops);
+    return true;
+}
+
+/* Starts the operation by CMA or RDMA, unless CMA is denied or the local memory cannot be registered. */
 static bool start_direct(struct vb_rma_op *op, const struct vb_rkey *key)
 {
     const struct vb_endpoint *endpoint = op->peer->endpoint;
@@ -174,10 +212,8 @@ static bool start_direct(struct vb_rma_op *op, const struct vb_rkey *key)
                              .length = op->length,
                              .done = on_rdma_done};
     rdma->remote.address += op->offset;
-    if (endpoint->transport->cma) {
-        submit(op, &cma_ops);
-        return true;
-    }
+    if (endpoint->transport->cma)
+        return start_cma(op);
     if (!rdma->mr && op->length > endpoint->limits->unregistered_limit) {
         rdma->mr =
             endpoint->transport->rdma->register_memory(endpoint->interface->device, op->local, op->length,

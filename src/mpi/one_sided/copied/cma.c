@@ -5,7 +5,7 @@
 
 #include <sys/uio.h>
 
-#include "core/worker/failure.h"
+#include "core/rma/cma.h"
 
 enum {
     RUNS_MAX = 512,
@@ -47,20 +47,28 @@ static struct copier copier_for(const struct vb_win *win, const struct vb_target
 
     if (!is_in_reach(peer))
         vb_peer_fail(peer,
-                     "a rank of a window on one node is out of reach of cross-memory attach, though others "
-                     "are not; set VERBENA_SHM_SINGLE_COPY=never");
+                     "a rank of a window on one node is out of reach of CMA, though others are not or it "
+                     "was not earlier; set VERBENA_SHM_SINGLE_COPY=never");
     return (struct copier){.peer = peer,
                            .base = target->info.key.remote.address,
                            .may_read_gaps = win->flavor != MPI_WIN_FLAVOR_DYNAMIC,
                            .failed = peer->error != VB_OK};
 }
 
+static void give_up(struct copier *copier)
+{
+    copier->failed = true;
+    vb_rma_fail_cma(copier->peer);
+}
+
 static void copy(struct copier *copier, bool writing, void *local, uint64_t offset, size_t length)
 {
+    struct vb_endpoint *endpoint = copier->peer->endpoint;
+
     copier->peer->worker->counters.rma_copies++;
-    copier->failed =
-        copier->failed || !copier->peer->endpoint->transport->cma->copy(copier->peer->endpoint, writing,
-                                                                        local, copier->base + offset, length);
+    if (!copier->failed &&
+        !endpoint->transport->cma->copy(endpoint, writing, local, copier->base + offset, length))
+        give_up(copier);
 }
 
 static void read_as_span(struct copier *copier)
@@ -79,8 +87,9 @@ static void copy_collected(struct copier *copier)
         read_as_span(copier);
     } else if (copier->count > 0 && !copier->failed) {
         copier->peer->worker->counters.rma_copies++;
-        copier->failed = !copier->peer->endpoint->transport->cma->copy_runs(
-            copier->peer->endpoint, copier->writing, copier->local, scratch.runs, copier->count);
+        if (!copier->peer->endpoint->transport->cma->copy_runs(copier->peer->endpoint, copier->writing,
+                                                               copier->local, scratch.runs, copier->count))
+            give_up(copier);
     }
     copier->count = 0;
 }
