@@ -5,7 +5,7 @@
 #include "mpi/communicator/comm.h"
 
 /* Keeps the messages of different constructors apart. It is the step number in their key. */
-enum vb_purpose { VB_FOR_BOTH_SIDES, VB_FOR_DUPLICATE, VB_FOR_SUBGROUP, VB_FOR_LEADERS };
+enum vb_purpose { VB_FOR_BOTH_SIDES, VB_FOR_DUPLICATE, VB_FOR_SUBGROUP, VB_FOR_LEADERS, VB_FOR_REORDERING };
 
 struct vb_leader_exchange {
     struct vb_team *team;

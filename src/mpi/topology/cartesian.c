@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "mpi/bodies.h"
+#include "mpi/topology/reorder.h"
 #include "mpi/topology/topology.h"
 
 static vb_status measure(const struct vb_comm *comm, int ndims, const int *dims, int *size)
@@ -78,27 +79,33 @@ static void find_neighbors(struct vb_virtual_topology *grid, int rank)
 }
 
 vb_status vb_mpi_cart_create(struct vb_comm *comm_old, int ndims, const int *dims, const int *periods,
-                             VB_UNUSED int reorder, struct vb_comm **comm_cart)
+                             int reorder, struct vb_comm **comm_cart)
 {
-    int size = 0;
+    struct vb_virtual_topology *grid = NULL;
+    int size = 0, *order = NULL;
     vb_status status = measure(comm_old, ndims, dims, &size);
+    bool reorders = reorder;
 
-    if (status || comm_old->rank >= size)
-        return vb_comm_of_first_ranks(comm_old, size, NULL, status, comm_cart);
-    struct vb_virtual_topology *grid = new_grid(ndims, dims, periods, NULL);
+    status = vb_agree_to_reorder(comm_old, size, status, &reorders);
+    if (reorders && comm_old->rank < size)
+        status = vb_order_grid(comm_old, size, ndims, dims, periods, &order);
+    if (!status && comm_old->rank < size && !(grid = new_grid(ndims, dims, periods, NULL)))
+        status = VB_ERR_NO_MEMORY;
     if (grid)
-        find_neighbors(grid, comm_old->rank);
-    return vb_comm_of_first_ranks(comm_old, size, grid, grid ? VB_OK : VB_ERR_NO_MEMORY, comm_cart);
+        find_neighbors(grid, vb_order_own_rank(comm_old, size, order));
+    return vb_comm_of_first_ranks(comm_old, size, order, grid, NULL, status, comm_cart);
 }
 
-vb_status vb_mpi_cart_map(struct vb_comm *comm, int ndims, const int *dims, VB_UNUSED const int *periods,
-                          int *newrank)
+vb_status vb_mpi_cart_map(struct vb_comm *comm, int ndims, const int *dims, const int *periods, int *newrank)
 {
-    int size;
+    int size = 0, *order = NULL;
     vb_status status = measure(comm, ndims, dims, &size);
 
+    if (!status && comm->rank < size && vb_may_reorder(comm, size))
+        status = vb_order_grid(comm, size, ndims, dims, periods, &order);
     if (!status)
-        *newrank = comm->rank < size ? comm->rank : MPI_UNDEFINED;
+        *newrank = vb_order_own_rank(comm, size, order);
+    free(order);
     return status;
 }
 

@@ -4,6 +4,8 @@
 
 #include "mpi/bodies.h"
 #include "mpi/topology/edge_routing.h"
+#include "mpi/topology/graph_transfer.h"
+#include "mpi/topology/reorder.h"
 #include "mpi/topology/topology.h"
 
 static vb_status check_ranks(const struct vb_comm *comm, const int *ranks, int count, const char *name)
@@ -55,6 +57,61 @@ static struct vb_virtual_topology *new_graph(struct edge_list in, struct edge_li
     return graph;
 }
 
+static vb_status find_order(struct vb_comm *comm, const struct vb_virtual_topology *graph, int **order)
+{
+    struct vb_edge *edges;
+    int count;
+    vb_status status = vb_gather_edges(comm, graph, VB_REORDER_EDGES_MAX, &edges, &count);
+
+    if (edges)
+        status = vb_order_graph(comm, comm->size, edges, count, order);
+    free(edges);
+    return vb_order_bcast(comm, comm->size, status, order);
+}
+
+static struct vb_buffer lists_of(struct vb_virtual_topology *graph)
+{
+    size_t edges = (size_t)graph->neighbors.source_count + graph->neighbors.destination_count;
+
+    return vb_bytes(graph->storage, 2 * edges * sizeof *graph->storage);
+}
+
+/* Collective: each process gives its lists of neighbours to the one that gets its rank, as they are. */
+static vb_status move_lists(struct vb_comm *comm, const int *order, struct vb_virtual_topology **graph)
+{
+    int to = order[comm->rank], from = vb_order_own_rank(comm, comm->size, order);
+    struct vb_virtual_topology *given = *graph, *taken = NULL;
+    struct {
+        int sources, destinations, weighted;
+    } out = {given->neighbors.source_count, given->neighbors.destination_count, given->distributed.weighted},
+      in = {0};
+    vb_status status =
+        vb_topology_sendrecv(comm, vb_bytes(&out, sizeof out), to, vb_bytes(&in, sizeof in), from);
+
+    if (!status && !(taken = new_graph((struct edge_list){.count = in.sources},
+                                       (struct edge_list){.count = in.destinations}, in.weighted)))
+        status = VB_ERR_NO_MEMORY;
+    if (!(status = vb_comm_agree(comm, status, NULL)) && taken)
+        status = vb_topology_sendrecv(comm, lists_of(given), to, lists_of(taken), from);
+    vb_virtual_topology_release(given);
+    *graph = taken;
+    return status;
+}
+
+/* Collective. `graph` has the edges of this process's old rank, and is taken over. */
+static vb_status create(struct vb_comm *comm, struct vb_virtual_topology *graph, const struct vb_info *info,
+                        bool reorder, vb_status so_far, struct vb_comm **made)
+{
+    int *order = NULL;
+    vb_status status = vb_agree_to_reorder(comm, comm->size, so_far, &reorder);
+
+    if (reorder && graph)
+        status = find_order(comm, graph, &order);
+    if (order)
+        status = move_lists(comm, order, &graph);
+    return vb_comm_of_first_ranks(comm, comm->size, order, graph, info, status, made);
+}
+
 /* Stencil codes list MPI_PROC_NULL for a missing neighbour, and the neighbourhood collectives skip it. */
 static vb_status check_side(const struct vb_comm *comm, struct edge_list side, const char *ranks,
                             const char *weights)
@@ -68,8 +125,8 @@ static vb_status check_side(const struct vb_comm *comm, struct edge_list side, c
 
 vb_status vb_mpi_dist_graph_create_adjacent(struct vb_comm *comm_old, int indegree, const int *sources,
                                             const int *sourceweights, int outdegree, const int *destinations,
-                                            const int *destweights, struct vb_info *info,
-                                            VB_UNUSED int reorder, struct vb_comm **comm_dist_graph)
+                                            const int *destweights, struct vb_info *info, int reorder,
+                                            struct vb_comm **comm_dist_graph)
 {
     struct edge_list in = {indegree, sources, sourceweights}, out = {outdegree, destinations, destweights};
     struct vb_virtual_topology *graph = NULL;
@@ -83,7 +140,7 @@ vb_status vb_mpi_dist_graph_create_adjacent(struct vb_comm *comm_old, int indegr
         status = check_side(comm_old, out, "destinations", "destweights");
     if (!status && !(graph = new_graph(in, out, weighted)))
         status = VB_ERR_NO_MEMORY;
-    return vb_comm_with_topology(comm_old, comm_old->team.group, graph, info, status, comm_dist_graph);
+    return create(comm_old, graph, info, reorder, status, comm_dist_graph);
 }
 
 /* The edges as one rank gives them to MPI_Dist_graph_create. */
@@ -154,7 +211,7 @@ static struct vb_virtual_topology *assemble(const struct vb_half_edges *halves, 
 
 vb_status vb_mpi_dist_graph_create(struct vb_comm *comm_old, int n, const int *sources, const int *degrees,
                                    const int *destinations, const int *weights, struct vb_info *info,
-                                   VB_UNUSED int reorder, struct vb_comm **comm_dist_graph)
+                                   int reorder, struct vb_comm **comm_dist_graph)
 {
     if (vb_comm_require_intra(comm_old))
         return MPI_ERR_COMM;
@@ -171,7 +228,7 @@ vb_status vb_mpi_dist_graph_create(struct vb_comm *comm_old, int n, const int *s
     if (!status && !(graph = assemble(&halves, weights != MPI_UNWEIGHTED)))
         status = VB_ERR_NO_MEMORY;
     free(halves.list);
-    return vb_comm_with_topology(comm_old, comm_old->team.group, graph, info, status, comm_dist_graph);
+    return create(comm_old, graph, info, reorder, status, comm_dist_graph);
 }
 
 vb_status vb_mpi_dist_graph_neighbors_count(struct vb_comm *comm, int *indegree, int *outdegree,

@@ -1,5 +1,8 @@
 /* Graph topologies, of which every rank holds the whole. */
+#include <stdlib.h>
+
 #include "mpi/bodies.h"
+#include "mpi/topology/reorder.h"
 #include "mpi/topology/topology.h"
 
 static vb_status check_graph(const struct vb_comm *comm, int nnodes, const int *index, const int *edges)
@@ -27,28 +30,68 @@ static struct vb_neighbors neighbors_of(const struct vb_virtual_topology *graph,
     return (struct vb_neighbors){count, count, graph->graph.edges + start, graph->graph.edges + start};
 }
 
-vb_status vb_mpi_graph_create(struct vb_comm *comm_old, int nnodes, const int *index, const int *edges,
-                              VB_UNUSED int reorder, struct vb_comm **comm_graph)
+static vb_status find_order(const struct vb_comm *comm, int nnodes, const int *index, const int *edges,
+                            int **order)
 {
-    vb_status status = check_graph(comm_old, nnodes, index, edges);
+    int count = index[nnodes - 1];
 
-    if (status || comm_old->rank >= nnodes)
-        return vb_comm_of_first_ranks(comm_old, nnodes, NULL, status, comm_graph);
+    if (count == 0 || count > VB_REORDER_EDGES_MAX)
+        return VB_OK;
+    struct vb_edge *list = malloc(count * sizeof *list);
+    if (!list)
+        return vb_fail_no_memory("the edges of a graph");
+    for (int from = 0, edge = 0; from < nnodes; from++)
+        for (; edge < index[from]; edge++)
+            list[edge] = (struct vb_edge){from, edges[edge], 1};
+    vb_status status = vb_order_graph(comm, nnodes, list, count, order);
+    free(list);
+    return status;
+}
+
+static struct vb_virtual_topology *new_graph(int nnodes, const int *index, const int *edges, int rank)
+{
     struct vb_virtual_topology *graph =
         vb_virtual_topology_new(MPI_GRAPH, (size_t)nnodes + index[nnodes - 1]);
-    if (graph) {
-        int *storage = graph->storage;
-        graph->graph.ends = vb_virtual_topology_take_array(&storage, index, nnodes);
-        graph->graph.edges = vb_virtual_topology_take_array(&storage, edges, index[nnodes - 1]);
-        graph->neighbors = neighbors_of(graph, comm_old->rank);
-    }
-    return vb_comm_of_first_ranks(comm_old, nnodes, graph, graph ? VB_OK : VB_ERR_NO_MEMORY, comm_graph);
+
+    if (!graph)
+        return NULL;
+    int *storage = graph->storage;
+    graph->graph.ends = vb_virtual_topology_take_array(&storage, index, nnodes);
+    graph->graph.edges = vb_virtual_topology_take_array(&storage, edges, index[nnodes - 1]);
+    graph->neighbors = neighbors_of(graph, rank);
+    return graph;
+}
+
+/* Every rank could find the order, but that takes many times the memory of the graph. */
+vb_status vb_mpi_graph_create(struct vb_comm *comm_old, int nnodes, const int *index, const int *edges,
+                              int reorder, struct vb_comm **comm_graph)
+{
+    struct vb_virtual_topology *graph = NULL;
+    int *order = NULL;
+    bool reorders = reorder;
+    vb_status status =
+        vb_agree_to_reorder(comm_old, nnodes, check_graph(comm_old, nnodes, index, edges), &reorders);
+
+    if (reorders && comm_old->rank == 0)
+        status = find_order(comm_old, nnodes, index, edges, &order);
+    if (reorders)
+        status = vb_order_bcast(comm_old, nnodes, status, &order);
+    if (!status && comm_old->rank < nnodes &&
+        !(graph = new_graph(nnodes, index, edges, vb_order_own_rank(comm_old, nnodes, order))))
+        status = VB_ERR_NO_MEMORY;
+    return vb_comm_of_first_ranks(comm_old, nnodes, order, graph, NULL, status, comm_graph);
 }
 
 vb_status vb_mpi_graph_map(struct vb_comm *comm, int nnodes, const int *index, const int *edges, int *newrank)
 {
-    *newrank = comm->rank < nnodes ? comm->rank : MPI_UNDEFINED;
-    return check_graph(comm, nnodes, index, edges);
+    int *order = NULL;
+    vb_status status = check_graph(comm, nnodes, index, edges);
+
+    if (!status && comm->rank < nnodes && vb_may_reorder(comm, nnodes))
+        status = find_order(comm, nnodes, index, edges, &order);
+    *newrank = vb_order_own_rank(comm, nnodes, order);
+    free(order);
+    return status;
 }
 
 vb_status vb_mpi_graphdims_get(struct vb_comm *comm, int *nnodes, int *nedges)

@@ -1,9 +1,11 @@
-/* Makes a communicator that carries a virtual topology. Ranks keep their order, whatever `reorder` allows. */
+/* Makes a communicator that carries a virtual topology. */
 #include "mpi/topology/topology.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "mpi/bodies.h"
+#include "mpi/topology/reorder.h"
 
 vb_status vb_comm_with_topology(struct vb_comm *comm, struct vb_group *group,
                                 struct vb_virtual_topology *topology, const struct vb_info *info,
@@ -23,15 +25,19 @@ vb_status vb_comm_with_topology(struct vb_comm *comm, struct vb_group *group,
     return vb_comm_agree_on_context(comm, status, made);
 }
 
-vb_status vb_comm_of_first_ranks(struct vb_comm *comm, int size, struct vb_virtual_topology *topology,
+vb_status vb_comm_of_first_ranks(struct vb_comm *comm, int size, int *order,
+                                 struct vb_virtual_topology *topology, const struct vb_info *info,
                                  vb_status so_far, struct vb_comm **made)
 {
     struct vb_group *group = NULL;
     vb_status status = so_far;
 
-    if (topology && size < comm->size)
+    if (topology && !status && order)
+        status = vb_order_apply(comm, size, order, &group);
+    else if (topology && !status && size < comm->size)
         status = vb_group_slice(comm->team.group, 0, 1, size, &group);
-    status = vb_comm_with_topology(comm, group ? group : comm->team.group, topology, NULL, status, made);
+    free(order);
+    status = vb_comm_with_topology(comm, group ? group : comm->team.group, topology, info, status, made);
     vb_group_release(group);
     return status;
 }

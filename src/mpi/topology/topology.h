@@ -9,8 +9,9 @@ vb_status vb_comm_with_topology(struct vb_comm *comm, struct vb_group *group,
                                 struct vb_virtual_topology *topology, const struct vb_info *info,
                                 vb_status so_far, struct vb_comm **made);
 
-/* The same for the first `size` ranks. A rank that has failed has no topology. */
-vb_status vb_comm_of_first_ranks(struct vb_comm *comm, int size, struct vb_virtual_topology *topology,
+/* The same for the first `size` ranks, in an order (see reorder.h) that it takes over too. */
+vb_status vb_comm_of_first_ranks(struct vb_comm *comm, int size, int *order,
+                                 struct vb_virtual_topology *topology, const struct vb_info *info,
                                  vb_status so_far, struct vb_comm **made);
 
 /* Refuses a NULL array that should hold something. */
