@@ -88,6 +88,7 @@ void draw_settings(uint64_t seed)
 
     if (one_in(&shared, 4))
         return;
+    setenv("VERBENA_REORDER", "yes", false); /* few jobs would meet a renumbering if it were drawn too */
     draw_each(&shared, of_the_job, LENGTH(of_the_job), rank);
     draw_each(&own, of_each_rank, LENGTH(of_each_rank), rank);
     draw_late_start(&own);

@@ -116,6 +116,10 @@ void replace_a_team(struct thread *thread, struct random common);
 /* Drops the operation's team early, while its requests are still pending. */
 void leave_team(struct operation *operation);
 
+/* topologies.c */
+
+MPI_Comm make_topology(struct thread *thread, const struct team *parent, struct random *common);
+
 /* requests.c */
 
 /* Completes the requests by one of the ways to wait or test. `statuses` may be MPI_STATUSES_IGNORE. */

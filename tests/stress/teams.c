@@ -75,9 +75,8 @@ static MPI_Comm make_by_merging(const struct team *parent)
     return made;
 }
 
-static MPI_Comm make(const struct team *parent, struct random *common, int tag)
+static MPI_Comm make(struct thread *thread, const struct team *parent, struct random *common)
 {
-    int before = (parent->rank + parent->size - 1) % parent->size, after = (parent->rank + 1) % parent->size;
     MPI_Request request;
     MPI_Comm made;
 
@@ -93,19 +92,15 @@ static MPI_Comm make(const struct team *parent, struct random *common, int tag)
         MPI_Comm_split_type(parent->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &made);
         return made;
     case 3:
-        MPI_Cart_create(parent->comm, 1, &parent->size, (int[]){true}, true, &made);
-        return made;
     case 4:
-        MPI_Dist_graph_create_adjacent(parent->comm, 1, &before, (int[]){1}, 1, &after, (int[]){1},
-                                       MPI_INFO_NULL, false, &made);
-        return made;
+        return make_topology(thread, parent, common);
     case 5:
         return parent->size > 1 ? make_by_merging(parent) : MPI_COMM_NULL;
     case 6:
     case 7:
         return make_ranges(parent, common);
     default:
-        return make_subset(parent, common, tag);
+        return make_subset(parent, common, thread->index);
     }
 }
 
@@ -113,7 +108,7 @@ void replace_a_team(struct thread *thread, struct random common)
 {
     struct team **place = &thread->teams[random_between(&common, 1, TEAMS - 1)];
     const struct team *parent = one_in(&common, 4) ? PICK(&common, thread->teams) : thread->teams[0];
-    struct team *made = parent ? team_new(make(parent, &common, thread->index)) : NULL;
+    struct team *made = parent ? team_new(make(thread, parent, &common)) : NULL;
 
     team_release(*place);
     *place = made;
