@@ -38,6 +38,14 @@ def test_one_warning_names_the_library_and_the_remedy(tree, tmp_path, name, wrap
         assert job.finish(input="").stderr == ""
 
 
+def test_julia_is_told_of_its_preferences_and_not_of_abi(tree, tmp_path):
+    paths = [library(tree, tmp_path, name) for name in ("libjulia.so.1.12.5", "libmpi.so.12")]
+    with tree.start("mpirun", "-n", 1, *UNTIL_END_OF_INPUT, *paths, stdin=subprocess.PIPE) as job:
+        warning = read_line(job.process.stderr)
+        assert "MPIPreferences.use_system_binary" in warning and "--abi mpich" not in warning
+        assert job.finish(input="").stderr == ""
+
+
 def test_each_program_is_watched(tree, tmp_path):
     path = library(tree, tmp_path, "libmpi.so.40")
     with tree.start("mpirun", "--stdin", 2, "-n", 2, "true", ":", "-n", 2, *UNTIL_END_OF_INPUT, path,

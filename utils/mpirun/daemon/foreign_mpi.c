@@ -28,7 +28,7 @@ struct sampler {
     uint32_t job_id, local_rank;
     pid_t pid;
     uint64_t started_at;
-    bool has_verbena;
+    bool has_verbena, has_julia;
     char *foreign_path;
 };
 
@@ -68,6 +68,8 @@ static void read_maps(struct sampler *sampler, pid_t pid)
         if (path && starts_with_any(basename(path), c_libraries, vb_length_of(c_libraries)) &&
             strstr(line, " r-xp "))
             classify_library(sampler, pid, path);
+        if (path && starts_with(basename(path), "libjulia.so."))
+            sampler->has_julia = true;
     }
     free(line);
     fclose(maps);
@@ -108,14 +110,25 @@ static void sample(struct task *task)
     strings_free(&pids);
 }
 
-static void warn(const struct local_process *process, const char *path)
+/* --abi does not serve Julia. MPI.jl opens its MPI by path and reads constants such as MPI_UNWEIGHTED from
+ * that file, so a preloaded library would be called with another's constants. */
+static char *remedy_for(const struct sampler *sampler)
+{
+    const char *library = basename(sampler->foreign_path), *abi = linkage_abi_name(library);
+
+    if (sampler->has_julia)
+        return copy_string("name its library in MPIPreferences.use_system_binary, as docs/python.md shows");
+    if (abi)
+        return format_string("add --abi %s", abi);
+    return copy_string(starts_with(library, "libmpi_abi.") ? "put Verbena's libmpi_abi.so.1 in LD_PRELOAD"
+                                                           : "rebuild what loads it with Verbena's mpicc");
+}
+
+static void warn(const struct local_process *process, const struct sampler *sampler)
 {
     const struct job_spec *spec = &process->job->spec;
-    const char *abi = linkage_abi_name(basename(path));
-    char *remedy = abi ? format_string("add --abi %s", abi)
-                   : starts_with(basename(path), "libmpi_abi.")
-                       ? copy_string("put Verbena's libmpi_abi.so.1 in LD_PRELOAD")
-                       : copy_string("rebuild what loads it with Verbena's mpicc");
+    const char *path = sampler->foreign_path;
+    char *remedy = remedy_for(sampler);
 
     tree_notify_user(format_string(
         "warning: rank %u on %s (%s) has loaded %s, which is another MPI, so the ranks may fail or each run "
@@ -143,7 +156,7 @@ static void on_sampled(struct task *task)
         return;
     }
     if (process && sampler->foreign_path && !sampler->has_verbena)
-        warn(process, sampler->foreign_path);
+        warn(process, sampler);
     free(sampler->foreign_path);
     free(sampler);
 }
