@@ -1,13 +1,19 @@
 libverbena_la_SOURCES += \
 	src/coll/call.c src/coll/call.h \
+	src/coll/forwarding.c src/coll/forwarding.h \
 	src/coll/request.c src/coll/request.h \
 	src/coll/team.c src/coll/team.h \
 	src/coll/algorithms/algorithms.h \
 	src/coll/algorithms/alltoall.c \
+	src/coll/algorithms/circulant.c src/coll/algorithms/circulant.h \
+	src/coll/algorithms/circulant_flow.c \
+	src/coll/algorithms/circulant_schedule.c \
 	src/coll/algorithms/doubling.c \
 	src/coll/algorithms/exchange.h \
 	src/coll/algorithms/gather.c \
 	src/coll/algorithms/intercomm.c \
+	src/coll/algorithms/multileader.c \
+	src/coll/algorithms/node_aware.c \
 	src/coll/algorithms/reduction.c \
 	src/coll/algorithms/ring.c \
 	src/coll/algorithms/rooted.c \
@@ -38,6 +44,7 @@ libverbena_la_SOURCES += \
 	src/coll/select/catalogue.c src/coll/select/catalogue.h \
 	src/coll/select/choice_cache.c src/coll/select/choice_cache.h \
 	src/coll/select/cost.h \
+	src/coll/select/cost_of_circulants.c \
 	src/coll/select/cost_of_exchanges.c \
 	src/coll/select/cost_of_round.h \
 	src/coll/select/cost_of_trees.c \

@@ -2,10 +2,12 @@
 #include "coll/call.h"
 
 #include "coll/check/check.h"
+#include "coll/forwarding.h"
 #include "coll/request.h"
 
 enum {
     STACK_BUFFERS = 64,
+    DIRECT_CALLS_MAX = 31,
     INTERCOMM_SEGMENT_SIZE = 32 * VB_KIB,
 };
 
@@ -35,14 +37,16 @@ VB_INLINE void write_plan(struct vb_planner *planner, const struct vb_team *team
             vb_report_intercomm(&call->arguments, team->group->size, team->remote->size);
         return;
     }
-    if (call->blocks && !call->blocks->offsets && !call->arguments.bytes &&
-        !(vb_settings.report & VB_REPORT_COLL)) {
-        vb_sole_algorithm(call->arguments.collective)(planner);
+    bool reports = vb_settings.report & VB_REPORT_COLL && cache->rank == 0;
+    if (call->blocks && !call->blocks->offsets &&
+        (!call->arguments.bytes || vb_collective_can_forward(call->arguments.collective))) {
+        if (vb_unlikely(reports) && !call->arguments.bytes)
+            vb_select(vb_team_tuning(team), &call->arguments, &cache->rank_map, &cache->choices, true);
+        vb_sole_algorithm (&call->arguments)(planner);
         return;
     }
     struct vb_choice choice =
-        vb_select(vb_team_tuning(team), &call->arguments, &cache->rank_map, &cache->choices,
-                  vb_settings.report & VB_REPORT_COLL && cache->rank == 0);
+        vb_select(vb_team_tuning(team), &call->arguments, &cache->rank_map, &cache->choices, reports);
     planner->parameters = choice.parameters;
     choice.algorithm->plan(planner);
 }
@@ -154,10 +158,12 @@ static vb_status run(struct vb_coll_context *context, const struct vb_plan *plan
     return status;
 }
 
-/* For an irregular call, or one on an intercommunicator, whose plan is not cached. */
+/* For an irregular call, or one on an intercommunicator, whose plan is not cached. `forced_up_to` is as
+ * for vb_coll_request_new. */
 VB_INLINE vb_status call_uncached(const struct vb_team *team, struct vb_coll_context *context,
                                   const struct vb_coll_call *call, enum vb_coll_mode mode,
-                                  struct vb_object *owner, struct vb_request **request)
+                                  const size_t *forced_up_to, struct vb_object *owner,
+                                  struct vb_request **request)
 {
     struct vb_planner planner;
     struct vb_coll_call failed;
@@ -173,9 +179,64 @@ VB_INLINE vb_status call_uncached(const struct vb_team *team, struct vb_coll_con
         status = run(context, &planner.plan, call);
     else
         status = vb_coll_request_new(team, context, vb_cached_plan_new(&planner, vb_team_tuning(team)), call,
-                                     mode, owner, request);
+                                     mode, forced_up_to, owner, request);
     vb_planner_destroy(&planner);
     return status;
+}
+
+/* A quick test, which spares most calls on one node the selection. VERBENA_CHECK needs every block's own
+ * message. */
+VB_INLINE bool may_forward(const struct vb_team *team, const struct vb_coll_call *call)
+{
+    return vb_collective_can_forward(call->arguments.collective) && !team->remote && !vb_settings.check &&
+           (vb_plan_cache_of(team->group)->rank_map.nodes > 1 || vb_team_tuning(team)->rules.count ||
+            vb_file_rules.count);
+}
+
+static vb_status decide_forwarding_now(const struct vb_coll_context *context, struct vb_coll_call *call,
+                                       size_t forced_up_to)
+{
+    struct vb_forwarding forwarding;
+    vb_status status = vb_forwarding_start(&forwarding, context, call, forced_up_to, NULL);
+
+    if (status == VB_OK) {
+        vb_wait(context->worker, &forwarding.completion);
+        status = vb_execution_outcome(forwarding.execution);
+    }
+    if (status == VB_OK)
+        vb_forwarding_decide(&forwarding, &call->arguments);
+    vb_forwarding_destroy(&forwarding);
+    return status;
+}
+
+/* The allreduce would double the time of a sparse exchange. So each time that its answer is no, the blocking
+ * calls go twice as long without it. Only they get their answers in the same order at all ranks. */
+static VB_NOINLINE vb_status call_alltoallv(struct vb_team *team, struct vb_coll_context *context,
+                                            const struct vb_coll_call *call, enum vb_coll_mode mode,
+                                            struct vb_object *owner, struct vb_request **request)
+{
+    struct vb_plan_cache *cache = vb_plan_cache_of(team->group);
+    const struct vb_tuning *tuning = vb_team_tuning(team);
+    struct vb_choice choice = vb_select(tuning, &call->arguments, &cache->rank_map, &cache->choices,
+                                        vb_settings.report & VB_REPORT_COLL && cache->rank == 0);
+    size_t forced_up_to = vb_rule_reach(tuning, &call->arguments, &cache->rank_map);
+    bool asks = choice.algorithm->plan == vb_alltoall_node_aware;
+    bool backs_off = asks && mode == VB_COLL_BLOCKING && !forced_up_to;
+    struct vb_coll_call decided = *call;
+
+    if (backs_off && team->direct_calls_left) {
+        team->direct_calls_left--;
+    } else if (asks && mode != VB_COLL_NONBLOCKING) {
+        vb_status status = decide_forwarding_now(context, &decided, forced_up_to);
+
+        if (status != VB_OK)
+            return status;
+        if (backs_off)
+            team->direct_calls_left = team->direct_calls =
+                decided.arguments.bytes ? 0 : (uint8_t)vb_min(2 * team->direct_calls + 1, DIRECT_CALLS_MAX);
+    }
+    return call_uncached(team, context, &decided, mode,
+                         asks && mode == VB_COLL_NONBLOCKING ? &forced_up_to : NULL, owner, request);
 }
 
 static vb_status dispatch(struct vb_team *team, const struct vb_coll_call *call, enum vb_coll_mode mode,
@@ -188,11 +249,13 @@ static vb_status dispatch(struct vb_team *team, const struct vb_coll_call *call,
     if (vb_unlikely(vb_settings.check) && mode != VB_COLL_NONBLOCKING &&
         (status = vb_coll_check_now(&context, vb_team_tuning(team)->digest, call, mode)) != VB_OK)
         return status;
+    if (call->blocks && vb_unlikely(may_forward(team, call)))
+        return call_alltoallv(team, &context, call, mode, owner, request);
     if (call->blocks || team->remote)
-        return call_uncached(team, &context, call, mode, owner, request);
+        return call_uncached(team, &context, call, mode, NULL, owner, request);
     struct vb_cached_plan *cached = regular_plan(team, call);
     if (mode != VB_COLL_BLOCKING)
-        return vb_coll_request_new(team, &context, cached, call, mode, owner, request);
+        return vb_coll_request_new(team, &context, cached, call, mode, NULL, owner, request);
     status = run(&context, &cached->plan, call);
     vb_cached_plan_release(cached);
     return status;

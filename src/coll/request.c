@@ -1,20 +1,25 @@
 /* Ties an execution to a request, and holds references to everything that the execution borrows. */
 #include "coll/request.h"
 
+#include "base/message.h"
 #include "base/settings.h"
 #include "coll/call.h"
 #include "coll/check/check.h"
 #include "coll/exec/persistent_rdma.h"
 #include "coll/exec/scratch.h"
 #include "coll/exec/send_copy.h"
+#include "coll/forwarding.h"
 
 struct request_state {
     struct vb_execution *execution;
     struct vb_cached_plan *plan;
     struct vb_request *request;
-    struct vb_coll_error error; /* an error in the call's own arguments, with which each start begins */
-    bool is_checked;
-    struct vb_coll_check check;
+    struct vb_coll_error error;   /* an error in the call's own arguments, with which each start begins */
+    bool is_checked, may_forward; /* at most one of them */
+    union {
+        struct vb_coll_check check;
+        struct vb_forwarding forwarding;
+    };
     _Alignas(VB_CACHE_LINE) char send_copy[];
 };
 
@@ -49,6 +54,8 @@ static vb_status destroy(struct vb_request *request)
         vb_persistent_rdma_detach(state->execution);
     if (state->is_checked)
         vb_coll_check_destroy(&state->check);
+    if (state->may_forward)
+        vb_forwarding_destroy(&state->forwarding);
     for_each_borrowed(state, vb_object_release);
     vb_execution_free(state->execution);
     vb_cached_plan_release(state->plan);
@@ -88,8 +95,50 @@ static void on_checked(struct vb_completion *completion)
     }
 }
 
+/* The new execution takes over the old one's buffers, and with them the references to their types. The other
+ * ranks are committed to this plan and would hang without it, so a lack of memory is fatal. */
+static void replace_with_node_aware(struct request_state *state, const struct vb_coll_arguments *arguments)
+{
+    struct vb_execution *direct = state->execution;
+    const struct vb_plan_cache *cache = state->forwarding.cache;
+    struct vb_coll_blocks blocks = {direct->buffers + VB_BLOCKS,
+                                    arguments->in_place ? 0 : cache->rank_map.size,
+                                    .received = cache->rank_map.size};
+    struct vb_coll_call call = {*arguments, direct->buffers[VB_INPUT], direct->buffers[VB_OUTPUT],
+                                .blocks = &blocks};
+    struct vb_planner planner;
+
+    vb_planner_init(&planner, arguments, &cache->rank_map, cache->rank);
+    planner.blocks = &blocks;
+    vb_alltoall_node_aware(&planner);
+    vb_cached_plan_release(state->plan);
+    state->plan = vb_cached_plan_new(&planner, &vb_job_tuning);
+    vb_planner_destroy(&planner);
+    state->execution = vb_execution_new(&direct->context, &state->plan->plan, &call, NULL);
+    if (!state->execution)
+        vb_fatal("%s", vb_failure_text());
+    vb_execution_free(direct);
+}
+
+static void on_block_sizes(struct vb_completion *completion)
+{
+    struct request_state *state = vb_container_of(completion, struct request_state, forwarding.completion);
+    struct vb_coll_arguments arguments = state->plan->arguments;
+
+    if (completion->error != VB_OK) {
+        state->execution->error = state->forwarding.execution->error;
+        state->request->completion.error = completion->error;
+        vb_complete(&state->request->completion);
+        return;
+    }
+    if (vb_forwarding_decide(&state->forwarding, &arguments))
+        replace_with_node_aware(state, &arguments);
+    vb_execution_start(state->execution, &state->request->completion, 0, false);
+}
+
 static vb_status begin(struct request_state *state, const struct vb_team *team,
-                       const struct vb_coll_call *call, enum vb_coll_mode mode, uint32_t first)
+                       const struct vb_coll_call *call, enum vb_coll_mode mode, const size_t *forced_up_to,
+                       uint32_t first)
 {
     struct vb_execution *execution = state->execution;
 
@@ -101,6 +150,11 @@ static vb_status begin(struct request_state *state, const struct vb_team *team,
         state->is_checked = true;
         return vb_coll_check_start(&state->check, &execution->context, vb_team_tuning(team)->digest, call,
                                    mode, on_checked);
+    }
+    if (vb_unlikely(forced_up_to)) {
+        state->may_forward = true;
+        return vb_forwarding_start(&state->forwarding, &execution->context, call, *forced_up_to,
+                                   on_block_sizes);
     }
     vb_execution_start(execution, &state->request->completion, first, true);
     return VB_OK;
@@ -125,7 +179,8 @@ VB_INLINE uint32_t send_ahead(struct vb_coll_context context, const struct vb_pl
 
 vb_status vb_coll_request_new(const struct vb_team *team, const struct vb_coll_context *context,
                               struct vb_cached_plan *plan, const struct vb_coll_call *call,
-                              enum vb_coll_mode mode, struct vb_object *owner, struct vb_request **request)
+                              enum vb_coll_mode mode, const size_t *forced_up_to, struct vb_object *owner,
+                              struct vb_request **request)
 {
     uint32_t sent = mode == VB_COLL_NONBLOCKING ? send_ahead(*context, &plan->plan, call) : 0;
     size_t copy_size = mode == VB_COLL_NONBLOCKING ? vb_send_copy_size(call, context) : 0;
@@ -147,12 +202,12 @@ vb_status vb_coll_request_new(const struct vb_team *team, const struct vb_coll_c
     state->plan = plan;
     state->request = made;
     state->error = execution->error;
-    state->is_checked = false;
+    state->is_checked = state->may_forward = false;
     if (copy_size)
         vb_send_copy_make(execution, call, state->send_copy);
     for_each_borrowed(state, vb_object_retain);
     made->state = state;
-    vb_status status = begin(state, team, call, mode, sent);
+    vb_status status = begin(state, team, call, mode, forced_up_to, sent);
     if (status != VB_OK) {
         vb_request_free(made);
         return status;

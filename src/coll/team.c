@@ -74,8 +74,8 @@ const struct vb_domains *vb_team_nodes(const struct vb_team *team)
  * context id and a sequence number apart from the collectives that both sides run together. */
 static VB_NOINLINE vb_status within_one_side(struct vb_team *team, struct vb_coll_call call)
 {
-    struct vb_team side = {team->group,           NULL, team->context + VB_CONTEXT_ONE_SIDE,
-                           team->side_sequence++, 0,    NULL};
+    struct vb_team side = {team->group, NULL, team->context + VB_CONTEXT_ONE_SIDE, team->side_sequence++,
+                           .tuning = NULL};
 
     return vb_coll_call_in_general(&side, &call, VB_COLL_BLOCKING, NULL, NULL);
 }

@@ -15,6 +15,8 @@ struct vb_team {
     uint64_t sequence;
     uint64_t side_sequence;   /* of the collectives within one side of an intercommunicator */
     struct vb_tuning *tuning; /* NULL unless hints have changed the job's */
+    /* How many blocking alltoallvs still go direct without asking, and how many did after the last asking. */
+    uint8_t direct_calls_left, direct_calls;
 };
 
 /* Reads the settings and the tuning file. Called each time before the engine starts. */

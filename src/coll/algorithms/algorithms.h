@@ -10,6 +10,7 @@ typedef void vb_algorithm_function(struct vb_planner *planner);
 vb_algorithm_function vb_rooted_knomial, vb_rooted_chain, vb_rooted_binary_tree;
 vb_algorithm_function vb_rooted_hierarchical, vb_rooted_hierarchical_chain,
     vb_rooted_hierarchical_binary_tree;
+vb_algorithm_function vb_rooted_circulant, vb_rooted_hierarchical_circulant;
 vb_algorithm_function vb_bcast_scatter_allgather, vb_bcast_scatter_ring;
 vb_algorithm_function vb_reduce_rabenseifner, vb_reduce_hierarchical_rabenseifner;
 
@@ -20,15 +21,23 @@ vb_algorithm_function vb_allreduce_knomial, vb_allreduce_doubling, vb_allreduce_
 vb_algorithm_function vb_allreduce_hierarchical, vb_allreduce_hierarchical_rabenseifner;
 vb_algorithm_function vb_allreduce_hierarchical_ring;
 vb_algorithm_function vb_reduce_scatter_knomial, vb_reduce_scatter_halving, vb_reduce_scatter_ring;
+vb_algorithm_function vb_allreduce_circulant, vb_reduce_scatter_circulant;
 vb_algorithm_function vb_scan_doubling, vb_scan_chain;
+
+/* multileader.c */
+vb_algorithm_function vb_allreduce_multileader, vb_reduce_scatter_multileader;
 
 /* gather.c */
 vb_algorithm_function vb_gather_linear, vb_gather_knomial, vb_gather_hierarchical;
 vb_algorithm_function vb_scatter_linear; /* the trees above also scatter */
-vb_algorithm_function vb_allgather_ring, vb_allgather_bruck, vb_allgather_hierarchical;
+vb_algorithm_function vb_allgather_ring, vb_allgather_bruck, vb_allgather_circulant,
+    vb_allgather_hierarchical;
 
 /* alltoall.c */
 vb_algorithm_function vb_alltoall_pairwise, vb_alltoall_bruck, vb_neighbor_direct;
+
+/* node_aware.c */
+vb_algorithm_function vb_alltoall_node_aware;
 
 /* intercomm.c: every collective on an intercommunicator. */
 vb_algorithm_function vb_plan_intercomm;

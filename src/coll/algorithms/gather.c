@@ -1,5 +1,6 @@
 /* Gather, scatter and allgather. A rank's own block is its input, or in a scatter its output. */
 #include "coll/algorithms/algorithms.h"
+#include "coll/algorithms/circulant.h"
 #include "coll/algorithms/exchange.h"
 
 static const struct vb_location input = {.buffer_id = VB_INPUT}, output = {.buffer_id = VB_OUTPUT};
@@ -195,7 +196,7 @@ static void copy_to_blocks(struct vb_planner *planner, const struct vb_partition
     }
 }
 
-void vb_allgather_bruck(struct vb_planner *planner)
+static void allgather_by_doubling(struct vb_planner *planner, bool is_circulant)
 {
     struct vb_subgroup subgroup = vb_subgroup_of_ranks(planner, 0);
     struct vb_partition partition = vb_plan_partition_by_rank(planner);
@@ -204,8 +205,21 @@ void vb_allgather_bruck(struct vb_planner *planner)
     vb_plan_copy(planner, vb_location_after(all, vb_partition_offset(&partition, subgroup.me)), own,
                  vb_plan_received_block(planner, subgroup.me).length);
     vb_plan_end_round(planner);
-    vb_exchange_bruck(planner, &subgroup, &partition, all, VB_NO_RANK, planner->parameters.radix);
+    if (is_circulant)
+        vb_circulant_allgather(planner, &subgroup, &(struct vb_shares){&partition, 0, 1, planner->size}, all);
+    else
+        vb_exchange_bruck(planner, &subgroup, &partition, all, VB_NO_RANK, planner->parameters.radix);
     copy_to_blocks(planner, &partition, all);
+}
+
+void vb_allgather_bruck(struct vb_planner *planner)
+{
+    allgather_by_doubling(planner, false);
+}
+
+void vb_allgather_circulant(struct vb_planner *planner)
+{
+    allgather_by_doubling(planner, true);
 }
 
 void vb_allgather_hierarchical(struct vb_planner *planner)

@@ -1,5 +1,6 @@
 /* The barrier, and the reductions that give every rank a result. */
 #include "coll/algorithms/algorithms.h"
+#include "coll/algorithms/circulant.h"
 #include "coll/algorithms/exchange.h"
 
 static const struct vb_location output = {.buffer_id = VB_OUTPUT};
@@ -78,6 +79,18 @@ void vb_allreduce_ring(struct vb_planner *planner)
     by_ring(planner, &subgroup, vb_plan_input(planner));
 }
 
+void vb_allreduce_circulant(struct vb_planner *planner)
+{
+    struct vb_subgroup subgroup = vb_subgroup_sorted_by_node(planner, 0);
+    struct vb_partition partition =
+        vb_plan_partition_evenly(planner, planner->arguments.bytes, planner->size);
+    struct vb_shares shares = {&partition, 0, 1, planner->size};
+
+    vb_circulant_reduce_scatter(planner, &subgroup, &shares, vb_plan_input(planner), output,
+                                vb_location_after(output, vb_share_offset(&shares, subgroup.me)));
+    vb_circulant_allgather(planner, &subgroup, &shares, output);
+}
+
 static void between_leaders(struct vb_planner *planner, allreduce_function *allreduce)
 {
     size_t bytes = planner->arguments.bytes, segment_size = planner->parameters.segment_size;
@@ -132,6 +145,22 @@ void vb_reduce_scatter_ring(struct vb_planner *planner)
     struct vb_partition partition = vb_plan_partition_by_rank(planner);
 
     vb_exchange_ring_reduce_scatter(planner, &partition, vb_plan_input(planner), output);
+}
+
+/* In place, the result's place overlaps other blocks of the input, so the result gets there by a copy. */
+void vb_reduce_scatter_circulant(struct vb_planner *planner)
+{
+    struct vb_subgroup subgroup = vb_subgroup_of_ranks(planner, 0);
+    struct vb_partition partition = vb_plan_partition_by_rank(planner);
+    struct vb_shares shares = {&partition, 0, 1, planner->size};
+    size_t start = vb_share_offset(&shares, planner->rank), end = vb_share_offset(&shares, planner->rank + 1);
+    bool in_place = planner->arguments.in_place;
+    struct vb_location work = vb_plan_scratch(planner, planner->size > 2 || in_place ? partition.total : 0);
+    struct vb_location result = in_place ? vb_location_after(work, start) : output;
+
+    vb_circulant_reduce_scatter(planner, &subgroup, &shares, vb_plan_input(planner), work, result);
+    vb_plan_copy(planner, output, result, end - start);
+    vb_plan_end_round(planner);
 }
 
 /* After the round at `distance`, `sum` is the reduction over twice that many ranks, ending with this one. */

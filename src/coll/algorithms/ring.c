@@ -2,11 +2,6 @@
  * growing distances. */
 #include "coll/algorithms/exchange.h"
 
-static int neighbour(const struct vb_subgroup *subgroup, int64_t distance)
-{
-    return vb_subgroup_member(subgroup, vb_modulo(subgroup->me + distance, subgroup->size));
-}
-
 static void begin_iterations(struct vb_planner *planner, const struct vb_subgroup *subgroup,
                              const struct vb_partition *partition, int iterations)
 {
@@ -24,9 +19,9 @@ static void reduce_iterations(struct vb_planner *planner, const struct vb_subgro
 
     begin_iterations(planner, subgroup, partition, iterations);
     vb_plan_segment(planner, subgroup->me - 1 - done, -1);
-    vb_plan_send(planner, neighbour(subgroup, 1), locations[SENT], 0);
+    vb_plan_send(planner, vb_subgroup_neighbour(subgroup, 1), locations[SENT], 0);
     vb_plan_segment(planner, subgroup->me - 2 - done, -1);
-    vb_plan_combine(planner, neighbour(subgroup, -1), locations[SUM], locations[OWN], 0, true);
+    vb_plan_combine(planner, vb_subgroup_neighbour(subgroup, -1), locations[SUM], locations[OWN], 0, true);
     vb_plan_end_repeat(planner);
 }
 
@@ -81,11 +76,11 @@ void vb_exchange_ring_allgather(struct vb_planner *planner, const struct vb_subg
         data = vb_location_by_segment(data);
     begin_iterations(planner, subgroup, partition, subgroup->size - 1 - done);
     vb_plan_segment(planner, subgroup->me - done, -1);
-    if (neighbour(subgroup, 1) != source_rank)
-        vb_plan_send(planner, neighbour(subgroup, 1), data, 0);
+    if (vb_subgroup_neighbour(subgroup, 1) != source_rank)
+        vb_plan_send(planner, vb_subgroup_neighbour(subgroup, 1), data, 0);
     vb_plan_segment(planner, subgroup->me - 1 - done, -1);
     if (planner->rank != source_rank)
-        vb_plan_receive(planner, neighbour(subgroup, -1), data, 0);
+        vb_plan_receive(planner, vb_subgroup_neighbour(subgroup, -1), data, 0);
     vb_plan_end_repeat(planner);
 }
 
@@ -116,12 +111,12 @@ static void bcast_own_segment(struct vb_planner *planner, const struct vb_subgro
     struct vb_coll_block block = range_of(subgroup, partition, data, subgroup->me, 1).blocks[0];
 
     for (int i = 1; i <= peers; i++)
-        vb_plan_send(planner, neighbour(subgroup, -i), block.location, block.length);
+        vb_plan_send(planner, vb_subgroup_neighbour(subgroup, -i), block.location, block.length);
     vb_plan_use_shm_bcast(planner, peers, 0);
     for (int i = 1; i <= peers; i++) {
         block = range_of(subgroup, partition, data, subgroup->me + i, 1).blocks[0];
-        vb_step_use_shm_bcast(vb_plan_receive(planner, neighbour(subgroup, i), block.location, block.length),
-                              0);
+        vb_step_use_shm_bcast(
+            vb_plan_receive(planner, vb_subgroup_neighbour(subgroup, i), block.location, block.length), 0);
     }
     vb_plan_end_round(planner);
 }
@@ -145,15 +140,17 @@ void vb_exchange_bruck(struct vb_planner *planner, const struct vb_subgroup *sub
             struct wrapped_range wrapped_range =
                 range_of(subgroup, partition, data, subgroup->me, vb_min_int(held, reach - distance));
 
-            for (int i = 0; i < 2 && neighbour(subgroup, -distance) != source_rank; i++)
-                vb_plan_send_block(planner, neighbour(subgroup, -distance), wrapped_range.blocks[i]);
+            for (int i = 0; i < 2 && vb_subgroup_neighbour(subgroup, -distance) != source_rank; i++)
+                vb_plan_send_block(planner, vb_subgroup_neighbour(subgroup, -distance),
+                                   wrapped_range.blocks[i]);
         }
         for (int64_t distance = held; distance < reach && planner->rank != source_rank; distance += held) {
             struct wrapped_range wrapped_range = range_of(subgroup, partition, data, subgroup->me + distance,
                                                           vb_min_int(held, reach - distance));
 
             for (int i = 0; i < 2; i++)
-                vb_plan_receive_block(planner, neighbour(subgroup, distance), wrapped_range.blocks[i]);
+                vb_plan_receive_block(planner, vb_subgroup_neighbour(subgroup, distance),
+                                      wrapped_range.blocks[i]);
         }
         vb_plan_end_round(planner);
     }

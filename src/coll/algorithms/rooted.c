@@ -1,5 +1,6 @@
 /* Broadcast and reduce. Most of their algorithms are one tree, which the data goes down or up. */
 #include "coll/algorithms/algorithms.h"
+#include "coll/algorithms/circulant.h"
 #include "coll/algorithms/exchange.h"
 
 static void bcast_or_reduce(struct vb_planner *planner, const struct vb_tree *tree)
@@ -89,6 +90,32 @@ void vb_rooted_hierarchical_binary_tree(struct vb_planner *planner)
 
     vb_tree_add_binary(&tree, &nodes);
     bcast_or_reduce(planner, &tree);
+}
+
+static void circulant_above(struct vb_planner *planner, const struct vb_subgroup *subgroup,
+                            const struct vb_tree *tree)
+{
+    if (subgroup->size > 1)
+        vb_circulant_flow(planner, subgroup, tree);
+    else
+        bcast_or_reduce(planner, tree);
+}
+
+void vb_rooted_circulant(struct vb_planner *planner)
+{
+    struct vb_subgroup subgroup = vb_subgroup_sorted_by_node(planner, planner->arguments.root);
+    struct vb_tree tree;
+
+    vb_tree_init(&tree, planner);
+    circulant_above(planner, &subgroup, &tree);
+}
+
+void vb_rooted_hierarchical_circulant(struct vb_planner *planner)
+{
+    struct vb_tree tree;
+    struct vb_subgroup nodes = build_node_tree(planner, &tree);
+
+    circulant_above(planner, &nodes, &tree);
 }
 
 static void scatter_then_gather(struct vb_planner *planner, bool by_ring)

@@ -47,7 +47,8 @@ static struct vb_subgroup subgroup_of_items(const struct vb_planner *planner, en
 
 static int leader_of_domain(const struct vb_subgroup *subgroup, int member)
 {
-    return rank_of_item(subgroup, vb_domain_item(&subgroup->rank_map->levels[subgroup->level], member, 0));
+    return rank_of_item(
+        subgroup, vb_domain_item(&subgroup->rank_map->levels[subgroup->level], member, subgroup->index));
 }
 
 static struct vb_subgroup subgroup_of_domains(const struct vb_planner *planner, enum vb_level level, int root)
@@ -65,6 +66,20 @@ static struct vb_subgroup subgroup_of_domains(const struct vb_planner *planner, 
 struct vb_subgroup vb_subgroup_of_nodes(const struct vb_planner *planner, int root)
 {
     return subgroup_of_domains(planner, VB_LEVEL_NODE, root);
+}
+
+struct vb_subgroup vb_subgroup_of_own_node(const struct vb_planner *planner, int root)
+{
+    return subgroup_of_items(planner, VB_LEVEL_NUMA, root);
+}
+
+struct vb_subgroup vb_subgroup_across_nodes(const struct vb_planner *planner, int index, int root)
+{
+    struct vb_subgroup subgroup = vb_subgroup_of_nodes(planner, root);
+
+    subgroup.index = index;
+    subgroup.root_rank = vb_subgroup_leader(&subgroup, subgroup.root);
+    return subgroup;
 }
 
 void vb_tree_init(struct vb_tree *tree, const struct vb_planner *planner)
@@ -162,7 +177,7 @@ void vb_tree_init_in_node(struct vb_tree *tree, const struct vb_planner *planner
 
     vb_tree_init(tree, planner);
     if (planner->parameters.hierarchy == VB_HIERARCHY_NODE || (in_order && !rank_map->domains_in_order)) {
-        subgroup = subgroup_of_items(planner, VB_LEVEL_NUMA, root);
+        subgroup = vb_subgroup_of_own_node(planner, root);
         vb_tree_add_knomial(tree, &subgroup, radix);
     } else {
         for (enum vb_level level = VB_LEVEL_RANK; level > VB_LEVEL_NODE; level--) {

@@ -12,6 +12,7 @@ struct vb_subgroup {
     int end; /* the rank after the last domain, if the domains hold consecutive ranks */
     const struct vb_rank_map *rank_map; /* for `leader` */
     enum vb_level level;                /* likewise */
+    int index;                          /* likewise: which rank of each domain leads it */
 };
 
 static inline int vb_subgroup_leader(const struct vb_subgroup *subgroup, int member)
@@ -22,6 +23,12 @@ static inline int vb_subgroup_leader(const struct vb_subgroup *subgroup, int mem
 static inline int vb_subgroup_member(const struct vb_subgroup *subgroup, int member)
 {
     return member == subgroup->root ? subgroup->root_rank : vb_subgroup_leader(subgroup, member);
+}
+
+/* The member that is so far ahead of this one, cyclically. */
+static inline int vb_subgroup_neighbour(const struct vb_subgroup *subgroup, int64_t distance)
+{
+    return vb_subgroup_member(subgroup, vb_modulo(subgroup->me + distance, subgroup->size));
 }
 
 /* The first rank of a member's domain, or `end` for the index `size`. The domains must hold consecutive
@@ -38,6 +45,13 @@ struct vb_subgroup vb_subgroup_sorted_by_node(const struct vb_planner *planner, 
 
 /* One rank of each node. `me` is this rank's node, whether or not this rank represents it. */
 struct vb_subgroup vb_subgroup_of_nodes(const struct vb_planner *planner, int root);
+
+/* The ranks of this rank's node. If the root is not among them, the first takes its place. */
+struct vb_subgroup vb_subgroup_of_own_node(const struct vb_planner *planner, int root);
+
+/* The rank with this index on each node, which all nodes must have. Its root is the one on the root's node.
+ */
+struct vb_subgroup vb_subgroup_across_nodes(const struct vb_planner *planner, int index, int root);
 
 /* A child, and the ranks from `first` up to `end` that its subtree holds. That range is valid only in a
  * k-nomial tree whose domains hold consecutive ranks. */

@@ -76,6 +76,8 @@ void vb_step_apply(struct vb_execution *execution, const struct vb_step *step)
     else if (step->action == VB_STEP_COPY)
         vb_buffer_copy_range(&execution->buffers[step->to.buffer_id], step->to.offset,
                              &execution->buffers[step->from.buffer_id], step->from.offset, step->length);
+    else if (step->action == VB_STEP_CLEAR)
+        memset(vb_coll_context_address(&execution->context, step->to), 0, step->length);
     else
         copy_strided(execution, step);
 }

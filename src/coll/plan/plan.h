@@ -59,6 +59,7 @@ enum vb_step_action {
     VB_STEP_COPY,    /* to = from */
     VB_STEP_PACK,    /* to = from, where `from` is a strided vector */
     VB_STEP_UNPACK,  /* to = from, where `to` is a strided vector */
+    VB_STEP_CLEAR,   /* to = zeros, in scratch of bytes */
     VB_STEP_REPEAT,
     VB_STEP_NOTHING,
 };

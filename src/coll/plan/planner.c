@@ -97,6 +97,12 @@ void vb_plan_strided_copy(struct vb_planner *planner, enum vb_step_action action
         append_writing_step(planner, action, 0, to, from, length)->vector = vector;
 }
 
+void vb_plan_clear(struct vb_planner *planner, struct vb_location to, size_t length)
+{
+    vb_assert(to.buffer_id == VB_SCRATCH && !vb_collective_reduces(planner->arguments.collective));
+    append_writing_step(planner, VB_STEP_CLEAR, 0, to, to, length);
+}
+
 void vb_plan_end_round(struct vb_planner *planner)
 {
     struct vb_plan *plan = &planner->plan;

@@ -119,6 +119,7 @@ void vb_plan_reduce(struct vb_planner *planner, struct vb_location to, struct vb
 void vb_plan_copy(struct vb_planner *planner, struct vb_location to, struct vb_location from, size_t length);
 void vb_plan_strided_copy(struct vb_planner *planner, enum vb_step_action action, struct vb_location to,
                           struct vb_location from, size_t length, struct vb_strided_vector vector);
+void vb_plan_clear(struct vb_planner *planner, struct vb_location to, size_t length);
 void vb_plan_end_round(struct vb_planner *planner);
 
 /* Offers the last `count` sends, which carry the same data to ranks of this node, to the shm broadcast. The

@@ -64,7 +64,9 @@ void vb_rank_map_init(struct vb_rank_map *rank_map, int size, struct vb_rank_loc
     *rank_map = (struct vb_rank_map){.size = size};
     divide(nodes, rank_map, VB_LEVEL_NODE, id_of_item, locator);
     rank_map->nodes = nodes->count;
-    rank_map->max_ranks_per_node = nodes->largest;
+    rank_map->min_ranks_per_node = rank_map->max_ranks_per_node = nodes->largest;
+    for (int node = 0; node < nodes->count; node++)
+        rank_map->min_ranks_per_node = (int)vb_min(rank_map->min_ranks_per_node, vb_domain_size(nodes, node));
     rank_map->alignment = nodes->alignment;
     rank_map->block_mapped = nodes->consecutive;
 }

@@ -19,7 +19,7 @@ struct vb_rank_locator {
  * The ranks of one node agree on the last. */
 struct vb_rank_map {
     int size, nodes;
-    int max_ranks_per_node;
+    int min_ranks_per_node, max_ranks_per_node;
     int alignment;         /* the greatest common divisor of the nodes' lowest ranks */
     bool block_mapped;     /* each node holds consecutive ranks */
     bool domains_in_order; /* sorting the own node's ranks by domain keeps them in rank order */

@@ -29,10 +29,15 @@ extern VB_HIDDEN const struct vb_algorithm vb_algorithms[];
 const struct vb_algorithm *vb_algorithm_next(enum vb_collective collective,
                                              const struct vb_algorithm *previous);
 
-/* The algorithm of a collective in which no rank knows all block sizes. The ranks could not agree on a choice
- * by size, so it has only one. */
-static inline vb_algorithm_function *vb_sole_algorithm(enum vb_collective collective)
+/* The algorithm of a collective in which no rank knows all block sizes, so that the ranks cannot choose by
+ * size. An alltoallv has a size only once its ranks have agreed to forward its blocks: see coll/forwarding.h.
+ */
+static inline vb_algorithm_function *vb_sole_algorithm(const struct vb_coll_arguments *arguments)
 {
+    enum vb_collective collective = arguments->collective;
+
+    if (vb_unlikely(arguments->bytes))
+        return vb_alltoall_node_aware;
     if (collective == VB_GATHERV || collective == VB_SCATTERV)
         return collective == VB_GATHERV ? vb_gather_linear : vb_scatter_linear;
     return collective >= VB_NEIGHBOR_ALLGATHER ? vb_neighbor_direct : vb_alltoall_pairwise;

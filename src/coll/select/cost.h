@@ -16,6 +16,7 @@ struct vb_cost_input {
      * MPI_IN_PLACE, on which ranks may differ. */
     bool in_place;
     int64_t bytes, radix, segment_size;
+    int64_t fewest_ranks_per_node;
 };
 
 typedef vb_picoseconds vb_cost_function(const struct vb_cost_input *input);
@@ -31,4 +32,6 @@ vb_cost_function vb_cost_hierarchical_doubling, vb_cost_hierarchical_rabenseifne
 vb_cost_function vb_cost_ring, vb_cost_halving, vb_cost_reduce_then_scatter, vb_cost_scan_doubling;
 vb_cost_function vb_cost_linear, vb_cost_gather_knomial, vb_cost_gather_hierarchical;
 vb_cost_function vb_cost_allgather_bruck, vb_cost_allgather_hierarchical;
-vb_cost_function vb_cost_pairwise, vb_cost_alltoall_bruck;
+vb_cost_function vb_cost_pairwise, vb_cost_alltoall_bruck, vb_cost_node_aware;
+vb_cost_function vb_cost_circulant_allreduce, vb_cost_circulant_reduce_scatter, vb_cost_circulant_allgather;
+vb_cost_function vb_cost_circulant_flow, vb_cost_hierarchical_circulant_flow, vb_cost_multileader;

@@ -29,6 +29,32 @@ vb_picoseconds vb_cost_pairwise(const struct vb_cost_input *input)
     return windows(input, true);
 }
 
+/* The smallest node's ranks have the most clients. A v or w form copies its blocks once more, and is asked
+ * about size 0 to decide whether the allreduce of its blocks' sizes can pay. */
+vb_picoseconds vb_cost_node_aware(const struct vb_cost_input *input)
+{
+    struct vb_cost_input node = inside_node(input), sizes = *input;
+    int64_t clients_per_node = divide_up(input->ranks_per_node, input->fewest_ranks_per_node);
+    int64_t copies = 2 + (input->collective != VB_ALLTOALL || !input->block_mapped);
+    struct series series = {.local = copies * clients_per_node * input->ranks * input->bytes * COPY_BYTE};
+
+    for (int64_t left = input->nodes - 1, rounds; left > 0; left -= rounds * VB_WINDOW) {
+        int64_t count = smaller(left, VB_WINDOW);
+
+        rounds = larger(left / VB_WINDOW, 1);
+        series.network +=
+            rounds *
+            round_time(input, (struct round){input->ranks_per_node * input->bytes, count * clients_per_node,
+                                             count * input->ranks_per_node, .both_ways = true});
+    }
+    node.bytes *= input->nodes * clients_per_node;
+    if (node.ranks > 1)
+        series.local += vb_cost_pairwise(&node) - node.bytes * COPY_BYTE;
+    sizes.collective = VB_ALLREDUCE;
+    sizes.radix = 4;
+    return series_time(series) + (input->bytes ? 0 : vb_cost_hierarchical_doubling(&sizes));
+}
+
 /* With eager messages the ranks of a ring need not keep in step, so only some iterations wait for the
  * network. */
 static vb_picoseconds ring(const struct vb_cost_input *input, int64_t block, bool reducing)
@@ -89,13 +115,6 @@ vb_picoseconds vb_cost_dissemination(const struct vb_cost_input *input)
 vb_picoseconds vb_cost_alltoall_bruck(const struct vb_cost_input *input)
 {
     return shifts(input, input->bytes, input->radix, false) + 2 * input->ranks * input->bytes * COPY_BYTE;
-}
-
-/* The copy of a rank's own block into the gathered data, and in an allgatherv those of all blocks out of it.
- */
-static vb_picoseconds allgather_copies(const struct vb_cost_input *input)
-{
-    return (input->collective == VB_ALLGATHERV ? input->ranks + 1 : 1) * input->bytes * COPY_BYTE;
 }
 
 vb_picoseconds vb_cost_allgather_bruck(const struct vb_cost_input *input)

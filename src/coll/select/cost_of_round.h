@@ -197,7 +197,31 @@ static inline int64_t shift_link_messages(const struct vb_cost_input *input, int
                                : input->ranks_per_node;
 }
 
+/* A pipeline's first segment takes `fill`, and each further one adds `period`. */
+struct pipeline {
+    vb_picoseconds fill, period;
+};
+
+static inline int64_t segment_bytes(const struct vb_cost_input *input)
+{
+    return input->segment_size ? smaller(input->segment_size, input->bytes) : input->bytes;
+}
+
+static inline vb_picoseconds pipeline_time(const struct vb_cost_input *input, struct pipeline pipeline)
+{
+    return pipeline.fill +
+           (input->bytes ? divide_up(input->bytes, segment_bytes(input)) - 1 : 0) * pipeline.period;
+}
+
+/* The copy of a rank's own block into the gathered data, and in an allgatherv those of all blocks out of it.
+ */
+static inline vb_picoseconds allgather_copies(const struct vb_cost_input *input)
+{
+    return (input->collective == VB_ALLGATHERV ? input->ranks + 1 : 1) * input->bytes * COPY_BYTE;
+}
+
 /* Parts that several algorithms share; see cost_of_trees.c. */
+struct pipeline vb_cost_node_tree(const struct vb_cost_input *input, bool up);
 vb_picoseconds vb_cost_in_node(const struct vb_cost_input *input, bool up);
 vb_picoseconds vb_cost_whole_knomial(const struct vb_cost_input *input, bool up);
 vb_picoseconds vb_cost_gather_tree(const struct vb_cost_input *input, int64_t block, int64_t radix);

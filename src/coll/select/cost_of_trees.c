@@ -2,22 +2,6 @@
 #include "coll/algorithms/algorithms.h"
 #include "coll/select/cost_of_round.h"
 
-/* A pipeline's first segment takes `fill`, and each further one adds `period`. */
-struct pipeline {
-    vb_picoseconds fill, period;
-};
-
-static int64_t segment_bytes(const struct vb_cost_input *input)
-{
-    return input->segment_size ? smaller(input->segment_size, input->bytes) : input->bytes;
-}
-
-static vb_picoseconds pipeline_time(const struct vb_cost_input *input, struct pipeline pipeline)
-{
-    return pipeline.fill +
-           (input->bytes ? divide_up(input->bytes, segment_bytes(input)) - 1 : 0) * pipeline.period;
-}
-
 /* Adds the levels of a k-nomial tree. Its root takes part in every level, one after another. */
 static void add_knomial(struct pipeline *pipeline, const struct vb_cost_input *input, int64_t radix, bool up,
                         bool shm_bcast)
@@ -77,7 +61,7 @@ static void add_binary_tree(struct pipeline *pipeline, const struct vb_cost_inpu
     add_pipeline(pipeline, input, smaller(2, input->ranks - 1), depth - network, network);
 }
 
-static struct pipeline node_tree(const struct vb_cost_input *input, bool up)
+struct pipeline vb_cost_node_tree(const struct vb_cost_input *input, bool up)
 {
     struct vb_cost_input node = inside_node(input);
     struct vb_rank_map rank_map = {.oversubscribed = input->oversubscribed};
@@ -90,7 +74,7 @@ static struct pipeline node_tree(const struct vb_cost_input *input, bool up)
 
 vb_picoseconds vb_cost_in_node(const struct vb_cost_input *input, bool up)
 {
-    return pipeline_time(input, node_tree(input, up));
+    return pipeline_time(input, vb_cost_node_tree(input, up));
 }
 
 vb_picoseconds vb_cost_whole_knomial(const struct vb_cost_input *input, bool up)
@@ -132,7 +116,7 @@ vb_picoseconds vb_cost_binary_tree(const struct vb_cost_input *input)
 vb_picoseconds vb_cost_hierarchical_knomial(const struct vb_cost_input *input)
 {
     struct vb_cost_input leaders = among_leaders(input);
-    struct pipeline pipeline = node_tree(input, reduces(input));
+    struct pipeline pipeline = vb_cost_node_tree(input, reduces(input));
 
     add_knomial(&pipeline, &leaders, input->radix, reduces(input), false);
     return pipeline_time(input, pipeline);
@@ -141,7 +125,7 @@ vb_picoseconds vb_cost_hierarchical_knomial(const struct vb_cost_input *input)
 vb_picoseconds vb_cost_hierarchical_chain(const struct vb_cost_input *input)
 {
     struct vb_cost_input leaders = among_leaders(input);
-    struct pipeline pipeline = node_tree(input, reduces(input));
+    struct pipeline pipeline = vb_cost_node_tree(input, reduces(input));
 
     add_chain(&pipeline, &leaders);
     return pipeline_time(input, pipeline);
@@ -150,7 +134,7 @@ vb_picoseconds vb_cost_hierarchical_chain(const struct vb_cost_input *input)
 vb_picoseconds vb_cost_hierarchical_binary_tree(const struct vb_cost_input *input)
 {
     struct vb_cost_input leaders = among_leaders(input);
-    struct pipeline pipeline = node_tree(input, reduces(input));
+    struct pipeline pipeline = vb_cost_node_tree(input, reduces(input));
 
     add_binary_tree(&pipeline, &leaders);
     return pipeline_time(input, pipeline);

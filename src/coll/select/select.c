@@ -90,13 +90,24 @@ static bool is_candidate(const struct vb_algorithm *algorithm, const struct quer
     return !vb_algorithm_why_unusable(algorithm, &query->arguments, rank_map, query->reproducible);
 }
 
+static struct vb_cost_input cost_input_of(enum vb_collective collective, size_t bytes,
+                                          const struct vb_rank_map *rank_map)
+{
+    return (struct vb_cost_input){.collective = collective,
+                                  .ranks = rank_map->size,
+                                  .nodes = rank_map->nodes,
+                                  .ranks_per_node = rank_map->max_ranks_per_node,
+                                  .fewest_ranks_per_node = rank_map->min_ranks_per_node,
+                                  .alignment = rank_map->alignment,
+                                  .block_mapped = rank_map->block_mapped,
+                                  .oversubscribed = rank_map->oversubscribed,
+                                  .bytes = (int64_t)bytes};
+}
+
 static VB_NOINLINE struct vb_choice ask_model(const struct query *query, const struct vb_rank_map *rank_map)
 {
     const struct vb_coll_arguments *arguments = &query->arguments;
-    struct vb_cost_input input = {arguments->collective,    rank_map->size,
-                                  rank_map->nodes,          rank_map->max_ranks_per_node,
-                                  rank_map->alignment,      rank_map->block_mapped,
-                                  rank_map->oversubscribed, .bytes = (int64_t)arguments->bytes};
+    struct vb_cost_input input = cost_input_of(arguments->collective, arguments->bytes, rank_map);
     struct vb_choice best = {0};
 
     for (const struct vb_algorithm *it = NULL; (it = vb_algorithm_next(arguments->collective, it));)
@@ -177,16 +188,23 @@ void vb_report_intercomm(const struct vb_coll_arguments *arguments, int ranks, i
                vb_collective_name(arguments->collective), arguments->bytes, ranks, remote_ranks);
 }
 
+static const struct vb_rule *rule_for(const struct vb_tuning *tuning,
+                                      const struct vb_coll_arguments *arguments,
+                                      const struct vb_rank_map *rank_map)
+{
+    const struct vb_rule *rule = vb_rules_match(&tuning->rules, arguments, rank_map);
+
+    return rule ? rule : vb_rules_match(&vb_file_rules, arguments, rank_map);
+}
+
 struct vb_choice vb_select(const struct vb_tuning *tuning, const struct vb_coll_arguments *arguments,
                            const struct vb_rank_map *rank_map, struct vb_choice_cache *choices, bool reports)
 {
-    const struct vb_rule *rule = vb_rules_match(&tuning->rules, arguments, rank_map);
+    const struct vb_rule *rule = rule_for(tuning, arguments, rank_map);
     struct query query = {NULL, tuning->parameters, *arguments,
                           tuning->reproducible && vb_collective_reduces(arguments->collective)};
     const char *why_unusable = NULL;
 
-    if (!rule)
-        rule = vb_rules_match(&vb_file_rules, arguments, rank_map);
     if (rule && rule->algorithm)
         why_unusable = vb_algorithm_why_unusable(rule->algorithm, arguments, rank_map, tuning->reproducible);
     if (rule && !why_unusable) {
@@ -214,4 +232,24 @@ struct vb_size_range vb_sizes_chosen_alike(const struct vb_tuning *tuning,
     vb_rules_narrow(&tuning->rules, arguments, &sizes);
     vb_rules_narrow(&vb_file_rules, arguments, &sizes);
     return sizes;
+}
+
+size_t vb_rule_reach(const struct vb_tuning *tuning, const struct vb_coll_arguments *arguments,
+                     const struct vb_rank_map *rank_map)
+{
+    const struct vb_rule *rule = rule_for(tuning, arguments, rank_map);
+
+    return rule && rule->algorithm ? rule->bytes.high : 0;
+}
+
+/* Pairwise sends only the blocks that are not empty, so its time falls with their number. */
+bool vb_forwarding_is_quicker(const struct vb_rank_map *rank_map, size_t longest, size_t mean,
+                              uint64_t nonempty)
+{
+    int ranks = rank_map->size;
+    struct vb_cost_input forwarded = cost_input_of(VB_ALLTOALLV, modelled_size(longest, ranks), rank_map);
+    struct vb_cost_input direct = cost_input_of(VB_ALLTOALLV, modelled_size(mean, ranks), rank_map);
+
+    return vb_cost_node_aware(&forwarded) <
+           vb_cost_pairwise(&direct) / ranks * (int64_t)(nonempty / (uint64_t)ranks);
 }

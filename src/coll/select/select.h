@@ -16,3 +16,12 @@ struct vb_size_range vb_sizes_chosen_alike(const struct vb_tuning *tuning,
 
 /* Reports, once for each kind of call, that an intercommunicator has only one algorithm. */
 void vb_report_intercomm(const struct vb_coll_arguments *arguments, int ranks, int remote_ranks);
+
+/* The largest size of the rule that names the call's algorithm, or 0 if the cost model chooses it. */
+size_t vb_rule_reach(const struct vb_tuning *tuning, const struct vb_coll_arguments *arguments,
+                     const struct vb_rank_map *rank_map);
+
+/* Whether node_aware beats pairwise for an alltoallv. `mean` and `nonempty` are of the blocks that are not
+ * empty, at all ranks together. */
+bool vb_forwarding_is_quicker(const struct vb_rank_map *rank_map, size_t longest, size_t mean,
+                              uint64_t nonempty);

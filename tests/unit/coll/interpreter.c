@@ -109,6 +109,11 @@ static void apply(struct interpreter *interpreter, int rank, const struct vb_ste
                cells_at(interpreter, rank, step->other, step->length, false));
     } else if (step->action == VB_STEP_COPY) {
         copy(interpreter, rank, to, from, step->length);
+    } else if (step->action == VB_STEP_CLEAR) {
+        cell *cells = cells_at(interpreter, rank, to, step->length, true);
+
+        for (size_t i = 0; i < step->length / ELEMENT_SIZE; i++)
+            cells[i] = 2; /* written, but even, as no data is */
     } else if (step->action == VB_STEP_PACK || step->action == VB_STEP_UNPACK) {
         for (size_t done = 0; done < step->length; done += step->vector.block_length) {
             copy(interpreter, rank, to, from, vb_min(step->vector.block_length, step->length - done));

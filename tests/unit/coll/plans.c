@@ -51,10 +51,10 @@ static void try_all_algorithms(int size, enum placement placement, enum vb_colle
     vb_rank_map_destroy(&rank_map);
 }
 
-Test(plans, from_1_to_70_ranks)
+Test(plans, from_1_to_70_ranks_or_130_in_full)
 {
     for (uint64_t round = 0; round < (getenv("TEST_FULL") ? 10 : 1); round++)
-        for (int size = 1; size <= 70; size++)
+        for (int size = 1; size <= (getenv("TEST_FULL") && round == 0 ? 130 : 70); size++)
             for (enum placement placement = 0; placement < PLACEMENTS; placement++)
                 try_all_algorithms(size, placement, 0, VB_COLLECTIVES - 1,
                                    round << 32 | (uint64_t)size << 8 | placement);
@@ -164,8 +164,10 @@ Test(plans, so_does_that_of_every_tree_on_a_real_rank_map)
             vb_planner_init(&planner, &arguments, &rank_map, rank);
             planner.parameters.segment_size = 4096;
             it->plan(&planner);
+            /* The circulant pipeline has two phases of 17 rounds, in each of which it feeds the node. */
+            unsigned in_node = it->traits & VB_HIERARCHICAL ? 3 * VB_NODE_FAN_OUT : 0;
             if (planner.plan.count >
-                5 * 17 + (unsigned)(it->traits & VB_HIERARCHICAL ? 3 * VB_NODE_FAN_OUT : 0))
+                5 * 17 + in_node * (it->plan == vb_rooted_hierarchical_circulant ? 2 * 17 : 1))
                 cr_assert_fail("%s has %u steps at rank %d", it->name, planner.plan.count, rank);
             vb_planner_destroy(&planner);
         }

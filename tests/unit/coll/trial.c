@@ -356,6 +356,8 @@ static void plan_rank(const struct trial *trial, struct interpreter *interpreter
                       offsets[trial->rank_map->size] / ELEMENT_SIZE);
     if (trial->collective == VB_REDUCE_SCATTER || trial->collective == VB_ALLGATHERV)
         layout->blocks.offsets = offsets;
+    if (trial->collective == VB_ALLTOALLV || trial->collective == VB_ALLTOALLW)
+        layout->arguments.bytes *= 2; /* the longest block */
     if (trial->algorithm->traits & VB_HIERARCHICAL)
         move_to_rank(trial->rank_map, rank);
     vb_planner_init(&planner, &layout->arguments, trial->rank_map, rank);

@@ -1,0 +1,115 @@
+/* Long reductions with several leaders on each node. A reduce-scatter inside each node leaves every leader a
+ * share of the vector. The leaders with the same index on all nodes then reduce that share among themselves.
+ * So every CPU reduces, every HCA carries a part, and a byte crosses a node's link only as often as it would
+ * with one leader. A node has as many leaders as the smallest node has ranks. */
+#include "coll/algorithms/algorithms.h"
+#include "coll/algorithms/circulant.h"
+
+struct leaders {
+    struct vb_subgroup in_node, across; /* `across` is valid only at a leader */
+    struct vb_shares of_node, of_leaders;
+    bool is_leader;
+};
+
+static int divide_up(int64_t a, int64_t b)
+{
+    return (int)((a + b - 1) / b);
+}
+
+/* The shares of the leaders with one index, within the share that the index has on each node. */
+static struct vb_shares shares_across(const struct vb_shares *of_node, int index, int nodes)
+{
+    return (struct vb_shares){of_node->partition, vb_share_first_segment(of_node, index),
+                              divide_up(of_node->width, nodes), vb_share_first_segment(of_node, index + 1)};
+}
+
+static struct leaders leaders_of(const struct vb_planner *planner, const struct vb_partition *partition,
+                                 int segments)
+{
+    const struct vb_rank_map *rank_map = planner->rank_map;
+    struct leaders leaders = {
+        .in_node = vb_subgroup_of_own_node(planner, planner->arguments.root),
+        .of_node = {partition, 0, divide_up(segments, rank_map->min_ranks_per_node), segments}};
+
+    leaders.is_leader = leaders.in_node.me < rank_map->min_ranks_per_node;
+    leaders.of_leaders = shares_across(&leaders.of_node, leaders.in_node.me, rank_map->nodes);
+    if (leaders.is_leader)
+        leaders.across = vb_subgroup_across_nodes(planner, leaders.in_node.me, planner->arguments.root);
+    return leaders;
+}
+
+/* Leaves each leader its share of the whole reduction, in `work`. */
+static void reduce_scatter(struct vb_planner *planner, const struct leaders *leaders, struct vb_location work)
+{
+    struct vb_location input = vb_plan_input(planner);
+
+    if (leaders->in_node.size > 1) {
+        vb_circulant_reduce_scatter(
+            planner, &leaders->in_node, &leaders->of_node, input, work,
+            vb_location_after(work, vb_share_offset(&leaders->of_node, leaders->in_node.me)));
+        input = work;
+    }
+    if (leaders->is_leader)
+        vb_circulant_reduce_scatter(
+            planner, &leaders->across, &leaders->of_leaders, input, work,
+            vb_location_after(work, vb_share_offset(&leaders->of_leaders, leaders->across.me)));
+}
+
+/* Also the reduce, in which the shares are gathered at the root's node and then at the root. */
+void vb_allreduce_multileader(struct vb_planner *planner)
+{
+    const struct vb_coll_arguments *arguments = &planner->arguments;
+    int segments = planner->rank_map->min_ranks_per_node * planner->rank_map->nodes;
+    struct vb_partition partition = vb_plan_partition_evenly(planner, arguments->bytes, segments);
+    struct leaders leaders = leaders_of(planner, &partition, segments);
+    bool to_all = arguments->collective == VB_ALLREDUCE;
+    __typeof__(vb_circulant_gather) *gather = to_all ? vb_circulant_allgather : vb_circulant_gather;
+    struct vb_location work = to_all || planner->rank == arguments->root
+                                  ? vb_location_in(VB_OUTPUT)
+                                  : vb_plan_scratch(planner, arguments->bytes);
+
+    reduce_scatter(planner, &leaders, work);
+    if (leaders.is_leader)
+        gather(planner, &leaders.across, &leaders.of_leaders, work);
+    if (to_all || leaders.in_node.root_rank == arguments->root)
+        gather(planner, &leaders.in_node, &leaders.of_node, work);
+}
+
+static int leader_with_block(const struct vb_planner *planner, const struct leaders *leaders, int rank)
+{
+    int index = rank / leaders->of_node.width;
+    struct vb_shares shares = shares_across(&leaders->of_node, index, planner->rank_map->nodes);
+
+    return vb_domain_item(&planner->rank_map->levels[VB_LEVEL_NODE], (rank - shares.first) / shares.width,
+                          index);
+}
+
+static struct vb_coll_block block_in(const struct vb_partition *partition, struct vb_location all, int rank)
+{
+    size_t offset = vb_partition_offset(partition, rank);
+
+    return (struct vb_coll_block){vb_location_after(all, offset),
+                                  vb_partition_offset(partition, rank + 1) - offset};
+}
+
+/* Shares are consecutive blocks, so that they need no packing. A last round takes each block to its rank. */
+void vb_reduce_scatter_multileader(struct vb_planner *planner)
+{
+    struct vb_partition partition = vb_plan_partition_by_rank(planner);
+    struct leaders leaders = leaders_of(planner, &partition, planner->size);
+    struct vb_location work = vb_plan_scratch(planner, partition.total), output = vb_location_in(VB_OUTPUT);
+    struct vb_coll_block mine = block_in(&partition, work, planner->rank);
+    int node = planner->rank_map->own[VB_LEVEL_NODE],
+        source = leader_with_block(planner, &leaders, planner->rank);
+
+    reduce_scatter(planner, &leaders, work);
+    for (int rank = vb_share_first_segment(&leaders.of_leaders, node);
+         rank < vb_share_first_segment(&leaders.of_leaders, node + 1); rank++)
+        if (rank != planner->rank)
+            vb_plan_send_block(planner, rank, block_in(&partition, work, rank));
+    if (source == planner->rank)
+        vb_plan_copy(planner, output, mine.location, mine.length);
+    else
+        vb_plan_receive_block(planner, source, (struct vb_coll_block){output, mine.length});
+    vb_plan_end_round(planner);
+}
