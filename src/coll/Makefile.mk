@@ -44,6 +44,8 @@ libverbena_la_SOURCES += \
 	src/coll/select/catalogue.c src/coll/select/catalogue.h \
 	src/coll/select/choice_cache.c src/coll/select/choice_cache.h \
 	src/coll/select/cost.h \
+	src/coll/select/cost_constants.c \
+	src/coll/select/cost_constants.h \
 	src/coll/select/cost_of_circulants.c \
 	src/coll/select/cost_of_exchanges.c \
 	src/coll/select/cost_of_round.h \

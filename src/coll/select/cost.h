@@ -4,8 +4,7 @@
 #pragma once
 
 #include "coll/plan/planner.h"
-
-typedef int64_t vb_picoseconds;
+#include "coll/select/cost_constants.h"
 
 struct vb_cost_input {
     enum vb_collective collective;

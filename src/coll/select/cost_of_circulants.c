@@ -14,9 +14,10 @@ static void add_exchange(struct series *series, const struct vb_cost_input *inpu
 
         add_round(series, input, round);
         /* Some ranks' shares wrap, and take a second message. */
-        series->local += held > 3 ? 2 * (round.link_messages ? NETWORK_OVERHEAD : LOCAL_OVERHEAD) : 0;
+        series->local +=
+            held > 3 ? 2 * (round.link_messages ? vb_costs.network_overhead : vb_costs.local_overhead) : 0;
     }
-    series->local += reducing && input->ranks % 2 && input->ranks > 1 ? block * COPY_BYTE : 0;
+    series->local += reducing && input->ranks % 2 && input->ranks > 1 ? block * vb_costs.copy_byte : 0;
 }
 
 static vb_picoseconds exchange_time(const struct vb_cost_input *input, int64_t block, bool reducing)

@@ -16,7 +16,7 @@ static vb_picoseconds windows(const struct vb_cost_input *input, bool both_ways)
         both_ways ? round_time : round_period;
     return (local_peers * each(input, local) + others * each(input, network)) / VB_WINDOW +
            round_time(input, last) - last.count * each(input, others ? network : local) / VB_WINDOW +
-           (both_ways || !others) * input->bytes * COPY_BYTE;
+           (both_ways || !others) * input->bytes * vb_costs.copy_byte;
 }
 
 vb_picoseconds vb_cost_linear(const struct vb_cost_input *input)
@@ -36,7 +36,8 @@ vb_picoseconds vb_cost_node_aware(const struct vb_cost_input *input)
     struct vb_cost_input node = inside_node(input), sizes = *input;
     int64_t clients_per_node = divide_up(input->ranks_per_node, input->fewest_ranks_per_node);
     int64_t copies = 2 + (input->collective != VB_ALLTOALL || !input->block_mapped);
-    struct series series = {.local = copies * clients_per_node * input->ranks * input->bytes * COPY_BYTE};
+    struct series series = {.local =
+                                copies * clients_per_node * input->ranks * input->bytes * vb_costs.copy_byte};
 
     for (int64_t left = input->nodes - 1, rounds; left > 0; left -= rounds * VB_WINDOW) {
         int64_t count = smaller(left, VB_WINDOW);
@@ -49,7 +50,7 @@ vb_picoseconds vb_cost_node_aware(const struct vb_cost_input *input)
     }
     node.bytes *= input->nodes * clients_per_node;
     if (node.ranks > 1)
-        series.local += vb_cost_pairwise(&node) - node.bytes * COPY_BYTE;
+        series.local += vb_cost_pairwise(&node) - node.bytes * vb_costs.copy_byte;
     sizes.collective = VB_ALLREDUCE;
     sizes.radix = 4;
     return series_time(series) + (input->bytes ? 0 : vb_cost_hierarchical_doubling(&sizes));
@@ -74,7 +75,7 @@ static vb_picoseconds ring(const struct vb_cost_input *input, int64_t block, boo
 
 vb_picoseconds vb_cost_ring(const struct vb_cost_input *input)
 {
-    return ring(input, input->bytes, reduces(input)) + input->bytes * COPY_BYTE;
+    return ring(input, input->bytes, reduces(input)) + input->bytes * vb_costs.copy_byte;
 }
 
 vb_picoseconds vb_cost_ring_allreduce(const struct vb_cost_input *input)
@@ -102,7 +103,7 @@ static vb_picoseconds shifts(const struct vb_cost_input *input, int64_t block, i
         for (int64_t digit = 1; digit <= round.count; digit++)
             round.link_messages += shift_link_messages(input, digit * span);
         add_round(&series, input, round);
-        series.local += grows ? 0 : 2 * block * blocks * COPY_BYTE;
+        series.local += grows ? 0 : 2 * block * blocks * vb_costs.copy_byte;
     }
     return series_time(series);
 }
@@ -114,7 +115,8 @@ vb_picoseconds vb_cost_dissemination(const struct vb_cost_input *input)
 
 vb_picoseconds vb_cost_alltoall_bruck(const struct vb_cost_input *input)
 {
-    return shifts(input, input->bytes, input->radix, false) + 2 * input->ranks * input->bytes * COPY_BYTE;
+    return shifts(input, input->bytes, input->radix, false) +
+           2 * input->ranks * input->bytes * vb_costs.copy_byte;
 }
 
 vb_picoseconds vb_cost_allgather_bruck(const struct vb_cost_input *input)
@@ -224,7 +226,7 @@ vb_picoseconds vb_cost_halving(const struct vb_cost_input *input)
 {
     int64_t participants = participants_of(input->ranks, 2), total = input->bytes * input->ranks;
     struct series series = {.local = folding_time(input, participants, total, input->bytes) +
-                                     input->bytes * COPY_BYTE};
+                                     input->bytes * vb_costs.copy_byte};
 
     for (int64_t span = participants; span > 1; span /= 2)
         add_round(&series, input,

@@ -1,21 +1,9 @@
-/* The cost model's constants, and the time of one round under them. */
+/* The time of one round, and of a series of them. */
 #pragma once
 
 #include "coll/select/cost.h"
 
-/* In picoseconds, for a cluster with 100 Gb/s InfiniBand. LOCAL is inside a node, and NETWORK between nodes.
- */
-enum {
-    LOCAL_LATENCY = 150 * 1000,
-    LOCAL_OVERHEAD = 30 * 1000,           /* of a message, at each end */
-    OVERSUBSCRIBED_LATENCY = 3000 * 1000, /* a context switch */
-    NETWORK_LATENCY = 900 * 1000,
-    NETWORK_OVERHEAD = 100 * 1000,
-    LINK_GAP = 10 * 1000, /* between two messages on a node's link */
-    LINK_BYTE = 80,
-    COPY_BYTE = 80,
-    REDUCE_BYTE = 20, /* on top of a copy */
-};
+enum { OVERSUBSCRIBED_LATENCY = 3000 * 1000 }; /* a context switch */
 
 /* In bytes. */
 enum {
@@ -59,23 +47,24 @@ static inline vb_picoseconds cpu_time_of_message(const struct round *round, bool
     bool reduces = receives && round->reduces,
          copies = !round->link_messages || round->bytes <= NETWORK_EAGER || reduces;
 
-    return (round->link_messages ? NETWORK_OVERHEAD : LOCAL_OVERHEAD) +
-           round->bytes * (copies * COPY_BYTE + reduces * REDUCE_BYTE);
+    return (round->link_messages ? vb_costs.network_overhead : vb_costs.local_overhead) +
+           round->bytes * (copies * vb_costs.copy_byte + reduces * vb_costs.reduce_byte);
 }
 
 static inline vb_picoseconds rendezvous_time(const struct vb_cost_input *input, const struct round *round)
 {
     if (round->link_messages)
-        return round->bytes > NETWORK_EAGER ? 2 * NETWORK_LATENCY : 0;
-    return round->bytes > LOCAL_EAGER ? 2 * (input->oversubscribed ? OVERSUBSCRIBED_LATENCY : LOCAL_LATENCY)
-                                      : 0;
+        return round->bytes > NETWORK_EAGER ? 2 * vb_costs.network_latency : 0;
+    return round->bytes > LOCAL_EAGER
+               ? 2 * (input->oversubscribed ? OVERSUBSCRIBED_LATENCY : vb_costs.local_latency)
+               : 0;
 }
 
 /* When all ranks send several long messages at once, some of them converge on one receiver while other links
  * are idle. That is charged as half as much again. */
 static inline vb_picoseconds link_time(const struct round *round)
 {
-    vb_picoseconds time = round->link_messages * (LINK_GAP + round->bytes * LINK_BYTE);
+    vb_picoseconds time = round->link_messages * (vb_costs.link_gap + round->bytes * vb_costs.link_byte);
 
     return round->both_ways && round->count > 1 && round->bytes > NETWORK_EAGER ? time + time / 2 : time;
 }
@@ -95,7 +84,7 @@ static inline vb_picoseconds cpu_time(const struct round *round)
 /* From the first send to the end of the last receive. */
 static inline vb_picoseconds round_time(const struct vb_cost_input *input, struct round round)
 {
-    vb_picoseconds local = input->oversubscribed ? OVERSUBSCRIBED_LATENCY : LOCAL_LATENCY;
+    vb_picoseconds local = input->oversubscribed ? OVERSUBSCRIBED_LATENCY : vb_costs.local_latency;
 
     if (round.count == 0)
         return 0;
@@ -104,14 +93,15 @@ static inline vb_picoseconds round_time(const struct vb_cost_input *input, struc
         vb_picoseconds queue =
             larger(link_time(&round), (round.count - 1) * cpu_time_of_message(&round, round.reduces));
 
-        return rendezvous_time(input, &round) + larger(NETWORK_LATENCY + ends + queue, cpu_time(&round));
+        return rendezvous_time(input, &round) +
+               larger(vb_costs.network_latency + ends + queue, cpu_time(&round));
     }
     if (round.both_ways)
         return rendezvous_time(input, &round) +
                larger(cpu_time(&round), local + cpu_time_of_message(&round, false) +
                                             round.count * cpu_time_of_message(&round, true));
-    return rendezvous_time(input, &round) + local + LOCAL_OVERHEAD +
-           smaller(round.bytes, LOCAL_FRAGMENT) * COPY_BYTE + cpu_time(&round);
+    return rendezvous_time(input, &round) + local + vb_costs.local_overhead +
+           smaller(round.bytes, LOCAL_FRAGMENT) * vb_costs.copy_byte + cpu_time(&round);
 }
 
 /* The time between the starts of two such rounds in a pipeline. */
@@ -152,8 +142,9 @@ static inline vb_picoseconds series_time(struct series series)
 /* The extra pass over a round's operands when they cannot be reduced as they arrive. */
 static inline vb_picoseconds staging_time(const struct round *round)
 {
-    return !round->link_messages || round->bytes <= NETWORK_EAGER ? round->count * round->bytes * COPY_BYTE
-                                                                  : 0;
+    return !round->link_messages || round->bytes <= NETWORK_EAGER
+               ? round->count * round->bytes * vb_costs.copy_byte
+               : 0;
 }
 
 static inline bool reduces(const struct vb_cost_input *input)
@@ -217,7 +208,7 @@ static inline vb_picoseconds pipeline_time(const struct vb_cost_input *input, st
  */
 static inline vb_picoseconds allgather_copies(const struct vb_cost_input *input)
 {
-    return (input->collective == VB_ALLGATHERV ? input->ranks + 1 : 1) * input->bytes * COPY_BYTE;
+    return (input->collective == VB_ALLGATHERV ? input->ranks + 1 : 1) * input->bytes * vb_costs.copy_byte;
 }
 
 /* Parts that several algorithms share; see cost_of_trees.c. */

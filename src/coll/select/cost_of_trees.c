@@ -159,21 +159,21 @@ vb_picoseconds vb_cost_gather_tree(const struct vb_cost_input *input, int64_t bl
             local_peers.count = smaller(input->ranks_per_node / span - 1, round.count - 1);
             round.link_messages = round.count -= local_peers.count;
         }
-        time +=
-            larger(round_time(input, round), round_time(input, local_peers)) + (span > 1) * block * COPY_BYTE;
+        time += larger(round_time(input, round), round_time(input, local_peers)) +
+                (span > 1) * block * vb_costs.copy_byte;
     }
     return time;
 }
 
 vb_picoseconds vb_cost_gather_knomial(const struct vb_cost_input *input)
 {
-    return vb_cost_gather_tree(input, input->bytes, input->radix) + input->bytes * COPY_BYTE;
+    return vb_cost_gather_tree(input, input->bytes, input->radix) + input->bytes * vb_costs.copy_byte;
 }
 
 vb_picoseconds vb_cost_gather_hierarchical(const struct vb_cost_input *input)
 {
     struct vb_cost_input node = inside_node(input), leaders = among_leaders(input);
 
-    return vb_cost_gather_tree(&node, input->bytes, VB_WINDOW) + input->bytes * COPY_BYTE +
+    return vb_cost_gather_tree(&node, input->bytes, VB_WINDOW) + input->bytes * vb_costs.copy_byte +
            vb_cost_gather_tree(&leaders, input->bytes * input->ranks / input->nodes, input->radix);
 }
