@@ -38,6 +38,10 @@ AS_IF([test $have_verbs = yes], [AC_DEFINE([HAVE_VERBS], [1], [rdma-core is avai
 PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterion=no])
 AM_CONDITIONAL([HAVE_CRITERION], [test $have_criterion = yes])
 
+dnl The replay of collectives uses internals of this one version.
+PKG_CHECK_MODULES([SIMGRID], [simgrid = 3.32], [have_simgrid=yes], [have_simgrid=no])
+AM_CONDITIONAL([HAVE_SIMGRID], [test $have_simgrid = yes])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 

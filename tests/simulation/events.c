@@ -1,11 +1,12 @@
-/* The simulated machine: messages are events that take turns on CPUs and links. */
-#include "events.h"
-
+/* Our own simulator: messages are events. Each rank has one CPU, and the ranks of a node queue for its link,
+ * in each direction. It uses nothing of the cost model that chooses algorithms. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/message.h"
+#include "cluster.h"
+#include "events.h"
 
 /* Times are nanoseconds. These are assumptions about a cluster with 100 Gb/s InfiniBand, not measurements. */
 static const struct path {
@@ -283,25 +284,10 @@ static void happen(struct cluster *cluster, struct event event)
     }
 }
 
-static void load_plan(struct rank *it, const struct vb_rank_map *rank_map, int rank,
-                      const struct vb_coll_arguments *arguments, const struct vb_choice *choice)
+void configure_simulator(int count, char **arguments)
 {
-    struct vb_planner planner;
-
-    vb_planner_init(&planner, arguments, rank_map, rank);
-    planner.parameters = choice->parameters;
-    choice->algorithm->plan(&planner);
-    it->plan = planner.plan;
-    it->plan.steps = memcpy(allocate(it->plan.count, sizeof(struct vb_step)), planner.plan.steps,
-                            it->plan.count * sizeof(struct vb_step));
-    for (int i = 0; i < 2; i++)
-        it->unmatched[i].end = &it->unmatched[i].first;
-    vb_planner_destroy(&planner);
-}
-
-static uint64_t id_of(const void *width, enum vb_level level, int rank)
-{
-    return level == VB_LEVEL_NODE ? (uint64_t)(rank / *(const int *)width) : 0;
+    if (count > 1)
+        vb_fatal("%s takes no arguments: it reads its cases from standard input", arguments[0]);
 }
 
 double simulate(struct vb_rank_map *rank_map, const struct vb_coll_arguments *arguments,
@@ -316,9 +302,11 @@ double simulate(struct vb_rank_map *rank_map, const struct vb_coll_arguments *ar
     double end = 0;
 
     for (int rank = 0; rank < rank_map->size; rank++) {
-        if (rank % cluster.width == 0) /* a node has one cache, so its ranks have one map */
-            vb_rank_map_set_rank(rank_map, rank, (struct vb_rank_locator){id_of, &cluster.width});
-        load_plan(&cluster.ranks[rank], rank_map, rank, arguments, choice);
+        struct rank *it = &cluster.ranks[rank];
+
+        it->plan = plan_of_rank(rank_map, rank, arguments, choice);
+        for (int i = 0; i < 2; i++)
+            it->unmatched[i].end = &it->unmatched[i].first;
     }
     for (int rank = 0; rank < rank_map->size; rank++)
         start_round(&cluster, rank, 0);
@@ -339,9 +327,4 @@ double simulate(struct vb_rank_map *rank_map, const struct vb_coll_arguments *ar
     free(cluster.in_until);
     free(cluster.heap);
     return cluster.events ? limit : fmin(end, limit);
-}
-
-void make_cluster(struct vb_rank_map *rank_map, int ranks, int width)
-{
-    vb_rank_map_init(rank_map, ranks, (struct vb_rank_locator){id_of, &width});
 }

@@ -1,4 +1,4 @@
-/* Times collectives in the event simulation. Each line of input is COLLECTIVE BYTES RANKS RANKS_PER_NODE
+/* Times collectives in a simulator. Each line of input is COLLECTIVE BYTES RANKS RANKS_PER_NODE
  * ALGORITHM, and is answered by the same line, the microseconds, and what ran. The algorithm "auto" is the
  * library's default, and "best" is the quickest of all algorithms, radices and segments. */
 #include <math.h>
@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/message.h"
+#include "cluster.h"
 #include "events.h"
 
 static struct vb_choice choose(const struct vb_rank_map *rank_map, const struct vb_coll_arguments *arguments,
@@ -68,8 +69,9 @@ static void answer(const char *collective_name, size_t bytes, int ranks, int wid
     vb_rank_map_destroy(&rank_map);
 }
 
-int main(void)
+int main(int count, char **arguments)
 {
+    configure_simulator(count, arguments);
     for (char words[5][64];
          scanf("%63s %63s %63s %63s %63s", words[0], words[1], words[2], words[3], words[4]) == 5;) {
         int64_t ranks, width;
