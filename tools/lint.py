@@ -41,7 +41,7 @@ def compiler_flags(build: Path) -> list[str]:
 
 
 def commands(files: list[Path], build: Path) -> Iterator[list[str]]:
-    c_files = [str(path) for path in files if path.suffix in (".c", ".h")]
+    c_files = [str(path) for path in files if path.suffix in (".c", ".h", ".cpp", ".hpp")]
     python_files = [path for path in files if path.suffix == ".py"]
     typed_files = [str(path) for path in python_files if path.parts[0] != "tests"]
     batches = [

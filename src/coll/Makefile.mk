@@ -1,7 +1,9 @@
 libverbena_la_SOURCES += \
+	src/coll/aggregation.c src/coll/aggregation.h \
 	src/coll/call.c src/coll/call.h \
 	src/coll/forwarding.c src/coll/forwarding.h \
 	src/coll/request.c src/coll/request.h \
+	src/coll/switch_exchange.c \
 	src/coll/team.c src/coll/team.h \
 	src/coll/algorithms/algorithms.h \
 	src/coll/algorithms/alltoall.c \
@@ -11,14 +13,18 @@ libverbena_la_SOURCES += \
 	src/coll/algorithms/doubling.c \
 	src/coll/algorithms/exchange.h \
 	src/coll/algorithms/gather.c \
+	src/coll/algorithms/gatherv.c \
 	src/coll/algorithms/intercomm.c \
 	src/coll/algorithms/multileader.c \
+	src/coll/algorithms/neighbor.c src/coll/algorithms/neighbor.h \
+	src/coll/algorithms/neighbor_node_aware.c \
 	src/coll/algorithms/node_aware.c \
 	src/coll/algorithms/reduction.c \
 	src/coll/algorithms/ring.c \
 	src/coll/algorithms/rooted.c \
 	src/coll/algorithms/tree.c src/coll/algorithms/tree.h \
 	src/coll/algorithms/tree_flow.c \
+	src/coll/algorithms/tree_of_switches.c \
 	src/coll/check/check.c src/coll/check/check.h \
 	src/coll/check/signature.c src/coll/check/signature.h \
 	src/coll/exec/context.h \
@@ -48,12 +54,14 @@ libverbena_la_SOURCES += \
 	src/coll/select/cost_constants.h \
 	src/coll/select/cost_of_circulants.c \
 	src/coll/select/cost_of_exchanges.c \
+	src/coll/select/cost_of_gathers.c \
 	src/coll/select/cost_of_round.h \
 	src/coll/select/cost_of_trees.c \
 	src/coll/select/plan_cache.c src/coll/select/plan_cache.h \
 	src/coll/select/rules.c \
 	src/coll/select/select.c src/coll/select/select.h \
 	src/coll/select/size_class.h \
+	src/coll/select/switches.c src/coll/select/switches.h \
 	src/coll/select/tuning.c src/coll/select/tuning.h
 
 unit_sources += \
@@ -73,8 +81,3 @@ tests_collectives_wrap_LDADD = libverbena.la
 check_PROGRAMS += tests/collectives/failed_transfer
 tests_collectives_failed_transfer_SOURCES = tests/collectives/failed_transfer.c
 tests_collectives_failed_transfer_LDADD = libverbena.la
-
-check_PROGRAMS += tests/simulation/simulate
-tests_simulation_simulate_SOURCES = tests/simulation/events.c tests/simulation/events.h tests/simulation/simulate.c
-tests_simulation_simulate_LDADD = libverbena.la
-EXTRA_DIST += tests/simulation/chart

@@ -1,8 +1,8 @@
 /* Finds a call's plan in the cache or writes it, and then runs it or hands it to a request. */
 #include "coll/call.h"
 
+#include "coll/aggregation.h"
 #include "coll/check/check.h"
-#include "coll/forwarding.h"
 #include "coll/request.h"
 
 enum {
@@ -18,8 +18,8 @@ static bool has_nothing_to_move(const struct vb_team *team, const struct vb_coll
     return call->arguments.bytes == 0 && call->arguments.collective != VB_BARRIER;
 }
 
-VB_INLINE void write_plan(struct vb_planner *planner, const struct vb_team *team,
-                          const struct vb_coll_call *call)
+VB_INLINE void init_planner(struct vb_planner *planner, const struct vb_team *team,
+                            const struct vb_coll_call *call)
 {
     struct vb_plan_cache *cache = vb_plan_cache_of(team->group);
 
@@ -27,28 +27,43 @@ VB_INLINE void write_plan(struct vb_planner *planner, const struct vb_team *team
     planner->blocks = call->blocks;
     planner->sends_empty_blocks =
         vb_settings.check && call->blocks && (!call->blocks->offsets || team->remote);
+}
+
+/* Whether no rank knows all block sizes, so that the ranks cannot choose by size without a message. */
+VB_INLINE bool has_unknown_sizes(const struct vb_coll_call *call)
+{
+    return call->blocks && !call->blocks->offsets && !call->arguments.bytes;
+}
+
+VB_INLINE struct vb_choice select_for(const struct vb_team *team, const struct vb_coll_call *call)
+{
+    struct vb_plan_cache *cache = vb_plan_cache_of(team->group);
+
+    return vb_select(vb_team_tuning(team), &call->arguments, &cache->rank_map, &cache->choices,
+                     vb_settings.report & VB_REPORT_COLL && cache->rank == 0);
+}
+
+VB_INLINE void write_plan(struct vb_planner *planner, const struct vb_team *team,
+                          const struct vb_coll_call *call)
+{
+    init_planner(planner, team, call);
     if (has_nothing_to_move(team, call))
         return;
     if (team->remote) {
         planner->remote_size = team->remote->size;
         planner->parameters.segment_size = INTERCOMM_SEGMENT_SIZE;
+        planner->arguments.noncommutative |= vb_team_tuning(team)->reproducible;
         vb_plan_intercomm(planner);
-        if (vb_settings.report & VB_REPORT_COLL && cache->rank == 0)
+        if (vb_settings.report & VB_REPORT_COLL && planner->rank == 0)
             vb_report_intercomm(&call->arguments, team->group->size, team->remote->size);
-        return;
+    } else if (has_unknown_sizes(call)) {
+        vb_direct_algorithm(call->arguments.collective)(planner);
+    } else {
+        struct vb_choice choice = select_for(team, call);
+
+        planner->parameters = choice.parameters;
+        choice.algorithm->plan(planner);
     }
-    bool reports = vb_settings.report & VB_REPORT_COLL && cache->rank == 0;
-    if (call->blocks && !call->blocks->offsets &&
-        (!call->arguments.bytes || vb_collective_can_forward(call->arguments.collective))) {
-        if (vb_unlikely(reports) && !call->arguments.bytes)
-            vb_select(vb_team_tuning(team), &call->arguments, &cache->rank_map, &cache->choices, true);
-        vb_sole_algorithm (&call->arguments)(planner);
-        return;
-    }
-    struct vb_choice choice =
-        vb_select(vb_team_tuning(team), &call->arguments, &cache->rank_map, &cache->choices, reports);
-    planner->parameters = choice.parameters;
-    choice.algorithm->plan(planner);
 }
 
 static VB_NOINLINE struct vb_cached_plan *cache_new_plan(const struct vb_team *team,
@@ -101,24 +116,12 @@ static void let_go(const struct vb_coll_call *call, struct vb_object *owner)
         vb_object_end_use(owner);
 }
 
-static vb_status resume(const struct vb_coll_context *context, const struct vb_plan *plan,
-                        const struct vb_coll_call *call, void *scratch, uint32_t next)
-{
-    struct vb_execution *execution = vb_execution_new(context, plan, call, scratch);
-
-    if (!execution)
-        return VB_ERR_NO_MEMORY;
-    vb_status status = vb_execution_run(execution, next);
-    vb_execution_free(execution);
-    return status;
-}
-
 vb_status vb_coll_call_resume(const struct vb_coll_context *context, const struct vb_plan *plan,
                               const struct vb_coll_call *call, struct vb_object *owner, void *scratch,
                               uint32_t next)
 {
     hold(call, owner);
-    vb_status status = resume(context, plan, call, scratch, next);
+    vb_status status = vb_execute(context, plan, call, scratch, next);
     let_go(call, owner);
     return status;
 }
@@ -147,96 +150,129 @@ static vb_status run(struct vb_coll_context *context, const struct vb_plan *plan
 
     if (!vb_coll_call_fits_short_path(call, plan, &context->kernel) ||
         (call->blocks && !locate_blocks(call->blocks, starts)))
-        return resume(context, plan, call, NULL, 0);
+        return vb_execute(context, plan, call, NULL, 0);
     starts[VB_INPUT] = vb_buffer_start(&call->input);
     starts[VB_OUTPUT] = vb_buffer_start(&call->output);
     starts[VB_SCRATCH] = scratch;
     context->starts = starts;
     uint32_t next = vb_short_steps(context, plan);
-    vb_status status = next == plan->count ? VB_OK : resume(context, plan, call, scratch, next);
+    vb_status status = next == plan->count ? VB_OK : vb_execute(context, plan, call, scratch, next);
     context->starts = NULL;
     return status;
 }
 
-/* For an irregular call, or one on an intercommunicator, whose plan is not cached. `forced_up_to` is as
- * for vb_coll_request_new. */
-VB_INLINE vb_status call_uncached(const struct vb_team *team, struct vb_coll_context *context,
-                                  const struct vb_coll_call *call, enum vb_coll_mode mode,
-                                  const size_t *forced_up_to, struct vb_object *owner,
-                                  struct vb_request **request)
+/* Carries out a plan that is not cached, and destroys its planner. `option` is as for vb_coll_request_new. */
+VB_INLINE vb_status carry_out(struct vb_planner *planner, const struct vb_team *team,
+                              struct vb_coll_context *context, const struct vb_coll_call *call,
+                              enum vb_coll_mode mode, const struct vb_forwarding_option *option,
+                              struct vb_object *owner, struct vb_request **request)
 {
-    struct vb_planner planner;
     struct vb_coll_call failed;
     vb_status status;
 
-    write_plan(&planner, team, call);
-    if (vb_unlikely(planner.error.status)) {
+    if (vb_unlikely(planner->error.status)) {
         failed = *call;
-        failed.error = &planner.error;
+        failed.error = &planner->error;
         call = &failed;
     }
     if (mode == VB_COLL_BLOCKING)
-        status = run(context, &planner.plan, call);
+        status = run(context, &planner->plan, call);
     else
-        status = vb_coll_request_new(team, context, vb_cached_plan_new(&planner, vb_team_tuning(team)), call,
-                                     mode, forced_up_to, owner, request);
-    vb_planner_destroy(&planner);
+        status = vb_coll_request_new(team, context, vb_cached_plan_new(planner, vb_team_tuning(team)), call,
+                                     mode, option, owner, request);
+    vb_planner_destroy(planner);
     return status;
 }
 
-/* A quick test, which spares most calls on one node the selection. VERBENA_CHECK needs every block's own
- * message. */
+/* A quick test, which spares most calls on one node the selection. */
 VB_INLINE bool may_forward(const struct vb_team *team, const struct vb_coll_call *call)
 {
-    return vb_collective_can_forward(call->arguments.collective) && !team->remote && !vb_settings.check &&
+    return has_unknown_sizes(call) && !team->remote &&
            (vb_plan_cache_of(team->group)->rank_map.nodes > 1 || vb_team_tuning(team)->rules.count ||
-            vb_file_rules.count);
+            vb_file_rules.count || vb_settings.report & VB_REPORT_COLL);
 }
 
-static vb_status decide_forwarding_now(const struct vb_coll_context *context, struct vb_coll_call *call,
-                                       size_t forced_up_to)
+static vb_status ask_now(struct vb_planner *planner, const struct vb_coll_context *context,
+                         const struct vb_coll_call *call, const struct vb_forwarding_option *option,
+                         bool *forwards)
 {
     struct vb_forwarding forwarding;
-    vb_status status = vb_forwarding_start(&forwarding, context, call, forced_up_to, NULL);
+    vb_status status = vb_forwarding_start(&forwarding, context, call, option, NULL);
 
     if (status == VB_OK) {
         vb_wait(context->worker, &forwarding.completion);
         status = vb_execution_outcome(forwarding.execution);
     }
-    if (status == VB_OK)
-        vb_forwarding_decide(&forwarding, &call->arguments);
+    *forwards = status == VB_OK && vb_forwarding_plan(&forwarding, planner);
     vb_forwarding_destroy(&forwarding);
     return status;
 }
 
 /* The allreduce would double the time of a sparse exchange. So each time that its answer is no, the blocking
  * calls go twice as long without it. Only they get their answers in the same order at all ranks. */
-static VB_NOINLINE vb_status call_alltoallv(struct vb_team *team, struct vb_coll_context *context,
-                                            const struct vb_coll_call *call, enum vb_coll_mode mode,
-                                            struct vb_object *owner, struct vb_request **request)
+static vb_status ask_with_backoff(struct vb_planner *planner, struct vb_team *team,
+                                  const struct vb_coll_context *context, const struct vb_coll_call *call,
+                                  const struct vb_forwarding_option *option, bool *forwards)
 {
-    struct vb_plan_cache *cache = vb_plan_cache_of(team->group);
-    const struct vb_tuning *tuning = vb_team_tuning(team);
-    struct vb_choice choice = vb_select(tuning, &call->arguments, &cache->rank_map, &cache->choices,
-                                        vb_settings.report & VB_REPORT_COLL && cache->rank == 0);
-    size_t forced_up_to = vb_rule_reach(tuning, &call->arguments, &cache->rank_map);
-    bool asks = choice.algorithm->plan == vb_alltoall_node_aware;
-    bool backs_off = asks && mode == VB_COLL_BLOCKING && !forced_up_to;
-    struct vb_coll_call decided = *call;
+    struct vb_backoff *backoff = &team->backoffs[call->arguments.collective >= VB_ALLTOALLV];
 
-    if (backs_off && team->direct_calls_left) {
-        team->direct_calls_left--;
-    } else if (asks && mode != VB_COLL_NONBLOCKING) {
-        vb_status status = decide_forwarding_now(context, &decided, forced_up_to);
-
-        if (status != VB_OK)
-            return status;
-        if (backs_off)
-            team->direct_calls_left = team->direct_calls =
-                decided.arguments.bytes ? 0 : (uint8_t)vb_min(2 * team->direct_calls + 1, DIRECT_CALLS_MAX);
+    if (backoff->calls_left) {
+        backoff->calls_left--;
+        return VB_OK;
     }
-    return call_uncached(team, context, &decided, mode,
-                         asks && mode == VB_COLL_NONBLOCKING ? &forced_up_to : NULL, owner, request);
+    vb_status status = ask_now(planner, context, call, option, forwards);
+    backoff->calls_left = backoff->calls =
+        *forwards ? 0 : (uint8_t)vb_min(2 * backoff->calls + 1, DIRECT_CALLS_MAX);
+    return status;
+}
+
+/* Whether the ranks are to consider the option, which they all answer alike. */
+static bool is_open(const struct vb_forwarding_option *option, const struct vb_planner *planner,
+                    enum vb_coll_mode mode)
+{
+    const struct vb_algorithm *algorithm = option->choice.algorithm;
+    enum vb_collective collective = planner->arguments.collective;
+    bool is_neighbor = collective >= VB_NEIGHBOR_ALLGATHER;
+
+    /* The cost model can weigh a neighbourhood collective only once it knows the edges. */
+    if (algorithm->plan == vb_direct_algorithm(collective))
+        return is_neighbor && mode == VB_COLL_PERSISTENT && !option->forced_up_to && !vb_settings.check &&
+               planner->rank_map->nodes > 1 && option->choice.parameters.hierarchy != VB_HIERARCHY_NONE;
+    if (vb_settings.check)
+        vb_report_direct(planner, algorithm->name, "VERBENA_CHECK needs every block's own message");
+    else if (is_neighbor && mode != VB_COLL_PERSISTENT)
+        vb_report_direct(planner, algorithm->name, "the call is not persistent");
+    else
+        return true;
+    return false;
+}
+
+static VB_NOINLINE vb_status call_forwardable(struct vb_team *team, struct vb_coll_context *context,
+                                              const struct vb_coll_call *call, enum vb_coll_mode mode,
+                                              struct vb_object *owner, struct vb_request **request)
+{
+    struct vb_coll_call decided = *call;
+    struct vb_planner planner;
+    bool forwards = false;
+    vb_status status = VB_OK;
+
+    init_planner(&planner, team, call);
+    struct vb_forwarding_option option = {
+        select_for(team, call), vb_rule_reach(vb_team_tuning(team), &call->arguments, planner.rank_map)};
+    bool asks = is_open(&option, &planner, mode);
+    if (asks && call->arguments.collective >= VB_NEIGHBOR_ALLGATHER)
+        status = vb_aggregation_plan(&planner, context, option.forced_up_to, &forwards);
+    else if (asks && mode == VB_COLL_BLOCKING && !option.forced_up_to)
+        status = ask_with_backoff(&planner, team, context, call, &option, &forwards);
+    else if (asks && mode != VB_COLL_NONBLOCKING)
+        status = ask_now(&planner, context, call, &option, &forwards);
+    if (status != VB_OK)
+        return status;
+    if (!forwards)
+        vb_direct_algorithm(call->arguments.collective)(&planner);
+    decided.arguments = planner.arguments;
+    return carry_out(&planner, team, context, &decided, mode,
+                     asks && mode == VB_COLL_NONBLOCKING ? &option : NULL, owner, request);
 }
 
 static vb_status dispatch(struct vb_team *team, const struct vb_coll_call *call, enum vb_coll_mode mode,
@@ -249,10 +285,14 @@ static vb_status dispatch(struct vb_team *team, const struct vb_coll_call *call,
     if (vb_unlikely(vb_settings.check) && mode != VB_COLL_NONBLOCKING &&
         (status = vb_coll_check_now(&context, vb_team_tuning(team)->digest, call, mode)) != VB_OK)
         return status;
-    if (call->blocks && vb_unlikely(may_forward(team, call)))
-        return call_alltoallv(team, &context, call, mode, owner, request);
-    if (call->blocks || team->remote)
-        return call_uncached(team, &context, call, mode, NULL, owner, request);
+    if (vb_unlikely(may_forward(team, call)))
+        return call_forwardable(team, &context, call, mode, owner, request);
+    if (call->blocks || team->remote) {
+        struct vb_planner planner;
+
+        write_plan(&planner, team, call);
+        return carry_out(&planner, team, &context, call, mode, NULL, owner, request);
+    }
     struct vb_cached_plan *cached = regular_plan(team, call);
     if (mode != VB_COLL_BLOCKING)
         return vb_coll_request_new(team, &context, cached, call, mode, NULL, owner, request);

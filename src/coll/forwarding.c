@@ -1,11 +1,10 @@
-/* Sums up the blocks of an alltoallv over its ranks, and decides from that how they travel. */
+/* Sums up the blocks of a call over its ranks, and decides from that how they travel. */
 #include "coll/forwarding.h"
-
-#include "coll/plan/hash.h"
 
 enum {
     FORWARDING_TAG = 1 << 29, /* keeps the allreduce's messages apart from the collective's own */
     LEADERS_RADIX = 4,
+    MEANS_IN_CELL = 4, /* so at most a quarter of a gatherv's blocks are longer than a cell */
 };
 
 static void merge(void *out, const void *left, const void *right, VB_UNUSED size_t length)
@@ -22,29 +21,64 @@ static void merge(void *out, const void *left, const void *right, VB_UNUSED size
 static vb_kernel *const kernels[VB_NUMBER_COUNT] = {[VB_NUMBER_BYTE] = merge};
 static struct vb_op summation = {.kernels = kernels};
 
-static uint64_t hash_of_block(int source, int destination, size_t length)
+static bool has_root(const struct vb_coll_arguments *arguments)
 {
-    return length ? vb_mix(vb_mix(vb_mix(0, (uint64_t)source << 32 | (uint64_t)destination), length), 0) : 0;
+    return arguments->collective == VB_GATHERV || arguments->collective == VB_SCATTERV;
 }
 
-/* A call in place lists only the blocks that it receives. */
-static struct vb_block_sizes own_sizes(const struct vb_coll_blocks *blocks, int rank)
+/* A rank has a block for each rank, or only one for the root. */
+static int peer_of(const struct vb_coll_arguments *arguments, int blocks, int index)
 {
+    return blocks == 1 ? arguments->root : index;
+}
+
+/* An alltoallv in place lists only the blocks that it receives, and sends the same. A root in place lists its
+ * own block in one direction, and does not move it. */
+static struct vb_block_sizes own_sizes(const struct vb_coll_call *call, int rank)
+{
+    const struct vb_coll_arguments *arguments = &call->arguments;
+    const struct vb_coll_blocks *blocks = call->blocks;
+    int sent = has_root(arguments) ? blocks->sent : blocks->received;
+    int unmoved = has_root(arguments) && arguments->in_place ? rank : -1;
     struct vb_block_sizes sizes = {0};
 
-    for (int peer = 0; peer < blocks->received; peer++) {
-        size_t sent = vb_buffer_size(&blocks->buffers[peer]);
-        size_t received = vb_buffer_size(&blocks->buffers[blocks->sent + peer]);
+    for (int i = 0; i < sent; i++) {
+        int peer = peer_of(arguments, sent, i);
+        size_t length = peer == unmoved ? 0 : vb_buffer_size(&blocks->buffers[i]);
 
-        sizes.longest = vb_max(sizes.longest, sent);
-        sizes.total += sent;
-        sizes.nonempty += sent > 0;
-        sizes.imbalance += hash_of_block(rank, peer, sent) - hash_of_block(peer, rank, received);
+        sizes.longest = vb_max(sizes.longest, length);
+        sizes.total += length;
+        sizes.nonempty += length > 0;
+        sizes.imbalance += vb_hash_of_block(rank, peer, length);
+    }
+    for (int i = 0; i < blocks->received; i++) {
+        int peer = peer_of(arguments, blocks->received, i);
+
+        if (peer != unmoved)
+            sizes.imbalance -=
+                vb_hash_of_block(peer, rank, vb_buffer_size(&blocks->buffers[blocks->sent + i]));
     }
     return sizes;
 }
 
-/* Only the node leaders use the network, and they are each other's partners in node_aware anyway. */
+struct vb_coll_context vb_forwarding_context(const struct vb_coll_context *context)
+{
+    return (struct vb_coll_context){
+        context->worker, context->group,
+        .key.header = {context->key.header.context, context->key.header.label + FORWARDING_TAG}};
+}
+
+static struct vb_coll_call allreduce_of(struct vb_block_sizes *sizes)
+{
+    struct vb_buffer buffer = vb_bytes(sizes, sizeof *sizes);
+
+    return (struct vb_coll_call){{sizeof *sizes, sizeof *sizes, .collective = VB_ALLREDUCE, .in_place = true},
+                                 buffer,
+                                 buffer,
+                                 .op = &summation};
+}
+
+/* Only the node leaders use the network, so this opens few connections. */
 static struct vb_cached_plan *plan_allreduce(const struct vb_plan_cache *cache,
                                              const struct vb_coll_arguments *arguments)
 {
@@ -58,22 +92,30 @@ static struct vb_cached_plan *plan_allreduce(const struct vb_plan_cache *cache,
     return cached;
 }
 
+vb_status vb_block_sizes_sum(const struct vb_coll_context *context, struct vb_block_sizes *sizes)
+{
+    struct vb_coll_call allreduce = allreduce_of(sizes);
+    struct vb_coll_context own_context = vb_forwarding_context(context);
+    struct vb_cached_plan *cached = plan_allreduce(vb_plan_cache_of(context->group), &allreduce.arguments);
+    vb_status status = vb_execute(&own_context, &cached->plan, &allreduce, NULL, 0);
+
+    vb_cached_plan_release(cached);
+    return status;
+}
+
 vb_status vb_forwarding_start(struct vb_forwarding *forwarding, const struct vb_coll_context *context,
-                              const struct vb_coll_call *call, size_t forced_up_to,
+                              const struct vb_coll_call *call, const struct vb_forwarding_option *option,
                               void (*on_done)(struct vb_completion *))
 {
-    const size_t length = sizeof forwarding->sizes;
-    struct vb_buffer sizes = vb_bytes(&forwarding->sizes, length);
-    struct vb_coll_call allreduce = {
-        {length, length, .collective = VB_ALLREDUCE, .in_place = true}, sizes, sizes, .op = &summation};
-    struct vb_coll_context own_context = {
-        context->worker, context->group,
-        .key.header = {context->key.header.context, context->key.header.label + FORWARDING_TAG}};
+    struct vb_coll_call allreduce = allreduce_of(&forwarding->sizes);
+    struct vb_coll_context own_context = vb_forwarding_context(context);
 
     *forwarding = (struct vb_forwarding){.completion.on_done = on_done,
-                                         .sizes = own_sizes(call->blocks, context->group->rank),
-                                         .cache = vb_plan_cache_of(context->group),
-                                         .forced_up_to = forced_up_to};
+                                         .sizes = own_sizes(call, context->group->rank),
+                                         .option = *option,
+                                         .sent = call->blocks->sent,
+                                         .received = call->blocks->received,
+                                         .cache = vb_plan_cache_of(context->group)};
     forwarding->plan = plan_allreduce(forwarding->cache, &allreduce.arguments);
     forwarding->execution = vb_execution_new(&own_context, &forwarding->plan->plan, &allreduce, NULL);
     if (!forwarding->execution)
@@ -82,18 +124,45 @@ vb_status vb_forwarding_start(struct vb_forwarding *forwarding, const struct vb_
     return VB_OK;
 }
 
-bool vb_forwarding_decide(const struct vb_forwarding *forwarding, struct vb_coll_arguments *arguments)
+/* The size of the cells in which to forward, or 0 with the reason for not forwarding. */
+static size_t choose_cell(const struct vb_forwarding *forwarding, const struct vb_planner *planner,
+                          const char **why_not)
 {
     const struct vb_block_sizes *sizes = &forwarding->sizes;
+    const struct vb_forwarding_option *option = &forwarding->option;
+    size_t mean = sizes->total / vb_max(sizes->nonempty, 1);
+    size_t cell =
+        has_root(&planner->arguments) ? vb_min(sizes->longest, MEANS_IN_CELL * mean) : sizes->longest;
 
-    if (sizes->imbalance || !sizes->nonempty)
+    if (sizes->imbalance)
+        *why_not = "a receive count differs from what is sent";
+    else if (cell == 0)
+        *why_not = "all blocks are empty";
+    else if (option->forced_up_to && sizes->longest > option->forced_up_to)
+        *why_not = "a block is too long for the rule";
+    else if (!option->forced_up_to &&
+             !vb_forwarding_is_quicker(planner->arguments.collective, &option->choice, planner->rank_map,
+                                       cell, mean, sizes->nonempty))
+        *why_not = "the blocks are long or few";
+    else
+        return cell;
+    return 0;
+}
+
+bool vb_forwarding_plan(const struct vb_forwarding *forwarding, struct vb_planner *planner)
+{
+    const struct vb_choice *choice = &forwarding->option.choice;
+    const char *why_not;
+    size_t cell = choose_cell(forwarding, planner, &why_not);
+
+    if (!cell) {
+        vb_report_direct(planner, choice->algorithm->name, why_not);
         return false;
-    if (forwarding->forced_up_to ? sizes->longest > forwarding->forced_up_to
-                                 : !vb_forwarding_is_quicker(&forwarding->cache->rank_map, sizes->longest,
-                                                             sizes->total / sizes->nonempty, sizes->nonempty))
-        return false;
-    arguments->bytes = sizes->longest;
-    arguments->allows_short_blocks = false;
+    }
+    planner->arguments.bytes = cell;
+    planner->arguments.allows_short_blocks = false;
+    planner->parameters = choice->parameters;
+    choice->algorithm->plan(planner);
     return true;
 }
 

@@ -8,7 +8,6 @@
 #include "coll/exec/persistent_rdma.h"
 #include "coll/exec/scratch.h"
 #include "coll/exec/send_copy.h"
-#include "coll/forwarding.h"
 
 struct request_state {
     struct vb_execution *execution;
@@ -96,21 +95,21 @@ static void on_checked(struct vb_completion *completion)
 }
 
 /* The new execution takes over the old one's buffers, and with them the references to their types. The other
- * ranks are committed to this plan and would hang without it, so a lack of memory is fatal. */
-static void replace_with_node_aware(struct request_state *state, const struct vb_coll_arguments *arguments)
+ * ranks are committed to the new plan and would hang without it, so a lack of memory is fatal. */
+static void replace_if_forwarding(struct request_state *state)
 {
     struct vb_execution *direct = state->execution;
-    const struct vb_plan_cache *cache = state->forwarding.cache;
-    struct vb_coll_blocks blocks = {direct->buffers + VB_BLOCKS,
-                                    arguments->in_place ? 0 : cache->rank_map.size,
-                                    .received = cache->rank_map.size};
-    struct vb_coll_call call = {*arguments, direct->buffers[VB_INPUT], direct->buffers[VB_OUTPUT],
-                                .blocks = &blocks};
+    const struct vb_forwarding *forwarding = &state->forwarding;
+    struct vb_coll_blocks blocks = {direct->buffers + VB_BLOCKS, forwarding->sent,
+                                    .received = forwarding->received};
     struct vb_planner planner;
 
-    vb_planner_init(&planner, arguments, &cache->rank_map, cache->rank);
+    vb_planner_init(&planner, &state->plan->arguments, &forwarding->cache->rank_map, forwarding->cache->rank);
     planner.blocks = &blocks;
-    vb_alltoall_node_aware(&planner);
+    if (!vb_forwarding_plan(forwarding, &planner))
+        return;
+    struct vb_coll_call call = {planner.arguments, direct->buffers[VB_INPUT], direct->buffers[VB_OUTPUT],
+                                .blocks = &blocks};
     vb_cached_plan_release(state->plan);
     state->plan = vb_cached_plan_new(&planner, &vb_job_tuning);
     vb_planner_destroy(&planner);
@@ -123,7 +122,6 @@ static void replace_with_node_aware(struct request_state *state, const struct vb
 static void on_block_sizes(struct vb_completion *completion)
 {
     struct request_state *state = vb_container_of(completion, struct request_state, forwarding.completion);
-    struct vb_coll_arguments arguments = state->plan->arguments;
 
     if (completion->error != VB_OK) {
         state->execution->error = state->forwarding.execution->error;
@@ -131,14 +129,13 @@ static void on_block_sizes(struct vb_completion *completion)
         vb_complete(&state->request->completion);
         return;
     }
-    if (vb_forwarding_decide(&state->forwarding, &arguments))
-        replace_with_node_aware(state, &arguments);
+    replace_if_forwarding(state);
     vb_execution_start(state->execution, &state->request->completion, 0, false);
 }
 
 static vb_status begin(struct request_state *state, const struct vb_team *team,
-                       const struct vb_coll_call *call, enum vb_coll_mode mode, const size_t *forced_up_to,
-                       uint32_t first)
+                       const struct vb_coll_call *call, enum vb_coll_mode mode,
+                       const struct vb_forwarding_option *option, uint32_t first)
 {
     struct vb_execution *execution = state->execution;
 
@@ -151,10 +148,9 @@ static vb_status begin(struct request_state *state, const struct vb_team *team,
         return vb_coll_check_start(&state->check, &execution->context, vb_team_tuning(team)->digest, call,
                                    mode, on_checked);
     }
-    if (vb_unlikely(forced_up_to)) {
+    if (vb_unlikely(option)) {
         state->may_forward = true;
-        return vb_forwarding_start(&state->forwarding, &execution->context, call, *forced_up_to,
-                                   on_block_sizes);
+        return vb_forwarding_start(&state->forwarding, &execution->context, call, option, on_block_sizes);
     }
     vb_execution_start(execution, &state->request->completion, first, true);
     return VB_OK;
@@ -179,8 +175,8 @@ VB_INLINE uint32_t send_ahead(struct vb_coll_context context, const struct vb_pl
 
 vb_status vb_coll_request_new(const struct vb_team *team, const struct vb_coll_context *context,
                               struct vb_cached_plan *plan, const struct vb_coll_call *call,
-                              enum vb_coll_mode mode, const size_t *forced_up_to, struct vb_object *owner,
-                              struct vb_request **request)
+                              enum vb_coll_mode mode, const struct vb_forwarding_option *option,
+                              struct vb_object *owner, struct vb_request **request)
 {
     uint32_t sent = mode == VB_COLL_NONBLOCKING ? send_ahead(*context, &plan->plan, call) : 0;
     size_t copy_size = mode == VB_COLL_NONBLOCKING ? vb_send_copy_size(call, context) : 0;
@@ -207,7 +203,7 @@ vb_status vb_coll_request_new(const struct vb_team *team, const struct vb_coll_c
         vb_send_copy_make(execution, call, state->send_copy);
     for_each_borrowed(state, vb_object_retain);
     made->state = state;
-    vb_status status = begin(state, team, call, mode, forced_up_to, sent);
+    vb_status status = begin(state, team, call, mode, option, sent);
     if (status != VB_OK) {
         vb_request_free(made);
         return status;

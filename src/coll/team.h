@@ -7,20 +7,30 @@
 
 struct vb_op;
 
+/* How many blocking calls still go direct without asking whether to forward, and how many did after the last
+ * asking; see coll/forwarding.h. */
+struct vb_backoff {
+    uint8_t calls_left, calls;
+};
+
 /* To make one, set its groups and context id, and zero the rest. It holds no reference to the groups. */
 struct vb_team {
     struct vb_group *group;
     struct vb_group *remote; /* the other side of an intercommunicator, or NULL */
     uint64_t context;        /* collectives may also use the ids up to context + 3 */
     uint64_t sequence;
-    uint64_t side_sequence;   /* of the collectives within one side of an intercommunicator */
-    struct vb_tuning *tuning; /* NULL unless hints have changed the job's */
-    /* How many blocking alltoallvs still go direct without asking, and how many did after the last asking. */
-    uint8_t direct_calls_left, direct_calls;
+    uint64_t side_sequence;        /* of the collectives within one side of an intercommunicator */
+    struct vb_tuning *tuning;      /* NULL unless hints have changed the job's */
+    struct vb_backoff backoffs[2]; /* of gatherv and scatterv, and of alltoallv and alltoallw */
 };
 
 /* Reads the settings and the tuning file. Called each time before the engine starts. */
 vb_status vb_coll_configure(void);
+
+/* MPI_Init calls the first before it starts the engine, and the second before any collective. If a session
+ * has started the engine, collectives may have been planned already, so the switches stay unknown. */
+void vb_coll_announce_switch(void);
+vb_status vb_coll_exchange_switches(struct vb_team *world);
 
 /* Frees what collectives keep for later calls. Called after the engine has stopped. */
 void vb_coll_release(void);

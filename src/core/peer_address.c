@@ -7,7 +7,7 @@
 #include "base/topology.h"
 
 /* Raised whenever an address, a packet or a shared structure changes. */
-enum { WIRE_VERSION = 3 };
+enum { WIRE_VERSION = 4 };
 
 enum { SIZE_LIMIT = sizeof(struct vb_peer_address) + (size_t)VB_TRANSPORTS * VB_ADDRESS_MAX + VB_HOST_MAX };
 
@@ -40,6 +40,7 @@ struct vb_peer_address *vb_peer_address_make(const struct vb_transport_address p
     address->node = job->node;
     address->agreement = agreement;
     address->oversubscribed = job->oversubscribed;
+    address->announces_switch = vb_runtime.announces_switch;
     memcpy(address->secret, job->secret, sizeof address->secret);
     if (job->local_size > 2 && !job->oversubscribed) { /* loading the topology takes milliseconds */
         struct vb_locality locality = vb_topology_locality();

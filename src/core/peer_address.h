@@ -17,7 +17,7 @@ struct vb_peer_address {
     uint64_t agreement; /* see vb_runtime_require_agreement */
     uint32_t rank;
     int32_t numa, cache;
-    uint8_t oversubscribed;
+    uint8_t oversubscribed : 1, announces_switch : 1;
     uint8_t open_transports; /* a mask */
     uint16_t lengths[VB_TRANSPORTS + 1];
     uint8_t secret[VB_SECRET_BYTES];

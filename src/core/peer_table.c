@@ -218,7 +218,8 @@ static struct vb_peer_locality fetch_locality(uint32_t index)
         vb_wait_until(vb_for_system(peer->worker), peer->is_connected || peer->is_released);
         address = vb_peer_address_await(index, &storage);
     }
-    return (struct vb_peer_locality){address->numa, address->cache, address->oversubscribed};
+    return (struct vb_peer_locality){address->numa, address->cache, address->oversubscribed,
+                                     address->announces_switch};
 }
 
 struct vb_peer_locality vb_peer_locality_of(uint32_t index)

@@ -13,7 +13,7 @@ uint64_t vb_peer_node(uint32_t index);
  * are 0 where they could make no difference. */
 struct vb_peer_locality {
     int32_t numa, cache;
-    bool oversubscribed;
+    bool oversubscribed, announces_switch;
 };
 
 /* This waits, making progress, for a peer that has not published its address yet. */

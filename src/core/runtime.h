@@ -17,6 +17,7 @@ struct vb_runtime {
 
     unsigned barrier_packets; /* see finalize_barrier.h */
     int started_by;           /* the id of the process that opened the transports, or 0 */
+    bool announces_switch;    /* in its address; see coll/switch_exchange.c */
     uint64_t contexts_minted;
 };
 

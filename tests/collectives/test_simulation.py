@@ -54,11 +54,12 @@ def random_case(chance):
 
 
 def test_the_default_is_mostly_near_the_best_on_cases_that_it_was_not_fitted_to(tree, full):
-    chance = random.Random(2)
-    found = excesses(tree, [random_case(chance) for _ in range(2000 if full else 200)])
+    """Too few cases to show 99 in 100 are held to 97."""
+    chance = random.Random(20270101)
+    found = excesses(tree, [random_case(chance) for _ in range(10000 if full else 200)])
     misses = [excess for excess in found if excess[0] > 1.15]
     print(f"{len(misses)} of {len(found)} miss by more than 15%; the worst is {found[0]}")
-    assert len(misses) <= 0.03 * len(found) and found[0][0] < 2, misses
+    assert len(misses) <= (0.01 if full else 0.03) * len(found) and found[0][0] < 2, misses
 
 
 def test_ranks_queue_for_the_link_of_their_node(tree):

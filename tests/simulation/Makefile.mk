@@ -1,4 +1,9 @@
-tests_simulation_simulate_SOURCES += tests/simulation/cluster.c tests/simulation/cluster.h
+check_PROGRAMS += tests/simulation/simulate
+tests_simulation_simulate_SOURCES = \
+	tests/simulation/cluster.c tests/simulation/cluster.h \
+	tests/simulation/events.c tests/simulation/events.h \
+	tests/simulation/simulate.c
+tests_simulation_simulate_LDADD = libverbena.la
 
 if HAVE_SIMGRID
 AM_CXXFLAGS = -std=gnu++17 -Wall -Wextra $(WERROR)

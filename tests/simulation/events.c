@@ -1,5 +1,5 @@
-/* Our own simulator: messages are events. Each rank has one CPU, and the ranks of a node queue for its link,
- * in each direction. It uses nothing of the cost model that chooses algorithms. */
+/* Our own simulator: messages are events. Each rank has one CPU, and the messages of a node take turns on
+ * its link, in each direction. It uses nothing of the cost model that chooses algorithms. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,11 +18,16 @@ static const double copy_per_byte = 0.08, reduce_per_byte = 0.02, link_per_byte 
 static const size_t first_fragment =
     16 * (size_t)VB_KIB; /* in a node, the copy out can start after this much */
 
+/* An HCA serves its QPs in turn, a packet at a time, so long messages share the link and all end late. To
+ * save events, a turn here is longer if the message would need many. */
+enum { PACKET = 4 * VB_KIB, TURNS_MAX = 8 };
+
 struct message {
     struct message *next; /* among the unmatched of its receiver, or the unused */
     int sender, receiver;
     uint32_t tag;
     size_t length;
+    int turns_out, turns_in; /* taken on the sender's link, and on the receiver's */
     bool has_send, has_receive, has_arrived, reduces;
     double offered; /* when the receiver can know of it */
     double whole;   /* when its last byte is there */
@@ -264,7 +269,8 @@ static void happen(struct cluster *cluster, struct event event)
             start_round(cluster, event.rank, event.time);
         return;
     }
-    double on_link = link_per_message + (double)message->length * link_per_byte, end;
+    int turns = vb_min_int(TURNS_MAX, (int64_t)(vb_max(message->length, 1) + PACKET - 1) / PACKET);
+    double on_link = (link_per_message + (double)message->length * link_per_byte) / turns, end;
     if (event.what == CLEARED) {
         end = transmit(cluster, message, event.time, false);
         if (path_of(cluster, message) == &in_node)
@@ -272,11 +278,14 @@ static void happen(struct cluster *cluster, struct event event)
     } else if (event.what == LEAVES) {
         end = occupy(&cluster->out_until[message->sender / cluster->width], event.time, on_link);
         schedule(cluster, (struct event){end - on_link + between_nodes.latency, message, .what = ENTERS});
-        if (!is_eager(cluster, message))
+        if (++message->turns_out < turns)
+            schedule(cluster, (struct event){end, message, .what = LEAVES});
+        else if (!is_eager(cluster, message))
             schedule(cluster, (struct event){end, NULL, message->sender, SENT});
     } else if (event.what == ENTERS) {
         message->whole = occupy(&cluster->in_until[message->receiver / cluster->width], event.time, on_link);
-        schedule(cluster, (struct event){message->whole, message, .what = ARRIVES});
+        if (++message->turns_in == turns)
+            schedule(cluster, (struct event){message->whole, message, .what = ARRIVES});
     } else {
         message->has_arrived = true;
         if (message->has_receive)

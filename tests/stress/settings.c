@@ -79,6 +79,15 @@ static void draw_undumpable(struct random *own)
         prctl(PR_SET_DUMPABLE, 0);
 }
 
+/* What Slurm tells a rank. Now and then one is told nothing. */
+static void draw_switch(struct random *own)
+{
+    if (one_in(own, 20))
+        return;
+    setenv("SLURM_TOPOLOGY_ADDR", one_in(own, 2) ? "left.node" : "right.node", false);
+    setenv("SLURM_TOPOLOGY_ADDR_PATTERN", "switch.node", false);
+}
+
 /* One job in four keeps every default, which is how users run. */
 void draw_settings(uint64_t seed)
 {
@@ -92,6 +101,8 @@ void draw_settings(uint64_t seed)
     draw_each(&shared, of_the_job, LENGTH(of_the_job), rank);
     draw_each(&own, of_each_rank, LENGTH(of_each_rank), rank);
     draw_late_start(&own);
+    if (one_in(&shared, 2))
+        draw_switch(&own);
     if (getenv("STRESS_RESTRICT")) {
         draw_undumpable(&own);
         draw_loss_of_cma(&shared, &own);

@@ -62,13 +62,33 @@ static MPI_Comm make_ranges(const struct team *parent, struct random *common)
     return made;
 }
 
-static MPI_Comm make_by_merging(const struct team *parent)
+/* Long ones are divided among all ranks of both groups, which are the even and the odd ranks. */
+static void reduce_between(struct thread *thread, const struct team *parent, MPI_Comm inter,
+                           struct random *common)
+{
+    static const struct kind between_kind = {.name = "intercommunicator"};
+    const struct operation operation = {&between_kind, .thread = thread};
+    int count = draw_length(common, 60000), remote_size;
+    int *operands = allocate(2 * (count + 1) * sizeof(int)), *sums = operands + count + 1;
+
+    MPI_Comm_remote_size(inter, &remote_size);
+    FOR (i, count)
+        operands[i] = i + parent->rank;
+    MPI_Allreduce(operands, sums, count, MPI_INT, MPI_SUM, inter);
+    FOR (i, count)
+        REQUIRE(&operation, sums[i] == remote_size * (i + remote_size - parent->rank % 2),
+                "element %d of %d of the other group's sum is %d", i, count, sums[i]);
+    free(operands);
+}
+
+static MPI_Comm make_by_merging(struct thread *thread, const struct team *parent, struct random *common)
 {
     MPI_Comm half, inter, made;
     int side = parent->rank % 2;
 
     MPI_Comm_split(parent->comm, side, 0, &half);
     MPI_Intercomm_create(half, 0, parent->comm, !side, INT32_MAX, &inter); /* no operation has this tag */
+    reduce_between(thread, parent, inter, common);
     MPI_Intercomm_merge(inter, !side, &made);
     MPI_Comm_free(&inter);
     MPI_Comm_free(&half);
@@ -95,7 +115,7 @@ static MPI_Comm make(struct thread *thread, const struct team *parent, struct ra
     case 4:
         return make_topology(thread, parent, common);
     case 5:
-        return parent->size > 1 ? make_by_merging(parent) : MPI_COMM_NULL;
+        return parent->size > 1 ? make_by_merging(thread, parent, common) : MPI_COMM_NULL;
     case 6:
     case 7:
         return make_ranges(parent, common);

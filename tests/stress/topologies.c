@@ -59,7 +59,8 @@ static MPI_Comm make_distributed(const struct team *parent, const struct ring *r
 }
 
 /* With each constructor, the first block comes from the vertex before the one of the new rank. */
-static void check_predecessor(struct thread *thread, MPI_Comm made, const struct ring *ring)
+static void check_predecessor(struct thread *thread, MPI_Comm made, const struct ring *ring,
+                              bool is_persistent)
 {
     static const struct kind topology_kind = {.name = "topology"};
     const struct operation operation = {&topology_kind, .thread = thread};
@@ -67,7 +68,16 @@ static void check_predecessor(struct thread *thread, MPI_Comm made, const struct
 
     MPI_Comm_rank(made, &rank);
     find_neighbors(ring, rank, neighbors);
-    MPI_Neighbor_allgather(&rank, 1, MPI_INT, received, 1, MPI_INT, made);
+    if (is_persistent) {
+        MPI_Request request;
+
+        MPI_Neighbor_allgather_init(&rank, 1, MPI_INT, received, 1, MPI_INT, made, MPI_INFO_NULL, &request);
+        MPI_Start(&request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        MPI_Request_free(&request);
+    } else {
+        MPI_Neighbor_allgather(&rank, 1, MPI_INT, received, 1, MPI_INT, made);
+    }
     REQUIRE(&operation, received[0] == neighbors[0], "rank %d of a ring heard from %d, not %d", rank,
             received[0], neighbors[0]);
 }
@@ -86,6 +96,6 @@ MPI_Comm make_topology(struct thread *thread, const struct team *parent, struct 
         made = make_graph(parent, &ring, reorder);
     else
         made = make_distributed(parent, &ring, kind == ADJACENT, reorder);
-    check_predecessor(thread, made, &ring);
+    check_predecessor(thread, made, &ring, one_in(common, 2));
     return made;
 }

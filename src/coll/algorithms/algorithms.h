@@ -27,6 +27,17 @@ vb_algorithm_function vb_scan_doubling, vb_scan_chain;
 /* multileader.c */
 vb_algorithm_function vb_allreduce_multileader, vb_reduce_scatter_multileader;
 
+/* Whether an allreduce's leaders give their node their shares by shm broadcasts. The plan has steps for each
+ * of those, so longer shares go as messages. */
+static inline bool vb_multileader_uses_shm_bcast(int64_t ranks_on_node, size_t share)
+{
+    return ranks_on_node > 2 && share <= 16 * (size_t)VB_SHM_BCAST_MAX;
+}
+
+/* Leaves this rank's segment of the reduced input at `result`. The partition has one for each rank. */
+void vb_multileader_reduce_scatter(struct vb_planner *planner, struct vb_partition partition,
+                                   struct vb_location result);
+
 /* gather.c */
 vb_algorithm_function vb_gather_linear, vb_gather_knomial, vb_gather_hierarchical;
 vb_algorithm_function vb_scatter_linear; /* the trees above also scatter */
@@ -34,7 +45,10 @@ vb_algorithm_function vb_allgather_ring, vb_allgather_bruck, vb_allgather_circul
     vb_allgather_hierarchical;
 
 /* alltoall.c */
-vb_algorithm_function vb_alltoall_pairwise, vb_alltoall_bruck, vb_neighbor_direct;
+vb_algorithm_function vb_alltoall_pairwise, vb_alltoall_bruck;
+
+/* neighbor.c and neighbor_node_aware.c */
+vb_algorithm_function vb_neighbor_direct, vb_neighbor_node_aware;
 
 /* node_aware.c */
 vb_algorithm_function vb_alltoall_node_aware;

@@ -1,4 +1,4 @@
-/* The collectives in which a rank has a block for each peer. */
+/* The all-to-alls that take no notice of nodes. */
 #include "coll/algorithms/algorithms.h"
 
 enum { SWAP_SCRATCH_MAX = VB_MIB };
@@ -50,11 +50,12 @@ VB_INLINE struct vb_coll_block block_for(const struct vb_planner *planner, const
 
 /* A rank sends to the rank `distance` ahead and receives from the one as far behind, so that no rank is
  * everybody's target at once. */
-VB_INLINE void shift_blocks(struct vb_planner *planner, const struct vb_buffer *listed, int first, int end)
+VB_INLINE void shift_blocks(struct vb_planner *planner, const struct vb_buffer *listed, int first, int end,
+                            int stride)
 {
     int rank = planner->rank, size = planner->size;
 
-    for (int distance = first; distance < end; distance++) {
+    for (int distance = first; distance < end; distance += stride) {
         int peer = distance < size - rank ? rank + distance : distance - (size - rank);
 
         vb_plan_send_block(planner, peer, block_for(planner, listed, VB_INPUT, peer));
@@ -62,7 +63,7 @@ VB_INLINE void shift_blocks(struct vb_planner *planner, const struct vb_buffer *
     if (end == size)
         vb_plan_copy_block(planner, block_for(planner, listed, VB_OUTPUT, rank),
                            block_for(planner, listed, VB_INPUT, rank));
-    for (int distance = first; distance < end; distance++) {
+    for (int distance = first; distance < end; distance += stride) {
         int peer = distance <= rank ? rank - distance : rank - distance + size;
 
         vb_plan_receive_block(planner, peer, block_for(planner, listed, VB_OUTPUT, peer));
@@ -74,33 +75,35 @@ VB_INLINE void shift_blocks(struct vb_planner *planner, const struct vb_buffer *
 static void shift_windows(struct vb_planner *planner, int windows)
 {
     vb_plan_repeat(planner, (struct vb_repeat){vb_plan_partition_by_rank(planner), planner->size, windows,
-                                               .stride = VB_WINDOW, .cyclic = true});
-    for (int distance = 1; distance <= VB_WINDOW; distance++) {
+                                               .stride = 1, .cyclic = true});
+    for (int distance = 1; distance <= windows * VB_WINDOW; distance += windows) {
         vb_plan_segment(planner, planner->rank + distance, 1);
         vb_plan_send(planner, VB_PEER_OF_SEGMENT, vb_location_by_segment(input), 0);
     }
-    for (int distance = 1; distance <= VB_WINDOW; distance++) {
+    for (int distance = 1; distance <= windows * VB_WINDOW; distance += windows) {
         vb_plan_segment(planner, planner->rank - distance, -1);
         vb_plan_receive(planner, VB_PEER_OF_SEGMENT, vb_location_by_segment(output), 0);
     }
     vb_plan_end_repeat(planner);
 }
 
+/* The distances in a whole window are spread over the team. So near and far traffic flow together, and the
+ * links between switches are busy throughout. */
 void vb_alltoall_pairwise(struct vb_planner *planner)
 {
     const struct vb_buffer *listed = planner->blocks ? planner->blocks->buffers : NULL;
-    int windows = (planner->size - 2) / VB_WINDOW;
+    int windows = (planner->size - 2) / VB_WINDOW, rest = 1 + windows * VB_WINDOW;
 
     if (planner->arguments.in_place) {
         swap_in_place(planner);
     } else if (listed) {
-        for (int i = 0; i <= windows; i++)
-            shift_blocks(planner, listed, 1 + i * VB_WINDOW,
-                         vb_min_int(1 + (i + 1) * VB_WINDOW, planner->size));
+        for (int i = 1; i <= windows; i++)
+            shift_blocks(planner, listed, i, rest, windows);
+        shift_blocks(planner, listed, rest, planner->size, 1);
     } else {
         if (windows > 0)
             shift_windows(planner, windows);
-        shift_blocks(planner, NULL, 1 + windows * VB_WINDOW, planner->size);
+        shift_blocks(planner, NULL, rest, planner->size, 1);
     }
 }
 
@@ -162,50 +165,5 @@ void vb_alltoall_bruck(struct vb_planner *planner)
                          backwards);
     vb_plan_strided_copy(planner, VB_STEP_UNPACK, vb_location_after(output, total - bytes),
                          vb_location_after(work, before + bytes), total - before - bytes, backwards);
-    vb_plan_end_round(planner);
-}
-
-/* In a Cartesian topology, the block sent to the upper neighbour is received as the one from the lower, and
- * the reverse. Both neighbours can be one rank, whose messages match in order. So each dimension's two
- * receives are posted in reverse, which is the order of the sends. */
-static int receive_index(const struct vb_coll_blocks *blocks, int index)
-{
-    return blocks->cartesian ? index ^ 1 : index;
-}
-
-static VB_NOINLINE void copy_to_self(struct vb_planner *planner)
-{
-    const struct vb_coll_blocks *blocks = planner->blocks;
-
-    for (int sent = 0, received = 0; sent < blocks->sent && received < blocks->received;) {
-        if (blocks->destinations[sent] != planner->rank)
-            sent++;
-        else if (blocks->sources[receive_index(blocks, received)] != planner->rank)
-            received++;
-        else
-            vb_plan_copy_block(planner, vb_plan_received_block(planner, receive_index(blocks, received++)),
-                               vb_plan_sent_block(planner, sent++));
-    }
-}
-
-void vb_neighbor_direct(struct vb_planner *planner)
-{
-    const struct vb_coll_blocks blocks = *planner->blocks;
-    bool is_own_neighbor = false;
-
-    for (int i = 0; i < blocks.sent; i++) {
-        if (blocks.destinations[i] == planner->rank)
-            is_own_neighbor = true;
-        else if (blocks.destinations[i] != MPI_PROC_NULL)
-            vb_plan_send_block(planner, blocks.destinations[i], vb_plan_listed_block(blocks.buffers, i));
-    }
-    if (is_own_neighbor)
-        copy_to_self(planner);
-    for (int i = 0; i < blocks.received; i++) {
-        int index = receive_index(&blocks, i), source = blocks.sources[index];
-
-        if (source != MPI_PROC_NULL && source != planner->rank)
-            vb_plan_receive_block(planner, source, vb_plan_listed_block(blocks.buffers, blocks.sent + index));
-    }
     vb_plan_end_round(planner);
 }

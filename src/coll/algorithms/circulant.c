@@ -36,19 +36,25 @@ static void receive_range(struct vb_planner *planner, int peer, struct vb_locati
             vb_plan_receive(planner, peer, vb_location_after(data, piece->offset), piece->length);
 }
 
-/* The pieces are disjoint from each other and from what the round sends, so neither has to be deferred. */
+/* A round's first range is disjoint from all that the round sends, so its pieces need not be deferred. */
 static void combine_range(struct vb_planner *planner, int peer, struct vb_location to, struct vb_location own,
-                          struct range range)
+                          struct range range, bool is_first)
 {
     for (const struct piece *piece = range.pieces; piece < range.pieces + 2; piece++)
         if (piece->length)
             vb_plan_combine(planner, peer, vb_location_after(to, piece->offset),
                             vb_location_after(own, piece->offset), piece->length, true)
-                ->deferred = false;
+                ->deferred = !is_first;
 }
 
-/* A member that holds partial results for `held` shares passes on the later half, and receives more operands
- * for as many of the earlier ones. */
+/* Divides `held` shares into at most `radix` runs. All have this many, but the last may have fewer. */
+static int skip_for(int held, int radix)
+{
+    return (held - 1) / radix + 1;
+}
+
+/* A member that holds partial results for `held` shares keeps the first run of them, and passes each other
+ * run to the member whose own share it begins with. */
 void vb_circulant_reduce_scatter(struct vb_planner *planner, const struct vb_subgroup *subgroup,
                                  const struct vb_shares *shares, struct vb_location input,
                                  struct vb_location work, struct vb_location result)
@@ -59,63 +65,74 @@ void vb_circulant_reduce_scatter(struct vb_planner *planner, const struct vb_sub
     if (subgroup->size == 1)
         vb_plan_copy(planner, result, vb_location_after(input, mine.offset), mine.length);
     for (int held = subgroup->size, skip; held > 1; held = skip, own = work) {
-        skip = held - held / 2;
-        int source = vb_subgroup_neighbour(subgroup, -skip);
-
-        send_range(planner, vb_subgroup_neighbour(subgroup, skip), own,
-                   range_of(subgroup, shares, (int64_t)subgroup->me + skip, held / 2));
-        if (held % 2) { /* the middle share is neither sent nor combined */
+        skip = skip_for(held, shares->radix);
+        for (int64_t distance = skip; distance < held; distance += skip)
+            send_range(
+                planner, vb_subgroup_neighbour(subgroup, distance), own,
+                range_of(subgroup, shares, subgroup->me + distance, vb_min_int(skip, held - distance)));
+        if (held - skip < skip) { /* the middle share is neither sent nor combined */
             struct piece middle = range_of(subgroup, shares, (int64_t)subgroup->me + skip - 1, 1).pieces[0];
 
             vb_plan_copy(planner, vb_location_after(work, middle.offset),
                          vb_location_after(own, middle.offset), middle.length);
         }
-        if (skip > 1)
-            combine_range(planner, source, work, own, range_of(subgroup, shares, subgroup->me, held / 2));
-        else if (mine.length)
-            vb_plan_combine(planner, source, result, vb_location_after(own, mine.offset), mine.length, true);
+        for (int64_t distance = skip; distance < held; distance += skip) {
+            int source = vb_subgroup_neighbour(subgroup, -distance);
+            bool is_first = distance == skip;
+
+            if (skip > 1)
+                combine_range(planner, source, work, is_first ? own : work,
+                              range_of(subgroup, shares, subgroup->me, vb_min_int(skip, held - distance)),
+                              is_first);
+            else if (mine.length)
+                vb_plan_combine(planner, source, result,
+                                is_first ? vb_location_after(own, mine.offset) : result, mine.length, true);
+        }
         vb_plan_end_round(planner);
     }
     vb_plan_end_round(planner);
 }
 
-/* The reduce-scatter, backwards. */
+/* The reduce-scatter, backwards. It ends with the member holding `held` shares. */
+static void allgather_up_to(struct vb_planner *planner, const struct vb_subgroup *subgroup,
+                            const struct vb_shares *shares, struct vb_location data, int held)
+{
+    int skip = skip_for(held, shares->radix);
+
+    if (skip > 1)
+        allgather_up_to(planner, subgroup, shares, data, skip);
+    for (int64_t distance = skip; distance < held; distance += skip)
+        send_range(planner, vb_subgroup_neighbour(subgroup, -distance), data,
+                   range_of(subgroup, shares, subgroup->me, vb_min_int(skip, held - distance)));
+    for (int64_t distance = skip; distance < held; distance += skip)
+        receive_range(planner, vb_subgroup_neighbour(subgroup, distance), data,
+                      range_of(subgroup, shares, subgroup->me + distance, vb_min_int(skip, held - distance)));
+    vb_plan_end_round(planner);
+}
+
 void vb_circulant_allgather(struct vb_planner *planner, const struct vb_subgroup *subgroup,
                             const struct vb_shares *shares, struct vb_location data)
 {
-    struct vb_circulant_graph graph = vb_circulant_graph_of(subgroup->size);
-
-    for (int k = 0; k < graph.skip_count; k++) {
-        int skip = graph.skips[k], count = graph.skips[k + 1] - skip;
-
-        send_range(planner, vb_subgroup_neighbour(subgroup, -skip), data,
-                   range_of(subgroup, shares, subgroup->me, count));
-        receive_range(planner, vb_subgroup_neighbour(subgroup, skip), data,
-                      range_of(subgroup, shares, (int64_t)subgroup->me + skip, count));
-        vb_plan_end_round(planner);
-    }
+    allgather_up_to(planner, subgroup, shares, data, subgroup->size);
 }
 
-/* The first of `count` members, `position` before this one, collects their shares: each half by itself, and
- * then the later half from its first member. */
+/* The first of `count` members, `position` before this one, collects their shares: each run by itself, and
+ * then the later runs from their first members. */
 static void gather_among(struct vb_planner *planner, const struct vb_subgroup *subgroup,
                          const struct vb_shares *shares, struct vb_location data, int position, int count)
 {
-    int skip = count - count / 2;
+    int skip = skip_for(count, shares->radix), run = position - position % skip;
 
-    if (count == 1)
-        return;
-    if (position < skip)
-        gather_among(planner, subgroup, shares, data, position, skip);
-    else
-        gather_among(planner, subgroup, shares, data, position - skip, count / 2);
-    if (position == 0)
-        receive_range(planner, vb_subgroup_neighbour(subgroup, skip), data,
-                      range_of(subgroup, shares, (int64_t)subgroup->me + skip, count / 2));
-    if (position == skip) {
+    if (skip > 1)
+        gather_among(planner, subgroup, shares, data, position - run, vb_min_int(skip, count - run));
+    for (int64_t distance = skip; position == 0 && distance < count; distance += skip)
+        receive_range(
+            planner, vb_subgroup_neighbour(subgroup, distance), data,
+            range_of(subgroup, shares, subgroup->me + distance, vb_min_int(skip, count - distance)));
+    if (position > 0 && position == run) {
         vb_plan_end_round(planner);
-        send_range(planner, vb_subgroup_neighbour(subgroup, -skip), data,
-                   range_of(subgroup, shares, subgroup->me, count / 2));
+        send_range(planner, vb_subgroup_neighbour(subgroup, -run), data,
+                   range_of(subgroup, shares, subgroup->me, vb_min_int(skip, count - run)));
     }
 }
 

@@ -11,6 +11,7 @@
 struct vb_shares {
     const struct vb_partition *partition;
     int first, width, end;
+    int radix; /* above 2, the size is divided by this in place of halved, and a round has several peers */
 };
 
 static inline int vb_share_first_segment(const struct vb_shares *shares, int member)
@@ -55,6 +56,20 @@ struct vb_circulant_graph vb_circulant_graph_of(int size);
 void vb_circulant_schedule(const struct vb_circulant_graph *graph, int member, int segments[VB_SKIPS_MAX]);
 
 /* circulant_flow.c. The call's bcast or reduce, as such a pipeline among the members. Each member passes the
- * data on to `below`, a tree of which it is the root. The other ranks of that tree call this too. */
+ * data on to `below`, a tree of which it is the root. The other ranks of that tree call this too. A bcast may
+ * move each segment as several `cells`. */
 void vb_circulant_flow(struct vb_planner *planner, const struct vb_subgroup *subgroup,
-                       const struct vb_tree *below);
+                       const struct vb_tree *below, int cells);
+
+enum { VB_CIRCULANT_CELLS_MAX = 8 };
+
+/* A link is kept busy only by long segments, but the shm broadcast takes only short ones. */
+static inline int vb_circulant_cells(enum vb_collective collective, int64_t ranks_per_node,
+                                     size_t segment_size)
+{
+    size_t cells = (segment_size + VB_SHM_BCAST_MAX - 1) / VB_SHM_BCAST_MAX;
+
+    return collective == VB_BCAST && ranks_per_node > 2 && cells > 1 && cells <= VB_CIRCULANT_CELLS_MAX
+               ? (int)cells
+               : 1;
+}

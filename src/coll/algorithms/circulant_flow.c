@@ -16,11 +16,12 @@ struct flow {
     struct vb_planner *planner;
     const struct vb_tree *below;
     struct vb_repeat pipeline;
+    int cells;              /* each segment of the schedule is so many of the pipeline */
     struct vb_location sum; /* of a reduction */
 };
 
 /* A segment that no rank has. It stays negative whatever is added to it. */
-enum { NO_SEGMENT = INT32_MIN / 2 };
+enum { NO_SEGMENT = INT32_MIN / 2 / VB_CIRCULANT_CELLS_MAX };
 
 /* A rank below a member receives from its parent what the member receives. The root has all segments from
  * the start, and passes them down in the order in which it sends them. */
@@ -64,9 +65,9 @@ static struct phase last_phase(struct phase phase)
 static int begin_phases(const struct flow *flow, const struct phase *phase, bool backwards)
 {
     struct vb_repeat repeat = flow->pipeline;
-    int last = repeat.segment_count - 1, earlier = (last + phase->rounds - 1) / phase->rounds;
+    int last = (repeat.segment_count - 1) / flow->cells, earlier = (last + phase->rounds - 1) / phase->rounds;
 
-    repeat.stride = phase->rounds;
+    repeat.stride = phase->rounds * flow->cells;
     repeat.iterations = phase->is_last ? 1 : earlier;
     vb_plan_repeat(flow->planner, repeat);
     return last - phase->rounds * (phase->is_last ? 0 : backwards ? 1 : earlier);
@@ -76,12 +77,33 @@ static int begin_phases(const struct flow *flow, const struct phase *phase, bool
 
 static const struct vb_location data = {.buffer_id = VB_OUTPUT, .addressing = VB_AT_SEGMENT_OFFSET};
 
+static void send_on(const struct flow *flow, int target, int segment)
+{
+    for (int cell = 0; cell < flow->cells && target != VB_NO_RANK; cell++) {
+        vb_plan_segment(flow->planner, segment * flow->cells + cell, 1);
+        vb_plan_send(flow->planner, target, data, 0);
+    }
+}
+
 static void pass_down(const struct flow *flow, int segment)
 {
-    vb_plan_segment(flow->planner, segment, 1);
-    for (int i = flow->below->count; i-- > 0;)
-        vb_plan_send(flow->planner, flow->below->children[i].rank, data, 0);
-    vb_plan_use_shm_bcast(flow->planner, flow->below->shm_bcast_children, 0);
+    for (int cell = 0; cell < flow->cells; cell++) {
+        vb_plan_segment(flow->planner, segment * flow->cells + cell, 1);
+        for (int i = flow->below->count; i-- > 0;)
+            vb_plan_send(flow->planner, flow->below->children[i].rank, data, 0);
+        vb_plan_use_shm_bcast(flow->planner, flow->below->shm_bcast_children, 0);
+    }
+}
+
+static void receive(const struct flow *flow, int source, int segment)
+{
+    for (int cell = 0; cell < flow->cells && source != VB_NO_RANK; cell++) {
+        vb_plan_segment(flow->planner, segment * flow->cells + cell, 1);
+        struct vb_step *step = vb_plan_receive(flow->planner, source, data, 0);
+
+        if (flow->below->parent_uses_shm_bcast)
+            vb_step_use_shm_bcast(step, 0);
+    }
 }
 
 /* `previous` is what the last round of the previous phase has received. */
@@ -91,15 +113,9 @@ static void bcast_phases(const struct flow *flow, const struct phase *phase, int
     int first = begin_phases(flow, phase, false);
 
     for (int k = 0; k < phase->rounds; previous = phase->received[k++]) {
-        vb_plan_segment(planner, first + phase->sent[k], 1);
-        if (phase->targets[k] != VB_NO_RANK)
-            vb_plan_send(planner, phase->targets[k], data, 0);
+        send_on(flow, phase->targets[k], first + phase->sent[k]);
         pass_down(flow, first + previous);
-        vb_plan_segment(planner, first + phase->received[k], 1);
-        if (flow->below->parent_uses_shm_bcast)
-            vb_step_use_shm_bcast(vb_plan_receive(planner, phase->sources[k], data, 0), 0);
-        else if (phase->sources[k] != VB_NO_RANK)
-            vb_plan_receive(planner, phase->sources[k], data, 0);
+        receive(flow, phase->sources[k], first + phase->received[k]);
         vb_plan_end_round(planner);
     }
     if (phase->is_last)
@@ -164,13 +180,14 @@ static void reduce_phases(const struct flow *flow, const struct phase *phase)
 }
 
 void vb_circulant_flow(struct vb_planner *planner, const struct vb_subgroup *subgroup,
-                       const struct vb_tree *below)
+                       const struct vb_tree *below, int cells)
 {
     const struct vb_coll_arguments *arguments = &planner->arguments;
     struct phase phase = phase_of(subgroup, below), last = last_phase(phase);
+    size_t segment_size = planner->parameters.segment_size;
     struct flow flow = {planner, below,
-                        .pipeline =
-                            vb_plan_pipeline(planner, arguments->bytes, planner->parameters.segment_size)};
+                        vb_plan_pipeline(planner, arguments->bytes, segment_size / (size_t)cells),
+                        .cells = cells};
 
     vb_assert(subgroup->size > 1);
     if (arguments->collective == VB_BCAST) {

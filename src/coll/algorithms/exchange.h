@@ -29,3 +29,8 @@ void vb_exchange_ring_allgather(struct vb_planner *planner, const struct vb_subg
 void vb_exchange_bruck(struct vb_planner *planner, const struct vb_subgroup *subgroup,
                        const struct vb_partition *partition, struct vb_location data, int source_rank,
                        int radix);
+
+/* An allgather of all ranks, in which only the node leaders use the network. Each node must hold consecutive
+ * ranks. `own` is this rank's segment. */
+void vb_exchange_through_leaders(struct vb_planner *planner, const struct vb_partition *partition,
+                                 struct vb_location own, struct vb_location data);

@@ -46,6 +46,8 @@ void vb_gather_linear(struct vb_planner *planner)
     vb_plan_end_round(planner);
 }
 
+/* The ranks after the root are likely to share its node, and their blocks have the shortest way, so they are
+ * last. */
 void vb_scatter_linear(struct vb_planner *planner)
 {
     int root = planner->arguments.root;
@@ -54,7 +56,7 @@ void vb_scatter_linear(struct vb_planner *planner)
         vb_plan_receive_block(planner, root, vb_plan_received_block(planner, 0));
     } else {
         for (int i = 1; i < planner->size; i++) {
-            int peer = vb_modulo((int64_t)root + i, planner->size);
+            int peer = vb_modulo((int64_t)root - i, planner->size);
 
             vb_plan_send_block(planner, peer, vb_plan_sent_block(planner, peer));
             if (i % VB_WINDOW == 0)
@@ -102,6 +104,10 @@ static void gather_or_scatter(struct vb_planner *planner, const struct vb_tree *
     bool gathers = planner->arguments.collective == VB_GATHER;
     struct vb_location own = gathers ? input : output, held = own;
 
+    if (planner->arguments.collective == VB_GATHERV || planner->arguments.collective == VB_SCATTERV) {
+        vb_tree_gatherv_or_scatterv(planner, tree);
+        return;
+    }
     if (tree->parent == VB_NO_RANK && gathers) {
         gather_at_root(planner, tree);
         return;
@@ -130,11 +136,10 @@ void vb_gather_knomial(struct vb_planner *planner)
 
 void vb_gather_hierarchical(struct vb_planner *planner)
 {
-    struct vb_subgroup nodes = vb_subgroup_of_nodes(planner, planner->arguments.root);
     struct vb_tree tree;
 
     vb_tree_init_in_node(&tree, planner, planner->arguments.root, VB_WINDOW, true);
-    vb_tree_add_knomial(&tree, &nodes, planner->parameters.radix);
+    vb_tree_add_knomial_of_nodes(&tree, planner, planner->arguments.root, true);
     gather_or_scatter(planner, &tree);
 }
 
@@ -206,7 +211,9 @@ static void allgather_by_doubling(struct vb_planner *planner, bool is_circulant)
                  vb_plan_received_block(planner, subgroup.me).length);
     vb_plan_end_round(planner);
     if (is_circulant)
-        vb_circulant_allgather(planner, &subgroup, &(struct vb_shares){&partition, 0, 1, planner->size}, all);
+        vb_circulant_allgather(
+            planner, &subgroup,
+            &(struct vb_shares){&partition, 0, 1, planner->size, planner->parameters.radix}, all);
     else
         vb_exchange_bruck(planner, &subgroup, &partition, all, VB_NO_RANK, planner->parameters.radix);
     copy_to_blocks(planner, &partition, all);
@@ -222,20 +229,27 @@ void vb_allgather_circulant(struct vb_planner *planner)
     allgather_by_doubling(planner, true);
 }
 
-void vb_allgather_hierarchical(struct vb_planner *planner)
+void vb_exchange_through_leaders(struct vb_planner *planner, const struct vb_partition *partition,
+                                 struct vb_location own, struct vb_location data)
 {
     struct vb_subgroup nodes = vb_subgroup_of_nodes(planner, 0);
-    struct vb_partition partition = vb_plan_partition_by_rank(planner);
-    struct vb_location all = gathered_location(planner, &partition), own = own_block(planner);
     struct vb_tree tree;
 
     vb_tree_init_in_node(&tree, planner, 0, VB_WINDOW, true);
     bool is_leaf = tree.count == 0 && tree.parent != VB_NO_RANK;
-    vb_tree_gather(planner, &tree, &partition, own,
-                   is_leaf ? own : vb_location_after(all, vb_partition_offset(&partition, tree.first)));
+    vb_tree_gather(planner, &tree, partition, own,
+                   is_leaf ? own : vb_location_after(data, vb_partition_offset(partition, tree.first)));
     if (tree.parent == VB_NO_RANK)
-        vb_exchange_bruck(planner, &nodes, &partition, all, VB_NO_RANK, planner->parameters.radix);
+        vb_exchange_bruck(planner, &nodes, partition, data, VB_NO_RANK, planner->parameters.radix);
     vb_tree_init_in_node(&tree, planner, 0, VB_NODE_FAN_OUT, false);
-    vb_tree_bcast(planner, &tree, all, partition.total, planner->parameters.segment_size);
+    vb_tree_bcast(planner, &tree, data, partition->total, planner->parameters.segment_size);
+}
+
+void vb_allgather_hierarchical(struct vb_planner *planner)
+{
+    struct vb_partition partition = vb_plan_partition_by_rank(planner);
+    struct vb_location all = gathered_location(planner, &partition);
+
+    vb_exchange_through_leaders(planner, &partition, own_block(planner), all);
     copy_to_blocks(planner, &partition, all);
 }

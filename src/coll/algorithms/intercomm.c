@@ -1,7 +1,11 @@
-/* Collectives on an intercommunicator. A block that only one remote rank needs goes straight to it. All other
- * data passes through rank 0 of each group, and a tree within the group. */
+/* Collectives on an intercommunicator. What passes between the groups depends only on the sizes of the groups
+ * and of the data, since the two may differ in their settings and know nothing of each other's nodes. Each
+ * group then works within itself as suits it. */
 #include "coll/algorithms/algorithms.h"
-#include "coll/algorithms/tree.h"
+#include "coll/algorithms/exchange.h"
+
+/* A reduction is divided among all ranks only if that gives none a tiny share, or very many peers. */
+enum { DIVIDED_BYTES_MIN = 64 * VB_KIB, SHARE_MIN = VB_KIB, SIZE_RATIO_MAX = 64 };
 
 static const struct vb_location input = {.buffer_id = VB_INPUT}, output = {.buffer_id = VB_OUTPUT};
 
@@ -11,7 +15,7 @@ static int remote(const struct vb_planner *planner, int rank)
 }
 
 /* A plain binomial tree suits every operator, and its order does not depend on placement. */
-static void build_tree(struct vb_tree *tree, const struct vb_planner *planner)
+static void build_binomial_tree(struct vb_tree *tree, const struct vb_planner *planner)
 {
     struct vb_subgroup subgroup = vb_subgroup_of_ranks(planner, 0);
 
@@ -19,87 +23,225 @@ static void build_tree(struct vb_tree *tree, const struct vb_planner *planner)
     vb_tree_add_knomial(tree, &subgroup, 2);
 }
 
-static void local_bcast(struct vb_planner *planner, struct vb_location data, size_t bytes)
+/* To or from rank 0. In a pipeline, the root of a binomial tree would send each segment most often. */
+static void build_tree(struct vb_tree *tree, const struct vb_planner *planner, size_t bytes, bool reduces)
 {
-    struct vb_subgroup nodes = vb_subgroup_of_nodes(planner, 0);
-    struct vb_tree tree;
+    struct vb_subgroup nodes = vb_subgroup_of_nodes_by_switch(planner, 0);
 
-    vb_tree_init_in_node(&tree, planner, 0, VB_NODE_FAN_OUT, false);
-    vb_tree_add_knomial(&tree, &nodes, 2);
-    vb_tree_bcast(planner, &tree, data, bytes, planner->parameters.segment_size);
-}
-
-static struct vb_location local_reduce(struct vb_planner *planner, size_t bytes)
-{
-    struct vb_tree tree;
-
-    build_tree(&tree, planner);
-    return vb_tree_reduce(planner, &tree, input, NULL, bytes, planner->parameters.segment_size);
-}
-
-static void bcast(struct vb_planner *planner)
-{
-    const struct vb_coll_arguments *arguments = &planner->arguments;
-
-    if (arguments->root == MPI_ROOT) {
-        vb_plan_send(planner, remote(planner, 0), output, arguments->bytes);
+    if (reduces && planner->arguments.noncommutative) {
+        build_binomial_tree(tree, planner);
         return;
     }
-    if (planner->rank == 0)
-        vb_plan_receive(planner, remote(planner, arguments->root), output, arguments->bytes);
-    local_bcast(planner, output, arguments->bytes);
+    vb_tree_init_in_node(tree, planner, 0,
+                         reduces ? vb_node_fan_in(planner->rank_map, bytes) : VB_NODE_FAN_OUT, false);
+    if (bytes > 2 * planner->parameters.segment_size)
+        vb_tree_add_binary(tree, &nodes);
+    else
+        vb_tree_add_knomial_of_nodes(tree, planner, 0, false);
 }
 
-static void reduce_to_root(struct vb_planner *planner)
+/* A bcast or a reduce is one pipeline, whose root is the parent of the other group's rank 0. */
+static void rooted(struct vb_planner *planner, bool reduces)
 {
     const struct vb_coll_arguments *arguments = &planner->arguments;
+    bool is_root = arguments->root == MPI_ROOT;
+    size_t segment_size =
+        (is_root ? planner->remote_size : planner->size) > 1 ? planner->parameters.segment_size : 0;
+    struct vb_tree tree;
 
-    if (arguments->root == MPI_ROOT) {
-        vb_plan_receive(planner, remote(planner, 0), output, arguments->bytes);
-        return;
-    }
-    struct vb_location sum = local_reduce(planner, arguments->bytes);
-    if (planner->rank == 0)
-        vb_plan_send(planner, remote(planner, arguments->root), sum, arguments->bytes);
+    vb_tree_init(&tree, planner);
+    if (is_root && reduces) /* it has no operand, so it only receives */
+        tree.parent = remote(planner, 0);
+    else if (is_root)
+        tree.children[tree.count++] = (struct vb_subtree){.rank = remote(planner, 0)};
+    else
+        build_tree(&tree, planner, arguments->bytes, reduces);
+    if (!is_root && planner->rank == 0)
+        tree.parent = remote(planner, arguments->root);
+    if (reduces && !is_root)
+        vb_tree_reduce(planner, &tree, input, NULL, arguments->bytes, segment_size);
+    else
+        vb_tree_bcast(planner, &tree, output, arguments->bytes, segment_size);
 }
 
+/* Leaves rank 0 the reduction of the other group. */
 static void swap_sums(struct vb_planner *planner, struct vb_location to, size_t bytes)
 {
-    struct vb_location sum = local_reduce(planner, bytes);
+    struct vb_tree tree;
 
+    build_tree(&tree, planner, bytes, true);
+    struct vb_location sum =
+        vb_tree_reduce(planner, &tree, input, NULL, bytes, planner->parameters.segment_size);
     if (planner->rank == 0) {
         vb_plan_send(planner, remote(planner, 0), sum, bytes);
         vb_plan_receive(planner, remote(planner, 0), to, bytes);
     }
 }
 
+static bool is_divided(const struct vb_planner *planner, size_t bytes)
+{
+    size_t larger = vb_max(planner->size, planner->remote_size);
+
+    return larger > 1 && larger <= SIZE_RATIO_MAX * vb_min(planner->size, planner->remote_size) &&
+           bytes >= vb_max(DIVIDED_BYTES_MIN, larger * SHARE_MIN);
+}
+
+/* This rank's segment of a vector, and where it lies. */
+struct share {
+    size_t start, end;
+    struct vb_location location;
+};
+
+static struct share share_in(const struct vb_planner *planner, const struct vb_partition *partition,
+                             struct vb_location location)
+{
+    return (struct share){vb_partition_offset(partition, planner->rank),
+                          vb_partition_offset(partition, planner->rank + 1), location};
+}
+
+static struct share share_in_scratch(struct vb_planner *planner, const struct vb_partition *partition)
+{
+    return share_in(planner, partition, vb_plan_scratch(planner, partition->chunk));
+}
+
+/* What a share has in common with one segment of another partition of the same vector. */
+static struct vb_coll_block overlap(struct share share, const struct vb_partition *partition, int segment)
+{
+    size_t start = vb_max(share.start, vb_partition_offset(partition, segment));
+    size_t end = vb_min(share.end, vb_partition_offset(partition, segment + 1));
+
+    return start < end
+               ? (struct vb_coll_block){vb_location_after(share.location, start - share.start), end - start}
+               : (struct vb_coll_block){share.location, 0};
+}
+
+/* Sends `held` to the peers that `targets` gives it to, and receives `wanted` from those that have it by
+ * `sources`. The peers are the `count` ranks from `first` on. */
+static void redistribute(struct vb_planner *planner, int first, int count, struct share held,
+                         const struct vb_partition *targets, struct share wanted,
+                         const struct vb_partition *sources)
+{
+    for (int i = 0; i < count; i++) {
+        struct vb_coll_block block = overlap(held, targets, i);
+
+        if (block.length && first + i != planner->rank)
+            vb_plan_send_block(planner, first + i, block);
+    }
+    for (int i = 0; i < count; i++) {
+        struct vb_coll_block block = overlap(wanted, sources, i);
+
+        if (first + i == planner->rank)
+            vb_plan_copy(planner, block.location, overlap(held, targets, i).location, block.length);
+        else if (block.length)
+            vb_plan_receive_block(planner, first + i, block);
+    }
+    vb_plan_end_round(planner);
+}
+
+/* Leaves each rank its share of the other group's reduction. `even` divides the vector among this group. */
+static void swap_shares(struct vb_planner *planner, const struct vb_partition *even, struct share result)
+{
+    struct vb_partition theirs = vb_plan_partition_evenly(planner, even->total, planner->remote_size);
+    struct share sum = share_in_scratch(planner, even);
+    struct vb_tree tree;
+
+    if (planner->arguments.noncommutative) {
+        build_binomial_tree(&tree, planner);
+        struct vb_location all =
+            vb_tree_reduce(planner, &tree, input, NULL, even->total, planner->parameters.segment_size);
+        if (tree.parent != VB_NO_RANK)
+            all = vb_plan_scratch(planner, vb_tree_held_bytes(&tree, even));
+        vb_tree_scatter(planner, &tree, even, all, sum.location);
+    } else {
+        vb_multileader_reduce_scatter(planner, *even, sum.location);
+    }
+    redistribute(planner, remote(planner, 0), planner->remote_size, sum, &theirs, result, &theirs);
+}
+
+/* Each rank has its segment in `data` already. */
+static void local_allgather(struct vb_planner *planner, const struct vb_partition *partition,
+                            struct vb_location data)
+{
+    struct vb_subgroup ranks = vb_subgroup_of_ranks(planner, 0);
+
+    if (planner->rank_map->block_mapped && planner->rank_map->max_ranks_per_node > 2)
+        vb_exchange_through_leaders(
+            planner, partition, vb_location_after(data, vb_partition_offset(partition, planner->rank)), data);
+    else
+        vb_exchange_bruck(planner, &ranks, partition, data, VB_NO_RANK, 2);
+}
+
+static void allreduce(struct vb_planner *planner)
+{
+    size_t bytes = planner->arguments.bytes;
+    struct vb_tree tree;
+
+    if (is_divided(planner, bytes)) {
+        struct vb_partition even = vb_plan_partition_evenly(planner, bytes, planner->size);
+
+        swap_shares(
+            planner, &even,
+            share_in(planner, &even, vb_location_after(output, vb_partition_offset(&even, planner->rank))));
+        local_allgather(planner, &even, output);
+        return;
+    }
+    swap_sums(planner, output, bytes);
+    build_tree(&tree, planner, bytes, false);
+    vb_tree_bcast(planner, &tree, output, bytes, planner->parameters.segment_size);
+}
+
+/* The other group does not know this one's counts, so it sends even shares. */
 static void reduce_scatter(struct vb_planner *planner)
 {
     struct vb_partition partition = vb_plan_partition_by_rank(planner);
     struct vb_tree tree;
 
-    build_tree(&tree, planner);
+    if (is_divided(planner, partition.total)) {
+        struct vb_partition even = vb_plan_partition_evenly(planner, partition.total, planner->size);
+        struct share share = share_in_scratch(planner, &even);
+
+        swap_shares(planner, &even, share);
+        redistribute(planner, 0, planner->size, share, &partition, share_in(planner, &partition, output),
+                     &even);
+        return;
+    }
+    build_binomial_tree(&tree, planner);
     struct vb_location held = vb_plan_scratch(planner, vb_tree_held_bytes(&tree, &partition));
     swap_sums(planner, held, partition.total);
     vb_tree_scatter(planner, &tree, &partition, held, output);
 }
 
+/* The first remote rank whose block goes to this local rank or a later one. */
+static int first_sender(const struct vb_planner *planner, int rank)
+{
+    return (int)(((int64_t)rank * planner->remote_size + planner->size - 1) / planner->size);
+}
+
+/* A block goes to the rank that has the same relative place in the other group, which then shares it. Only
+ * the ranks of the smaller group receive in several rounds, and their sends find the receives posted. */
 static void allgather(struct vb_planner *planner)
 {
     const size_t *offsets = planner->blocks->offsets;
-    struct vb_location all = vb_plan_scratch(planner, offsets[planner->remote_size]);
+    size_t *received = vb_plan_allocate(((size_t)planner->size + 1) * sizeof *received);
+    struct vb_partition partition = {.total = offsets[planner->remote_size], .offsets = received};
+    struct vb_location all = vb_plan_scratch(planner, partition.total);
 
-    /* The two ranks 0 cannot deadlock: each sends in the same round as its first window of receives, which
-     * includes the other's block. */
-    vb_plan_send_block(planner, remote(planner, 0), vb_plan_sent_block(planner, 0));
-    for (int i = 0; planner->rank == 0 && i < planner->remote_size; i++) {
+    vb_plan_send_block(planner,
+                       remote(planner, (int)((int64_t)planner->rank * planner->remote_size / planner->size)),
+                       vb_plan_sent_block(planner, 0));
+    for (int first = first_sender(planner, planner->rank), i = first;
+         i < first_sender(planner, planner->rank + 1); i++) {
         vb_plan_receive_block(
             planner, remote(planner, i),
             (struct vb_coll_block){vb_location_after(all, offsets[i]), offsets[i + 1] - offsets[i]});
-        if (i % VB_WINDOW == VB_WINDOW - 1)
+        if ((i - first) % VB_WINDOW == VB_WINDOW - 1)
             vb_plan_end_round(planner);
     }
-    local_bcast(planner, all, offsets[planner->remote_size]);
+    vb_plan_end_round(planner);
+    for (int rank = 0; rank <= planner->size; rank++)
+        received[rank] = offsets[first_sender(planner, rank)];
+    local_allgather(planner, &partition, all);
+    free(received);
     for (int i = 0; i < planner->remote_size; i++) {
         vb_plan_copy(planner, vb_plan_received_block(planner, i).location, vb_location_after(all, offsets[i]),
                      offsets[i + 1] - offsets[i]);
@@ -156,15 +298,12 @@ void vb_plan_intercomm(struct vb_planner *planner)
         return;
     switch (collective) {
     case VB_BCAST:
-        bcast(planner);
-        break;
     case VB_REDUCE:
-        reduce_to_root(planner);
+        rooted(planner, collective == VB_REDUCE);
         break;
     case VB_BARRIER:
     case VB_ALLREDUCE:
-        swap_sums(planner, output, planner->arguments.bytes);
-        local_bcast(planner, output, planner->arguments.bytes);
+        allreduce(planner);
         break;
     case VB_REDUCE_SCATTER_BLOCK:
     case VB_REDUCE_SCATTER:

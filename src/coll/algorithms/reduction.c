@@ -84,7 +84,7 @@ void vb_allreduce_circulant(struct vb_planner *planner)
     struct vb_subgroup subgroup = vb_subgroup_sorted_by_node(planner, 0);
     struct vb_partition partition =
         vb_plan_partition_evenly(planner, planner->arguments.bytes, planner->size);
-    struct vb_shares shares = {&partition, 0, 1, planner->size};
+    struct vb_shares shares = {&partition, 0, 1, planner->size, planner->parameters.radix};
 
     vb_circulant_reduce_scatter(planner, &subgroup, &shares, vb_plan_input(planner), output,
                                 vb_location_after(output, vb_share_offset(&shares, subgroup.me)));
@@ -152,7 +152,7 @@ void vb_reduce_scatter_circulant(struct vb_planner *planner)
 {
     struct vb_subgroup subgroup = vb_subgroup_of_ranks(planner, 0);
     struct vb_partition partition = vb_plan_partition_by_rank(planner);
-    struct vb_shares shares = {&partition, 0, 1, planner->size};
+    struct vb_shares shares = {&partition, 0, 1, planner->size, planner->parameters.radix};
     size_t start = vb_share_offset(&shares, planner->rank), end = vb_share_offset(&shares, planner->rank + 1);
     bool in_place = planner->arguments.in_place;
     struct vb_location work = vb_plan_scratch(planner, planner->size > 2 || in_place ? partition.total : 0);

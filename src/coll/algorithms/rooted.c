@@ -62,15 +62,15 @@ static struct vb_subgroup build_node_tree(const struct vb_planner *planner, stru
                                                   : vb_node_fan_in(planner->rank_map, arguments->bytes);
 
     vb_tree_init_in_node(tree, planner, arguments->root, radix, arguments->noncommutative);
-    return vb_subgroup_of_nodes(planner, arguments->root);
+    return vb_subgroup_of_nodes_by_switch(planner, arguments->root);
 }
 
 void vb_rooted_hierarchical(struct vb_planner *planner)
 {
     struct vb_tree tree;
-    struct vb_subgroup nodes = build_node_tree(planner, &tree);
 
-    vb_tree_add_knomial(&tree, &nodes, planner->parameters.radix);
+    build_node_tree(planner, &tree);
+    vb_tree_add_knomial_of_nodes(&tree, planner, planner->arguments.root, planner->arguments.noncommutative);
     bcast_or_reduce(planner, &tree);
 }
 
@@ -93,10 +93,10 @@ void vb_rooted_hierarchical_binary_tree(struct vb_planner *planner)
 }
 
 static void circulant_above(struct vb_planner *planner, const struct vb_subgroup *subgroup,
-                            const struct vb_tree *tree)
+                            const struct vb_tree *tree, int cells)
 {
     if (subgroup->size > 1)
-        vb_circulant_flow(planner, subgroup, tree);
+        vb_circulant_flow(planner, subgroup, tree, cells);
     else
         bcast_or_reduce(planner, tree);
 }
@@ -107,7 +107,7 @@ void vb_rooted_circulant(struct vb_planner *planner)
     struct vb_tree tree;
 
     vb_tree_init(&tree, planner);
-    circulant_above(planner, &subgroup, &tree);
+    circulant_above(planner, &subgroup, &tree, 1);
 }
 
 void vb_rooted_hierarchical_circulant(struct vb_planner *planner)
@@ -115,7 +115,9 @@ void vb_rooted_hierarchical_circulant(struct vb_planner *planner)
     struct vb_tree tree;
     struct vb_subgroup nodes = build_node_tree(planner, &tree);
 
-    circulant_above(planner, &nodes, &tree);
+    circulant_above(planner, &nodes, &tree,
+                    vb_circulant_cells(planner->arguments.collective, planner->rank_map->max_ranks_per_node,
+                                       planner->parameters.segment_size));
 }
 
 static void scatter_then_gather(struct vb_planner *planner, bool by_ring)
@@ -166,8 +168,9 @@ void vb_reduce_hierarchical_rabenseifner(struct vb_planner *planner)
 {
     size_t bytes = planner->arguments.bytes, segment_size = planner->parameters.segment_size;
     struct vb_tree tree;
-    struct vb_subgroup nodes = build_node_tree(planner, &tree);
+    struct vb_subgroup nodes = vb_subgroup_of_nodes(planner, planner->arguments.root);
 
+    build_node_tree(planner, &tree);
     if (tree.parent != VB_NO_RANK) {
         vb_tree_reduce(planner, &tree, vb_plan_input(planner), NULL, bytes, segment_size);
         return;

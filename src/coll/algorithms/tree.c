@@ -136,6 +136,33 @@ static void add_child(struct vb_tree *tree, int rank)
     tree->children[tree->count++] = (struct vb_subtree){.rank = rank};
 }
 
+/* The members under one switch, as distances from the root. */
+struct run {
+    int first, end;
+};
+
+static struct run switch_at(const struct vb_subgroup *subgroup, int distance)
+{
+    const struct vb_domains *switches = subgroup->switches;
+    int node = vb_domains_item_at(switches, vb_modulo((int64_t)subgroup->root + distance, subgroup->size));
+    int first = distance - vb_domain_index_of(switches, node);
+
+    return (struct run){first, first + vb_domain_size(switches, vb_domain_of(switches, node))};
+}
+
+/* Where the second half of the members after `top` begins, or `end` if it is empty. Unless all of them are
+ * under the switch of `top`, that is where a switch begins. */
+static int second_half(const struct vb_subgroup *subgroup, int top, int end)
+{
+    int middle = top + 1 + (end - top) / 2;
+
+    if (!subgroup->switches || middle >= end || switch_at(subgroup, top).end >= end)
+        return middle;
+    struct run run = switch_at(subgroup, middle);
+    return run.first > top + 1 && (run.end == end || middle - run.first <= run.end - middle) ? run.first
+                                                                                             : run.end;
+}
+
 /* A member splits those that follow it into two consecutive halves, one for each child. So most messages go
  * between members that are close together, and stay inside a node. */
 void vb_tree_add_binary(struct vb_tree *tree, const struct vb_subgroup *subgroup)
@@ -145,7 +172,7 @@ void vb_tree_add_binary(struct vb_tree *tree, const struct vb_subgroup *subgroup
     if (tree->parent != VB_NO_RANK)
         return;
     while (top != me) {
-        int second = top + 1 + (end - top) / 2;
+        int second = second_half(subgroup, top, end);
 
         tree->parent = after_root(subgroup, top);
         end = me < second ? second : end;
@@ -153,8 +180,8 @@ void vb_tree_add_binary(struct vb_tree *tree, const struct vb_subgroup *subgroup
     }
     if (end - me > 1)
         add_child(tree, after_root(subgroup, me + 1));
-    if (end - me > 2)
-        add_child(tree, after_root(subgroup, me + 1 + (end - me) / 2));
+    if (second_half(subgroup, me, end) < end)
+        add_child(tree, after_root(subgroup, second_half(subgroup, me, end)));
 }
 
 void vb_tree_add_chain(struct vb_tree *tree, const struct vb_subgroup *subgroup)

@@ -13,6 +13,7 @@ struct vb_subgroup {
     const struct vb_rank_map *rank_map; /* for `leader` */
     enum vb_level level;                /* likewise */
     int index;                          /* likewise: which rank of each domain leads it */
+    const struct vb_domains *switches;  /* if the members are nodes that are sorted by these */
 };
 
 static inline int vb_subgroup_leader(const struct vb_subgroup *subgroup, int member)
@@ -45,6 +46,10 @@ struct vb_subgroup vb_subgroup_sorted_by_node(const struct vb_planner *planner, 
 
 /* One rank of each node. `me` is this rank's node, whether or not this rank represents it. */
 struct vb_subgroup vb_subgroup_of_nodes(const struct vb_planner *planner, int root);
+
+/* The same, but those under one switch are adjacent, and the root is the first under its own. A chain or a
+ * binary tree over them enters each switch once. */
+struct vb_subgroup vb_subgroup_of_nodes_by_switch(const struct vb_planner *planner, int root);
 
 /* The ranks of this rank's node. If the root is not among them, the first takes its place. */
 struct vb_subgroup vb_subgroup_of_own_node(const struct vb_planner *planner, int root);
@@ -80,6 +85,11 @@ void vb_tree_add_knomial(struct vb_tree *tree, const struct vb_subgroup *subgrou
 void vb_tree_add_binary(struct vb_tree *tree, const struct vb_subgroup *subgroup);
 void vb_tree_add_chain(struct vb_tree *tree, const struct vb_subgroup *subgroup);
 
+/* Adds a k-nomial tree of the nodes under each switch, and one of the switches. With `in_order`, the switches
+ * are ignored if following them would reorder the nodes. */
+void vb_tree_add_knomial_of_nodes(struct vb_tree *tree, const struct vb_planner *planner, int root,
+                                  bool in_order);
+
 /* Starts a tree that joins the ranks of this node, by cache and then by NUMA domain. With `in_order`, the
  * domains are ignored if following them would reorder the ranks. */
 void vb_tree_init_in_node(struct vb_tree *tree, const struct vb_planner *planner, int root, int radix,
@@ -101,6 +111,9 @@ void vb_tree_gather(struct vb_planner *planner, const struct vb_tree *tree,
                     const struct vb_partition *partition, struct vb_location own, struct vb_location held);
 void vb_tree_scatter(struct vb_planner *planner, const struct vb_tree *tree,
                      const struct vb_partition *partition, struct vb_location held, struct vb_location own);
+
+/* gatherv.c: the whole call. */
+void vb_tree_gatherv_or_scatterv(struct vb_planner *planner, const struct vb_tree *tree);
 
 static inline size_t vb_tree_held_bytes(const struct vb_tree *tree, const struct vb_partition *partition)
 {

@@ -213,6 +213,18 @@ vb_status vb_execution_run(struct vb_execution *execution, uint32_t first)
     return vb_execution_outcome(execution);
 }
 
+vb_status vb_execute(const struct vb_coll_context *context, const struct vb_plan *plan,
+                     const struct vb_coll_call *call, void *scratch, uint32_t first)
+{
+    struct vb_execution *execution = vb_execution_new(context, plan, call, scratch);
+
+    if (!execution)
+        return VB_ERR_NO_MEMORY;
+    vb_status status = vb_execution_run(execution, first);
+    vb_execution_free(execution);
+    return status;
+}
+
 static bool request_wakeups(struct vb_execution *execution)
 {
     for (unsigned i = 0; i < execution->pending_count; i++) {

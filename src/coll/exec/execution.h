@@ -76,6 +76,10 @@ static inline void vb_execution_rebind(struct vb_execution *execution, int buffe
 /* Runs the plan to its end, from step `first` on. */
 vb_status vb_execution_run(struct vb_execution *execution, uint32_t first);
 
+/* Makes an execution, runs it and frees it. */
+vb_status vb_execute(const struct vb_coll_context *context, const struct vb_plan *plan,
+                     const struct vb_coll_call *call, void *scratch, uint32_t first);
+
 /* Starts the plan at step `first`. Progress carries it on, and completes `completion` at its end. With
  * `at_once` this runs the first steps itself, which may call the user's operator, so inside a transport's
  * poll it must be false.

@@ -35,6 +35,8 @@ struct vb_coll_blocks {
     const size_t *offsets;             /* running totals of the blocks' sizes, if all ranks know them */
     const int *destinations, *sources; /* of a neighbourhood collective's blocks */
     bool cartesian;
+    const struct vb_edge *edges; /* for node_aware; see coll/algorithms/neighbor.h */
+    size_t edge_count;
 };
 
 /* Why a collective has failed at this rank. */

@@ -71,6 +71,31 @@ void vb_rank_map_init(struct vb_rank_map *rank_map, int size, struct vb_rank_loc
     rank_map->block_mapped = nodes->consecutive;
 }
 
+struct switch_locator {
+    const struct vb_domains *nodes;
+    vb_domain_id_function *id_of;
+    const void *context;
+};
+
+static uint64_t switch_of_node(const void *context, int node)
+{
+    const struct switch_locator *it = context;
+
+    return it->id_of(it->context, vb_domain_item(it->nodes, node, 0));
+}
+
+void vb_rank_map_add_switches(struct vb_rank_map *rank_map, vb_domain_id_function *id_of, const void *context)
+{
+    struct vb_domains switches;
+
+    vb_domains_init(&switches, rank_map->nodes, switch_of_node,
+                    &(struct switch_locator){&rank_map->levels[VB_LEVEL_NODE], id_of, context});
+    if (switches.count > 1 && switches.count < rank_map->nodes)
+        rank_map->switches = switches;
+    else
+        vb_domains_destroy(&switches);
+}
+
 static bool has_consecutive_caches(const struct vb_rank_map *rank_map, struct vb_rank_locator locator)
 {
     struct vb_domains caches;
@@ -101,6 +126,7 @@ void vb_rank_map_destroy(struct vb_rank_map *rank_map)
 {
     for (enum vb_level level = VB_LEVEL_NODE; level < VB_LEVEL_RANK; level++)
         vb_domains_destroy(&rank_map->levels[level]);
+    vb_domains_destroy(&rank_map->switches);
 }
 
 bool vb_rank_maps_equal(const struct vb_rank_map *a, const struct vb_rank_map *b)
@@ -108,5 +134,7 @@ bool vb_rank_maps_equal(const struct vb_rank_map *a, const struct vb_rank_map *b
     for (enum vb_level level = VB_LEVEL_NODE; level < VB_LEVEL_RANK; level++)
         if (!vb_domains_equal(&a->levels[level], &b->levels[level]))
             return false;
+    if ((a->switches.count || b->switches.count) && !vb_domains_equal(&a->switches, &b->switches))
+        return false;
     return a->domains_in_order == b->domains_in_order && a->oversubscribed == b->oversubscribed;
 }

@@ -26,10 +26,16 @@ struct vb_rank_map {
     bool oversubscribed;   /* all ranks are on one node, and outnumber its CPUs; the map's maker sets it */
     struct vb_domains levels[VB_LEVEL_RANK];
     int own[VB_LEVEL_RANK]; /* this rank's domain at each level */
+    /* The nodes, by the switch that they are under. It is zeroed unless that tells some nodes from others. */
+    struct vb_domains switches;
 };
 
 /* Fills in what is the same at all ranks. */
 void vb_rank_map_init(struct vb_rank_map *rank_map, int size, struct vb_rank_locator locator);
+
+/* Adds the switches, which must be the same at all ranks too. The items of `id_of` are ranks. */
+void vb_rank_map_add_switches(struct vb_rank_map *rank_map, vb_domain_id_function *id_of,
+                              const void *context);
 
 /* Fills in the rest, or replaces it. */
 void vb_rank_map_set_rank(struct vb_rank_map *rank_map, int rank, struct vb_rank_locator locator);

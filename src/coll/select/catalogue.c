@@ -11,7 +11,7 @@ enum {
     SYMMETRIC = ONLY(BARRIER) | ONLY(ALLREDUCE),
     REDUCE_SCATTERS = ONLY(REDUCE_SCATTER_BLOCK) | ONLY(REDUCE_SCATTER),
     SCANS = ONLY(SCAN) | ONLY(EXSCAN),
-    GATHERS = ONLY(GATHER) | ONLY(SCATTER),
+    GATHERS = ONLY(GATHER) | ONLY(SCATTER) | ONLY(GATHERV) | ONLY(SCATTERV),
     ALLGATHERS = ONLY(ALLGATHER) | ONLY(ALLGATHERV),
     ALLTOALLS = ONLY(ALLTOALL) | ONLY(ALLTOALLV) | ONLY(ALLTOALLW),
     NEIGHBORS = ONLY(COLLECTIVES) - ONLY(NEIGHBOR_ALLGATHER),
@@ -64,20 +64,22 @@ const struct vb_algorithm vb_algorithms[] = {
      "shared memory in a node, halving and doubling between leaders"},
     {ONLY(ALLREDUCE), "hierarchical_ring", vb_allreduce_hierarchical_ring, vb_cost_hierarchical_ring,
      VB_HIERARCHICAL | PIPELINE, "shared memory in a node, a ring of leaders"},
-    {ONLY(ALLREDUCE), "circulant", vb_allreduce_circulant, vb_cost_circulant_allreduce, VB_REORDERS,
-     "circulant reduce-scatter, then circulant allgather"},
+    {ONLY(ALLREDUCE), "circulant", vb_allreduce_circulant, vb_cost_circulant_allreduce,
+     VB_HAS_RADIX | VB_REORDERS, "circulant reduce-scatter, then circulant allgather"},
     {ONLY(REDUCE) | ONLY(ALLREDUCE), "multileader", vb_allreduce_multileader, vb_cost_multileader,
-     VB_HIERARCHICAL | VB_REORDERS, "each rank of a node reduces a share with its like on the other nodes"},
+     VB_HIERARCHICAL | VB_HAS_RADIX | VB_REORDERS,
+     "each rank of a node reduces a share with its like on the other nodes"},
 
     {REDUCE_SCATTERS, "ring", vb_reduce_scatter_ring, vb_cost_ring, VB_REORDERS, "once round a ring"},
     {REDUCE_SCATTERS, "recursive_halving", vb_reduce_scatter_halving, vb_cost_halving, VB_REORDERS,
      "exchanges of half as much, at half the distance"},
     {REDUCE_SCATTERS, "knomial", vb_reduce_scatter_knomial, vb_cost_reduce_then_scatter,
      VB_HAS_RADIX | VB_REPRODUCIBLE, "reduce up a k-nomial tree, scatter down it"},
-    {REDUCE_SCATTERS, "circulant", vb_reduce_scatter_circulant, vb_cost_circulant_reduce_scatter, VB_REORDERS,
-     "half of what a rank holds, passed on at halving distances"},
+    {REDUCE_SCATTERS, "circulant", vb_reduce_scatter_circulant, vb_cost_circulant_reduce_scatter,
+     VB_HAS_RADIX | VB_REORDERS, "half of what a rank holds, passed on at halving distances"},
     {REDUCE_SCATTERS, "multileader", vb_reduce_scatter_multileader, vb_cost_multileader,
-     VB_HIERARCHICAL | VB_REORDERS, "each rank of a node reduces a share with its like on the other nodes"},
+     VB_HIERARCHICAL | VB_HAS_RADIX | VB_REORDERS,
+     "each rank of a node reduces a share with its like on the other nodes"},
 
     {SCANS, "recursive_doubling", vb_scan_doubling, vb_cost_scan_doubling, VB_REPRODUCIBLE,
      "partial results passed on at doubling distances"},
@@ -99,7 +101,7 @@ const struct vb_algorithm vb_algorithms[] = {
     {ALLGATHERS, "hierarchical", vb_allgather_hierarchical, vb_cost_allgather_hierarchical,
      VB_HIERARCHICAL | VB_NEEDS_BLOCK_MAPPING | VB_HAS_RADIX | VB_HAS_SEGMENT,
      "shared memory in a node, bruck's exchange between leaders"},
-    {ALLGATHERS, "circulant", vb_allgather_circulant, vb_cost_circulant_allgather, 0,
+    {ALLGATHERS, "circulant", vb_allgather_circulant, vb_cost_circulant_allgather, VB_HAS_RADIX,
      "what a rank holds, passed on at the circulant graph's distances"},
 
     {ALLTOALLS, "pairwise", vb_alltoall_pairwise, vb_cost_pairwise, 0,
@@ -110,6 +112,8 @@ const struct vb_algorithm vb_algorithms[] = {
      "a node's blocks in one message to a partner there, which forwards them"},
 
     {NEIGHBORS, "direct", vb_neighbor_direct, NULL, 0, "each block straight to its neighbour, all at once"},
+    {NEIGHBORS, "node_aware", vb_neighbor_node_aware, NULL, VB_HIERARCHICAL,
+     "one message from a node to another; only in the persistent form"},
 };
 
 static const char *const collective_names[] = {

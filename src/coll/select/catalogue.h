@@ -18,7 +18,7 @@ struct vb_algorithm {
     uint32_t collectives; /* a bit for each enum vb_collective that it serves */
     const char *name;
     vb_algorithm_function *plan;
-    vb_cost_function *cost; /* NULL if it runs only on request, or is its collective's only algorithm */
+    vb_cost_function *cost; /* NULL if it runs only on request, or depends on more than a size */
     unsigned traits;
     const char *description;
 };
@@ -29,15 +29,10 @@ extern VB_HIDDEN const struct vb_algorithm vb_algorithms[];
 const struct vb_algorithm *vb_algorithm_next(enum vb_collective collective,
                                              const struct vb_algorithm *previous);
 
-/* The algorithm of a collective in which no rank knows all block sizes, so that the ranks cannot choose by
- * size. An alltoallv has a size only once its ranks have agreed to forward its blocks: see coll/forwarding.h.
- */
-static inline vb_algorithm_function *vb_sole_algorithm(const struct vb_coll_arguments *arguments)
+/* For a collective in which no rank knows all block sizes: the algorithm that sends each block straight to
+ * its rank. Any other needs the ranks to agree on a size first; see coll/forwarding.h. */
+static inline vb_algorithm_function *vb_direct_algorithm(enum vb_collective collective)
 {
-    enum vb_collective collective = arguments->collective;
-
-    if (vb_unlikely(arguments->bytes))
-        return vb_alltoall_node_aware;
     if (collective == VB_GATHERV || collective == VB_SCATTERV)
         return collective == VB_GATHERV ? vb_gather_linear : vb_scatter_linear;
     return collective >= VB_NEIGHBOR_ALLGATHER ? vb_neighbor_direct : vb_alltoall_pairwise;

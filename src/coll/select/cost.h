@@ -10,7 +10,7 @@ struct vb_cost_input {
     enum vb_collective collective;
     int64_t ranks, nodes, ranks_per_node; /* the last is that of the fullest node */
     int64_t alignment;                    /* see vb_rank_map */
-    bool block_mapped, oversubscribed;
+    bool block_mapped, oversubscribed, has_switches;
     /* The algorithm runs as a later phase, on the result of an earlier one. This is not the call's
      * MPI_IN_PLACE, on which ranks may differ. */
     bool in_place;
@@ -34,3 +34,7 @@ vb_cost_function vb_cost_allgather_bruck, vb_cost_allgather_hierarchical;
 vb_cost_function vb_cost_pairwise, vb_cost_alltoall_bruck, vb_cost_node_aware;
 vb_cost_function vb_cost_circulant_allreduce, vb_cost_circulant_reduce_scatter, vb_cost_circulant_allgather;
 vb_cost_function vb_cost_circulant_flow, vb_cost_hierarchical_circulant_flow, vb_cost_multileader;
+
+/* A neighbourhood collective in which so many edges of the input's size leave each node. */
+vb_picoseconds vb_cost_direct_edges(const struct vb_cost_input *input, int64_t edges);
+vb_picoseconds vb_cost_aggregated_edges(const struct vb_cost_input *input, int64_t edges, int64_t widest);

@@ -14,26 +14,70 @@ static vb_picoseconds windows(const struct vb_cost_input *input, bool both_ways)
     last.link_messages = last.link_messages * last.count / VB_WINDOW;
     vb_picoseconds (*each)(const struct vb_cost_input *, struct round) =
         both_ways ? round_time : round_period;
-    return (local_peers * each(input, local) + others * each(input, network)) / VB_WINDOW +
+    return local_peers * (each(input, local) / VB_WINDOW) + others * (each(input, network) / VB_WINDOW) +
            round_time(input, last) - last.count * each(input, others ? network : local) / VB_WINDOW +
            (both_ways || !others) * input->bytes * vb_costs.copy_byte;
 }
 
 vb_picoseconds vb_cost_linear(const struct vb_cost_input *input)
 {
-    return windows(input, false);
+    struct round all = {input->bytes, input->ranks - input->ranks_per_node, 1,
+                        .gathers = input->collective == VB_GATHER || input->collective == VB_GATHERV};
+
+    /* Eager senders do not wait for the root's window. */
+    return windows(input, false) + (all.count && input->bytes <= NETWORK_EAGER ? work_after_link(&all) : 0);
 }
 
 vb_picoseconds vb_cost_pairwise(const struct vb_cost_input *input)
 {
-    return windows(input, true);
+    /* The ranks of the smallest node have the most peers on other nodes. */
+    int64_t others = smaller(input->ranks - input->fewest_ranks_per_node, VB_WINDOW);
+
+    struct round network = {input->bytes, others, others * input->fewest_ranks_per_node, .both_ways = true};
+    struct round local = {input->bytes, input->fewest_ranks_per_node - 1, .both_ways = true};
+
+    return larger(windows(input, true),
+                  others && input->bytes <= PACKET ? round_time(input, network) + cpu_time(&local) : 0);
 }
 
-/* The smallest node's ranks have the most clients. A v or w form copies its blocks once more, and is asked
- * about size 0 to decide whether the allreduce of its blocks' sizes can pay. */
+/* A v or w form is asked about size 0 to decide whether the allreduce of its blocks' sizes can pay. */
+vb_picoseconds vb_cost_of_asking(const struct vb_cost_input *input)
+{
+    struct vb_cost_input sizes = *input;
+
+    sizes.collective = VB_ALLREDUCE;
+    sizes.radix = 4;
+    return input->bytes ? 0 : vb_cost_hierarchical_doubling(&sizes);
+}
+
+vb_picoseconds vb_cost_direct_edges(const struct vb_cost_input *input, int64_t edges)
+{
+    return round_time(input, (struct round){input->bytes, divide_up(edges, input->ranks_per_node), edges,
+                                            .both_ways = true});
+}
+
+/* The handler of the widest message takes a part from each rank that has one, and its like hands them out. */
+vb_picoseconds vb_cost_aggregated_edges(const struct vb_cost_input *input, int64_t edges, int64_t widest)
+{
+    int64_t bytes = widest * input->bytes, parts = smaller(widest, input->ranks_per_node);
+
+    return 2 * round_time(input, (struct round){bytes / parts, .count = parts}) + bytes * vb_costs.copy_byte +
+           round_time(input, (struct round){bytes, 1, divide_up(edges + 1, widest), .both_ways = true});
+}
+
+/* node_aware's exchange within a node of so many ranks, which share all the clients among them. */
+static vb_picoseconds forwarding_time(const struct vb_cost_input *input, int64_t ranks)
+{
+    struct vb_cost_input node = inside_node(input);
+
+    node.ranks = node.ranks_per_node = node.fewest_ranks_per_node = ranks;
+    node.bytes *= divide_up(input->ranks, ranks);
+    return ranks > 1 ? vb_cost_pairwise(&node) - node.bytes * vb_costs.copy_byte : 0;
+}
+
+/* The smallest node's ranks have the most clients. A v or w form copies its blocks once more. */
 vb_picoseconds vb_cost_node_aware(const struct vb_cost_input *input)
 {
-    struct vb_cost_input node = inside_node(input), sizes = *input;
     int64_t clients_per_node = divide_up(input->ranks_per_node, input->fewest_ranks_per_node);
     int64_t copies = 2 + (input->collective != VB_ALLTOALL || !input->block_mapped);
     struct series series = {.local =
@@ -48,20 +92,19 @@ vb_picoseconds vb_cost_node_aware(const struct vb_cost_input *input)
             round_time(input, (struct round){input->ranks_per_node * input->bytes, count * clients_per_node,
                                              count * input->ranks_per_node, .both_ways = true});
     }
-    node.bytes *= input->nodes * clients_per_node;
-    if (node.ranks > 1)
-        series.local += vb_cost_pairwise(&node) - node.bytes * vb_costs.copy_byte;
-    sizes.collective = VB_ALLREDUCE;
-    sizes.radix = 4;
-    return series_time(series) + (input->bytes ? 0 : vb_cost_hierarchical_doubling(&sizes));
+    series.local += larger(forwarding_time(input, input->ranks_per_node),
+                           forwarding_time(input, input->fewest_ranks_per_node));
+    return series_time(series) + vb_cost_of_asking(input);
 }
 
 /* With eager messages the ranks of a ring need not keep in step, so only some iterations wait for the
  * network. */
 static vb_picoseconds ring(const struct vb_cost_input *input, int64_t block, bool reducing)
 {
-    struct round network = {block, 1, shift_link_messages(input, 1), reducing, true, false};
-    vb_picoseconds local = round_time(input, (struct round){block, 1, 0, reducing, true, false}),
+    bool has_two_local_neighbors = input->nodes == 1 || input->ranks_per_node > 2 || block <= NETWORK_EAGER;
+    struct round network = {block, 1, shift_link_messages(input, 1), .reduces = reducing, .both_ways = true};
+    vb_picoseconds local = round_time(input, (struct round){block, 1, 0, .reduces = reducing,
+                                                            .both_ways = has_two_local_neighbors}),
                    iterations = input->ranks - 1;
 
     if (input->nodes == 1)
@@ -191,9 +234,12 @@ vb_picoseconds vb_cost_doubling(const struct vb_cost_input *input)
 
     for (int64_t span = 1, group; span < participants; span *= group) {
         group = smaller(input->radix, participants / span);
-        struct round round = {
-            input->bytes, group - 1, exchange_link_messages(input, participants, span * group, group - 1),
-            true,         true,      input->nodes == 1 && group > 2};
+        struct round round = {input->bytes,
+                              group - 1,
+                              exchange_link_messages(input, participants, span * group, group - 1),
+                              .reduces = true,
+                              .both_ways = true,
+                              .shm_bcast = input->nodes == 1 && group > 2};
         /* Only the first round can reduce into the output as data arrives. Later ones are sending from the
          * output, so they stage what they receive. */
         bool is_staged = span > 1 || input->in_place || group > 2;

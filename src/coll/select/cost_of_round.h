@@ -8,7 +8,8 @@ enum { OVERSUBSCRIBED_LATENCY = 3000 * 1000 }; /* a context switch */
 /* In bytes. */
 enum {
     LOCAL_FRAGMENT =
-        16 * VB_KIB, /* once the sender has copied this much in, the receiver starts copying out */
+        16 * VB_KIB,     /* once the sender has copied this much in, the receiver starts copying out */
+    PACKET = 4 * VB_KIB, /* longer messages take turns on a link */
     LOCAL_EAGER = 64 * VB_KIB,
     NETWORK_EAGER = 16 * VB_KIB, /* longer messages take the rendezvous, and are not copied */
 };
@@ -19,6 +20,7 @@ struct round {
     int64_t link_messages; /* messages over the busiest node's link, in one direction; 0 if none leaves its
                               node */
     bool reduces, both_ways, shm_bcast;
+    bool gathers; /* one rank receives them all, as it does if it reduces */
 };
 
 static inline int64_t larger(int64_t a, int64_t b)
@@ -60,13 +62,9 @@ static inline vb_picoseconds rendezvous_time(const struct vb_cost_input *input, 
                : 0;
 }
 
-/* When all ranks send several long messages at once, some of them converge on one receiver while other links
- * are idle. That is charged as half as much again. */
 static inline vb_picoseconds link_time(const struct round *round)
 {
-    vb_picoseconds time = round->link_messages * (vb_costs.link_gap + round->bytes * vb_costs.link_byte);
-
-    return round->both_ways && round->count > 1 && round->bytes > NETWORK_EAGER ? time + time / 2 : time;
+    return round->link_messages * (vb_costs.link_gap + round->bytes * vb_costs.link_byte);
 }
 
 /* The CPU time of the round's busiest rank. In a tree that is the receiver if it reduces, and else the
@@ -81,6 +79,15 @@ static inline vb_picoseconds cpu_time(const struct round *round)
                           : sends * cpu_time_of_message(round, false);
 }
 
+/* Messages that take turns on a link all arrive at the end, so their receiver cannot work on one while the
+ * next is coming. */
+static inline vb_picoseconds work_after_link(const struct round *round)
+{
+    return round->bytes > PACKET && (round->reduces || round->gathers)
+               ? (round->count - 1) * cpu_time_of_message(round, true)
+               : 0;
+}
+
 /* From the first send to the end of the last receive. */
 static inline vb_picoseconds round_time(const struct vb_cost_input *input, struct round round)
 {
@@ -90,8 +97,8 @@ static inline vb_picoseconds round_time(const struct vb_cost_input *input, struc
         return 0;
     if (round.link_messages) {
         vb_picoseconds ends = cpu_time_of_message(&round, false) + cpu_time_of_message(&round, true);
-        vb_picoseconds queue =
-            larger(link_time(&round), (round.count - 1) * cpu_time_of_message(&round, round.reduces));
+        vb_picoseconds queue = larger(link_time(&round) + work_after_link(&round),
+                                      (round.count - 1) * cpu_time_of_message(&round, round.reduces));
 
         return rendezvous_time(input, &round) +
                larger(vb_costs.network_latency + ends + queue, cpu_time(&round));
@@ -114,7 +121,8 @@ static inline vb_picoseconds round_period(const struct vb_cost_input *input, str
 }
 
 /* Successive rounds in which all ranks take part. Queueing for the node's link staggers its ranks, and they
- * stay staggered, so only the longest queue counts, unless the link is saturated. */
+ * stay staggered, so only the longest queue counts, unless the link is saturated. But messages that take
+ * turns on the link all end together, which lines the ranks up again. */
 struct series {
     vb_picoseconds local, network, longest_queue, link;
 };
@@ -123,7 +131,7 @@ static inline void add_round(struct series *series, const struct vb_cost_input *
 {
     struct round alone = round;
 
-    if (!round.link_messages) {
+    if (!round.link_messages || round.bytes > PACKET) {
         series->local += round_time(input, round);
         return;
     }
@@ -158,7 +166,7 @@ static inline struct vb_cost_input among_leaders(const struct vb_cost_input *inp
     struct vb_cost_input leaders = *input;
 
     leaders.ranks = input->nodes;
-    leaders.ranks_per_node = leaders.alignment = 1;
+    leaders.ranks_per_node = leaders.fewest_ranks_per_node = leaders.alignment = 1;
     leaders.block_mapped = true;
     return leaders;
 }
@@ -167,7 +175,7 @@ static inline struct vb_cost_input inside_node(const struct vb_cost_input *input
 {
     struct vb_cost_input node = *input;
 
-    node.ranks = input->ranks_per_node;
+    node.ranks = node.fewest_ranks_per_node = input->ranks_per_node;
     node.nodes = 1;
     node.block_mapped = true;
     return node;
@@ -211,8 +219,9 @@ static inline vb_picoseconds allgather_copies(const struct vb_cost_input *input)
     return (input->collective == VB_ALLGATHERV ? input->ranks + 1 : 1) * input->bytes * vb_costs.copy_byte;
 }
 
-/* Parts that several algorithms share; see cost_of_trees.c. */
+/* Parts that several algorithms share. */
 struct pipeline vb_cost_node_tree(const struct vb_cost_input *input, bool up);
 vb_picoseconds vb_cost_in_node(const struct vb_cost_input *input, bool up);
+vb_picoseconds vb_cost_of_asking(const struct vb_cost_input *input);
 vb_picoseconds vb_cost_whole_knomial(const struct vb_cost_input *input, bool up);
 vb_picoseconds vb_cost_gather_tree(const struct vb_cost_input *input, int64_t block, int64_t radix);

@@ -69,6 +69,10 @@ struct pipeline vb_cost_node_tree(const struct vb_cost_input *input, bool up)
 
     add_knomial(&pipeline, &node, up ? vb_node_fan_in(&rank_map, (size_t)input->bytes) : VB_NODE_FAN_OUT, up,
                 !up && node.ranks > 2);
+    /* One shm broadcast serves the leader's children of all levels, and the leader is the busiest rank. */
+    if (input->collective == VB_BCAST && input->nodes > 1 && node.ranks > VB_NODE_FAN_OUT &&
+        segment_bytes(input) <= VB_SHM_BCAST_MAX)
+        pipeline.period /= 2;
     return pipeline;
 }
 
@@ -113,10 +117,26 @@ vb_picoseconds vb_cost_binary_tree(const struct vb_cost_input *input)
     return pipeline_time(input, pipeline);
 }
 
+/* The tree in the nodes, below one of leaders that is so deep. A leader copies a segment for its node before
+ * it can go on with a rendezvous, so that delays each level. */
+static struct pipeline below_leaders(const struct vb_cost_input *input, int64_t depth)
+{
+    struct pipeline pipeline = vb_cost_node_tree(input, reduces(input));
+
+    if (!reduces(input) && segment_bytes(input) > NETWORK_EAGER)
+        pipeline.fill += depth * pipeline.period;
+    return pipeline;
+}
+
+static int64_t knomial_depth(int64_t members, int64_t radix)
+{
+    return members > 1 ? 1 + knomial_depth(divide_up(members, radix), radix) : 0;
+}
+
 vb_picoseconds vb_cost_hierarchical_knomial(const struct vb_cost_input *input)
 {
     struct vb_cost_input leaders = among_leaders(input);
-    struct pipeline pipeline = vb_cost_node_tree(input, reduces(input));
+    struct pipeline pipeline = below_leaders(input, knomial_depth(input->nodes, input->radix));
 
     add_knomial(&pipeline, &leaders, input->radix, reduces(input), false);
     return pipeline_time(input, pipeline);
@@ -125,7 +145,7 @@ vb_picoseconds vb_cost_hierarchical_knomial(const struct vb_cost_input *input)
 vb_picoseconds vb_cost_hierarchical_chain(const struct vb_cost_input *input)
 {
     struct vb_cost_input leaders = among_leaders(input);
-    struct pipeline pipeline = vb_cost_node_tree(input, reduces(input));
+    struct pipeline pipeline = below_leaders(input, input->nodes - 1);
 
     add_chain(&pipeline, &leaders);
     return pipeline_time(input, pipeline);
@@ -134,46 +154,8 @@ vb_picoseconds vb_cost_hierarchical_chain(const struct vb_cost_input *input)
 vb_picoseconds vb_cost_hierarchical_binary_tree(const struct vb_cost_input *input)
 {
     struct vb_cost_input leaders = among_leaders(input);
-    struct pipeline pipeline = vb_cost_node_tree(input, reduces(input));
+    struct pipeline pipeline = below_leaders(input, log2_down(input->nodes));
 
     add_binary_tree(&pipeline, &leaders);
     return pipeline_time(input, pipeline);
-}
-
-/* A k-nomial gather or scatter of one block for each rank. */
-vb_picoseconds vb_cost_gather_tree(const struct vb_cost_input *input, int64_t block, int64_t radix)
-{
-    vb_picoseconds time = 0;
-
-    for (int64_t span = 1; span < input->ranks; span *= radix) {
-        struct round round = {.count = smaller(radix, divide_up(input->ranks, span)) - 1};
-
-        round.bytes = block * (smaller(span * radix, input->ranks) - span) / round.count;
-        if (leaves_node(input, span * radix))
-            round.link_messages =
-                round.count * (input->block_mapped ? 1 : divide_up(input->ranks_per_node, span * radix));
-        /* A gather's root receives from the ranks of its own node while the rest arrives over the link. */
-        struct round local_peers = {round.bytes, .count = 0};
-        if (input->collective == VB_GATHER && round.link_messages && input->block_mapped &&
-            input->ranks_per_node > span) {
-            local_peers.count = smaller(input->ranks_per_node / span - 1, round.count - 1);
-            round.link_messages = round.count -= local_peers.count;
-        }
-        time += larger(round_time(input, round), round_time(input, local_peers)) +
-                (span > 1) * block * vb_costs.copy_byte;
-    }
-    return time;
-}
-
-vb_picoseconds vb_cost_gather_knomial(const struct vb_cost_input *input)
-{
-    return vb_cost_gather_tree(input, input->bytes, input->radix) + input->bytes * vb_costs.copy_byte;
-}
-
-vb_picoseconds vb_cost_gather_hierarchical(const struct vb_cost_input *input)
-{
-    struct vb_cost_input node = inside_node(input), leaders = among_leaders(input);
-
-    return vb_cost_gather_tree(&node, input->bytes, VB_WINDOW) + input->bytes * vb_costs.copy_byte +
-           vb_cost_gather_tree(&leaders, input->bytes * input->ranks / input->nodes, input->radix);
 }

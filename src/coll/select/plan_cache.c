@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/message.h"
+#include "coll/select/switches.h"
 
 enum { RECENT_MAX = 16 };
 
@@ -42,6 +43,7 @@ static void map_ranks(struct vb_rank_map *rank_map, const struct vb_group *group
 
     vb_rank_map_init(rank_map, group->size, locator);
     vb_rank_map_set_rank(rank_map, group->rank, locator);
+    vb_switches_add_to(rank_map, group);
     rank_map->oversubscribed =
         rank_map->nodes == 1 && vb_peer_locality_of(vb_group_member(group, 0)).oversubscribed;
 }

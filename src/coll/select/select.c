@@ -6,13 +6,15 @@
 
 #include "base/lock.h"
 #include "base/message.h"
+#include "base/settings.h"
 #include "coll/plan/hash.h"
 #include "coll/select/size_class.h"
 
-enum { FLAT_PENALTY_DIVISOR = 10 }; /* adds a tenth */
+enum { FLAT_PENALTY_DIVISOR = 10, RADIX_PENALTY_DIVISOR = 200 };
 
 static const size_t segment_sizes[] = {0,
                                        512 * (size_t)VB_KIB,
+                                       256 * (size_t)VB_KIB,
                                        128 * (size_t)VB_KIB,
                                        64 * (size_t)VB_KIB,
                                        32 * (size_t)VB_KIB,
@@ -46,6 +48,13 @@ static void consider(struct vb_choice *best, const struct vb_algorithm *algorith
     if (algorithm->cost && !(algorithm->traits & VB_HIERARCHICAL) && input->nodes > 1 &&
         input->ranks_per_node > 1 && input->bytes <= VB_KIB && input->collective <= VB_ALLREDUCE)
         estimate += estimate / FLAT_PENALTY_DIVISOR;
+    /* Only the trees of node leaders follow the switches. */
+    else if (algorithm->cost && !(algorithm->traits & VB_HIERARCHICAL) && input->has_switches &&
+             input->collective <= VB_REDUCE)
+        estimate += estimate / FLAT_PENALTY_DIVISOR;
+    /* So does a higher radix, and its messages meet more often in the switches. */
+    if (algorithm->cost && input->nodes > 1 && input->collective <= VB_REDUCE_SCATTER)
+        estimate += estimate / RADIX_PENALTY_DIVISOR * (input->radix - 2);
     if (!best->algorithm || estimate < best->estimate)
         *best = (struct vb_choice){algorithm, {(int)input->radix, (size_t)input->segment_size, 0}, estimate};
 }
@@ -100,6 +109,7 @@ static struct vb_cost_input cost_input_of(enum vb_collective collective, size_t 
                                   .fewest_ranks_per_node = rank_map->min_ranks_per_node,
                                   .alignment = rank_map->alignment,
                                   .block_mapped = rank_map->block_mapped,
+                                  .has_switches = rank_map->switches.count > 0,
                                   .oversubscribed = rank_map->oversubscribed,
                                   .bytes = (int64_t)bytes};
 }
@@ -188,6 +198,17 @@ void vb_report_intercomm(const struct vb_coll_arguments *arguments, int ranks, i
                vb_collective_name(arguments->collective), arguments->bytes, ranks, remote_ranks);
 }
 
+void vb_report_direct(const struct vb_planner *planner, const char *chosen, const char *why)
+{
+    enum vb_collective collective = planner->arguments.collective;
+    int ranks = planner->size, nodes = planner->rank_map->nodes;
+
+    if (vb_settings.report & VB_REPORT_COLL && planner->rank == 0 &&
+        is_first_report(vb_mix(vb_mix(vb_mix(0, collective), (uintptr_t)why), (uint64_t)ranks << 32 | nodes)))
+        vb_say("coll: %s bytes=0 ranks=%d nodes=%d: %s in place of %s, as %s", vb_collective_name(collective),
+               ranks, nodes, vb_algorithm_next(collective, NULL)->name, chosen, why);
+}
+
 static const struct vb_rule *rule_for(const struct vb_tuning *tuning,
                                       const struct vb_coll_arguments *arguments,
                                       const struct vb_rank_map *rank_map)
@@ -239,17 +260,33 @@ size_t vb_rule_reach(const struct vb_tuning *tuning, const struct vb_coll_argume
 {
     const struct vb_rule *rule = rule_for(tuning, arguments, rank_map);
 
-    return rule && rule->algorithm ? rule->bytes.high : 0;
+    return rule && rule->algorithm && !vb_algorithm_why_unusable(rule->algorithm, arguments, rank_map, false)
+               ? rule->bytes.high
+               : 0;
 }
 
-/* Pairwise sends only the blocks that are not empty, so its time falls with their number. */
-bool vb_forwarding_is_quicker(const struct vb_rank_map *rank_map, size_t longest, size_t mean,
-                              uint64_t nonempty)
+/* A direct algorithm sends only the blocks that are not empty, so its time falls with their number. */
+bool vb_forwarding_is_quicker(enum vb_collective collective, const struct vb_choice *choice,
+                              const struct vb_rank_map *rank_map, size_t cell, size_t mean, uint64_t nonempty)
 {
     int ranks = rank_map->size;
-    struct vb_cost_input forwarded = cost_input_of(VB_ALLTOALLV, modelled_size(longest, ranks), rank_map);
-    struct vb_cost_input direct = cost_input_of(VB_ALLTOALLV, modelled_size(mean, ranks), rank_map);
+    bool has_root = collective < VB_ALLTOALLV;
+    struct vb_cost_input forwarded = cost_input_of(collective, modelled_size(cell, ranks), rank_map);
+    struct vb_cost_input direct = cost_input_of(collective, modelled_size(mean, ranks), rank_map);
+    int64_t blocks = (int64_t)(has_root ? nonempty : nonempty / (uint64_t)ranks); /* of the busiest rank */
 
-    return vb_cost_node_aware(&forwarded) <
-           vb_cost_pairwise(&direct) / ranks * (int64_t)(nonempty / (uint64_t)ranks);
+    forwarded.radix = choice->parameters.radix;
+    return choice->algorithm->cost(&forwarded) <
+           (has_root ? vb_cost_linear : vb_cost_pairwise)(&direct) / ranks * blocks;
+}
+
+/* Aggregation keeps a handler's neighbours waiting for it, so it must promise a clear gain. */
+bool vb_aggregation_is_quicker(const struct vb_rank_map *rank_map, uint64_t edges, uint64_t bytes,
+                               uint64_t widest)
+{
+    struct vb_cost_input input = cost_input_of(VB_NEIGHBOR_ALLTOALLV, bytes / edges, rank_map);
+    int64_t edges_of_node = (int64_t)(edges / (uint64_t)rank_map->nodes);
+
+    return 4 * vb_cost_aggregated_edges(&input, edges_of_node, (int64_t)widest) <
+           3 * vb_cost_direct_edges(&input, edges_of_node);
 }

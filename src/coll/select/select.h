@@ -21,7 +21,16 @@ void vb_report_intercomm(const struct vb_coll_arguments *arguments, int ranks, i
 size_t vb_rule_reach(const struct vb_tuning *tuning, const struct vb_coll_arguments *arguments,
                      const struct vb_rank_map *rank_map);
 
-/* Whether node_aware beats pairwise for an alltoallv. `mean` and `nonempty` are of the blocks that are not
- * empty, at all ranks together. */
-bool vb_forwarding_is_quicker(const struct vb_rank_map *rank_map, size_t longest, size_t mean,
+/* Reports, once for each kind of call, that the blocks go direct although `chosen` would forward them. */
+void vb_report_direct(const struct vb_planner *planner, const char *chosen, const char *why);
+
+/* Whether `choice`, with cells of this size, beats the collective's direct algorithm. `mean` and `nonempty`
+ * are of the blocks that are not empty, at all ranks together. */
+bool vb_forwarding_is_quicker(enum vb_collective collective, const struct vb_choice *choice,
+                              const struct vb_rank_map *rank_map, size_t cell, size_t mean,
                               uint64_t nonempty);
+
+/* The same for a neighbourhood collective's node_aware. It would aggregate `edges` of `bytes` in all, and at
+ * most `widest` of them in one message. */
+bool vb_aggregation_is_quicker(const struct vb_rank_map *rank_map, uint64_t edges, uint64_t bytes,
+                               uint64_t widest);

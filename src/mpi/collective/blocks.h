@@ -52,7 +52,7 @@ static inline void vb_block_list_init(struct vb_block_list *list, int sent, int 
 {
     size_t count = (size_t)sent + (size_t)received;
 
-    list->blocks = (struct vb_coll_blocks){list->few_buffers, sent, received, NULL, NULL, NULL, false};
+    list->blocks = (struct vb_coll_blocks){list->few_buffers, sent, .received = received};
     list->status = VB_OK;
     list->offsets = list->few_offsets;
     if (count > VB_FEW_BLOCKS && !(list->blocks.buffers = malloc(count * sizeof(struct vb_buffer))))

@@ -22,9 +22,12 @@ vb_status vb_mpi_init_thread(int *argc, char ***argv, int required, int *provide
                            : "MPI cannot be initialised again after MPI_Finalize; sessions can");
     if (!vb_thread_level_name(required))
         return vb_fail(MPI_ERR_ARG, "required is %d, which is not a level of thread support", required);
+    vb_coll_announce_switch();
     vb_status status = vb_library_acquire(required);
     if (!status)
         status = vb_comms_open();
+    if (!status)
+        status = vb_coll_exchange_switches(&vb_comm_world.team);
     if (!status)
         status = vb_parent_connect();
     if (!status)

@@ -142,11 +142,10 @@ static void try_with_room(enum kind kind, const char *algorithm, struct random *
 static void a_gathered_block_need_not_fill_its_place(void)
 {
     static const char *const gathers[] = {"auto", "linear", "binomial", "knomial", "hierarchical"};
-    static const char *const allgathers[] = {"auto", "ring", "bruck", "hierarchical"};
+    static const char *const allgathers[] = {"auto", "ring", "bruck", "hierarchical", "circulant"};
     struct random random = random_stream(0);
     FOR (i, LENGTH(gathers))
-        try_with_room(GATHER, gathers[i], &random);
-    try_with_room(GATHERV, "auto", &random);
+        try_with_room(GATHER, gathers[i], &random), try_with_room(GATHERV, gathers[i], &random);
     FOR (i, LENGTH(allgathers))
         try_with_room(ALLGATHER, allgathers[i], &random), try_with_room(ALLGATHERV, allgathers[i], &random);
 }

@@ -14,6 +14,7 @@
 
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "internals.hpp"
 
@@ -25,13 +26,14 @@ extern "C" {
 namespace s4u = simgrid::s4u;
 using Policy = s4u::Link::SharingPolicy;
 
-static constexpr double ENVELOPE = 16;    /* bytes that SimGrid adds to each message */
-static constexpr double UNLIMITED = 1e6;  /* times a bandwidth */
-static constexpr double PRECISION = 1e-9; /* of SimGrid's clock, by default */
+static constexpr double ENVELOPE = 16;   /* bytes that SimGrid adds to each message */
+static constexpr double UNLIMITED = 1e6; /* times a bandwidth */
 
 static const struct costs costs = costs_of_model();
 static std::vector<s4u::Host *> cores; /* by rank */
 static s4u::BarrierPtr barrier;
+static bool is_next_send_free;
+static double tick = 1e-9; /* SimGrid's default */
 static double start_time, *time_of_child;
 
 void *map_memory(size_t size, bool shared)
@@ -53,7 +55,6 @@ static auto make_node(const s4u::NetZone *network, unsigned long id, int ranks)
     s4u::NetZone *node = s4u::create_full_zone(name)->set_parent(network);
     auto *gateway = node->create_router(name + ".gateway");
     s4u::LinkInRoute port(node->create_link(name + ".port", UNLIMITED / costs.link_byte)
-                              ->set_sharing_policy(Policy::FATPIPE)
                               ->set_latency(costs.between_nodes.latency / 2));
     std::vector<s4u::LinkInRoute> copies;
     size_t first = cores.size();
@@ -109,7 +110,7 @@ static const path_costs &path_of(const s4u::Host *sender, const s4u::Host *recei
  * itself is a local copy, which is free. */
 static double overhead(size_t bytes, const s4u::Host *sender, const s4u::Host *receiver)
 {
-    if (sender == receiver || bytes > costs.eager_limit)
+    if (sender == receiver || bytes > costs.eager_limit || std::exchange(is_next_send_free, false))
         return 0;
     return path_of(sender, receiver).overhead + (double)bytes * costs.copy_byte;
 }
@@ -147,6 +148,11 @@ static simgrid::smpi::ActorExt *own_state()
     return s4u::Actor::self()->extension<simgrid::smpi::ActorExt>();
 }
 
+void coarsen_clock(double seconds)
+{
+    tick = std::max(tick, seconds);
+}
+
 void run_ranks(const char *topology, int ranks, int width, void (*body)(int rank))
 {
     std::string first_rendezvous = std::to_string(costs.eager_limit + 1);
@@ -156,6 +162,7 @@ void run_ranks(const char *topology, int ranks, int width, void (*body)(int rank
     s4u::Engine engine("simgrid");
     engine.set_config("network/model:CM02"); /* links are shared fairly, with no corrections for TCP */
     engine.set_config("network/crosstraffic:no");
+    engine.set_config("surf/precision", tick);
     engine.set_config("contexts/stack-size:256");
     engine.set_config("smpi/simulate-computation:no");
     engine.set_config("smpi/async-small-thresh:" + first_rendezvous);
@@ -251,9 +258,23 @@ double link_bound_of_alltoall(size_t bytes, int width)
     return longest * width * width;
 }
 
-void charge_reduction(size_t bytes)
+void make_next_send_free(void)
 {
-    if (bytes > 0)
-        s4u::this_actor::sleep_for(
-            std::max(PRECISION, (double)bytes * (costs.copy_byte + costs.reduce_byte)));
+    is_next_send_free = true;
+}
+
+double time_of_copy(size_t bytes)
+{
+    return (double)bytes * costs.copy_byte;
+}
+
+double time_of_reduction(size_t bytes)
+{
+    return (double)bytes * (costs.copy_byte + costs.reduce_byte);
+}
+
+void work_for(double seconds)
+{
+    if (seconds > 0)
+        s4u::this_actor::sleep_for(std::max(tick, seconds));
 }

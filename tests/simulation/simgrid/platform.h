@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Before the start: events that are this close happen together, and no work is shorter. */
+void coarsen_clock(double seconds);
+
 /* Starts SimGrid, and runs `body` as each MPI rank. The topology is "fat_tree" or "dragonfly". All ranks of a
  * node start on one host, which is how SimGrid's collectives recognize a node. */
 __attribute__((noreturn)) void run_ranks(const char *topology, int ranks, int width, void (*body)(int rank));
@@ -32,8 +35,15 @@ void give_up_at(double limit);
  * nodes must have `width` ranks. */
 double link_bound_of_alltoall(size_t bytes, int width);
 
-/* Keeps the rank busy for as long as it takes to reduce two operands of this length. */
-void charge_reduction(size_t bytes);
+/* The next message, which must be an eager one, costs its sender nothing. */
+void make_next_send_free(void);
+
+/* In seconds. A reduction is of two operands of this length. */
+double time_of_copy(size_t bytes);
+double time_of_reduction(size_t bytes);
+
+/* Keeps the rank busy. */
+void work_for(double seconds);
 
 /* Address space that takes no memory until it is touched. A child's writes reach the parent if it is
  * `shared`. */

@@ -10,6 +10,7 @@
 #include <xbt/config.h>
 
 #include <climits>
+#include <cmath>
 #include <cstring>
 #include <iostream>
 #include <map>
@@ -33,13 +34,12 @@ static char *algorithms; /* shared with the child */
 static std::map<std::string, double> known_times; /* by size and algorithms */
 
 static constexpr size_t ALGORITHMS_MAX = 4096;
-static constexpr int DIRECT_ALLTOALL_RANKS_MAX = 64;
 
 /* SimGrid's reductions take no time of their own. It calls this through its PLT, so this definition takes the
  * place of its own, which does nothing in replay mode. */
 void smpi::Op::apply(const void *, void *, const int *count, MPI_Datatype) const
 {
-    charge_reduction((size_t)*count * sizeof(double));
+    work_for(time_of_reduction((size_t)*count * sizeof(double)));
 }
 
 /* SimGrid's algorithms are the functions named COLLECTIVE__ALGORITHM. */
@@ -63,17 +63,19 @@ static void note_algorithms_on_stack()
 }
 
 /* Selectors often agree, so a case may have been simulated already. And SimGrid shares out the links anew
- * after each message, which takes it hours if many ranks have a message in flight to every other. Those
- * algorithms are credited with the least time that they could take. */
+ * after each message, which takes it hours if many ranks each send a block straight to every other. Those
+ * algorithms are then credited with the least time that they could take. */
 static void end_call_if_known()
 {
-    static const std::set<std::string> direct = {" alltoall__basic_linear", " alltoall__mvapich2_scatter_dest",
-                                                 " alltoall__ring", " alltoall__pair"};
+    static const std::map<std::string, int> most_ranks = {
+        {" alltoall__basic_linear", 64}, {" alltoall__mvapich2_scatter_dest", 64},
+        {" alltoall__ring", 64},         {" alltoall__pair", 64},
+        {" allgather__ring", 512},       {" reduce_scatter__mpich_pair", 512}};
     auto known = known_times.find(std::to_string(bytes) + algorithms);
 
     if (known != known_times.end())
         end_call(known->second);
-    if (ranks > DIRECT_ALLTOALL_RANKS_MAX && direct.count(algorithms)) {
+    if (most_ranks.count(algorithms) && ranks > most_ranks.at(algorithms)) {
         snprintf(algorithms, ALGORITHMS_MAX, " link_bound");
         end_call(link_bound_of_alltoall(bytes, width));
     }
@@ -136,6 +138,8 @@ static void answer_lines()
         *algorithms = '\0';
         if (fork_for_call(&seconds))
             return;
+        if (!*algorithms) /* it has returned an error */
+            seconds = NAN;
         known_times[std::to_string(bytes) + algorithms] = seconds;
         printf("%s %zu %s %.3f%s\n", collective.c_str(), bytes, choice.c_str(), seconds * 1e6, algorithms);
         fflush(stdout);

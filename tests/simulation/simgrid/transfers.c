@@ -5,11 +5,15 @@
 #include <limits.h>
 #include <smpi/smpi.h>
 
+#include "costs.h"
+
 struct transfer *start_transfer(bool sends, int peer, uint32_t tag, size_t bytes)
 {
     static char unused; /* in replay mode, no data is moved */
     MPI_Request request;
 
+    /* SimGrid 3.32 can match an eager and a rendezvous message out of order if they have the same tag. */
+    tag = 2 * tag + (bytes > costs_of_model().eager_limit);
     if (bytes > INT_MAX)
         errx(1, "a message of %zu bytes is too long for SimGrid", bytes);
     if (sends)

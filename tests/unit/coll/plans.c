@@ -67,6 +67,24 @@ Test(plans, hundreds_of_ranks)
     try_all_algorithms(387, SCRAMBLED, 0, VB_COLLECTIVES - 1, 3);
 }
 
+Test(plans, a_circulant_bcast_whose_segments_are_several_cells)
+{
+    uint64_t state = 1;
+
+    for (int size = 4; size < 24; size++) {
+        struct vb_rank_map rank_map;
+        struct trial trial = {.collective = VB_BCAST, .rank_map = &rank_map, .root = draw(&state, size)};
+
+        make_rank_map(&rank_map, size, size % 2 ? BLOCKED : SCATTERED, (uint64_t)size);
+        cr_assert_eq(vb_algorithm_find(VB_BCAST, vb_text_of("hierarchical_circulant"), &trial.algorithm),
+                     VB_OK);
+        trial.parameters.segment_size = VB_SHM_BCAST_MAX + (size_t)draw(&state, 3 * VB_SHM_BCAST_MAX);
+        trial.count = 1 + (size_t)draw(&state, 150000);
+        cr_assert(run_trial(&trial));
+        vb_rank_map_destroy(&rank_map);
+    }
+}
+
 /* The work of the rings and of the collectives with a block for each pair grows with the square of the ranks.
  */
 Test(plans, thousands_of_ranks)
@@ -171,6 +189,75 @@ Test(plans, so_does_that_of_every_tree_on_a_real_rank_map)
                 cr_assert_fail("%s has %u steps at rank %d", it->name, planner.plan.count, rank);
             vb_planner_destroy(&planner);
         }
+    }
+    vb_rank_map_destroy(&rank_map);
+}
+
+static int count_sends_between_switches(struct vb_rank_map *rank_map, enum vb_collective collective,
+                                        const char *name, uint64_t *state)
+{
+    struct vb_coll_arguments arguments = {8, 8, draw(state, rank_map->size), .collective = collective};
+    const struct vb_domains *nodes = &rank_map->levels[VB_LEVEL_NODE];
+    const struct vb_algorithm *algorithm;
+    int radix = 2 + draw(state, 7), count = 0;
+
+    cr_assert_eq(vb_algorithm_find(collective, vb_text_of(name), &algorithm), VB_OK);
+    for (int rank = 0; rank < rank_map->size; rank++) {
+        struct vb_planner planner;
+
+        move_to_rank(rank_map, rank);
+        vb_planner_init(&planner, &arguments, rank_map, rank);
+        planner.parameters.radix = radix;
+        algorithm->plan(&planner);
+        for (const struct vb_step *step = planner.plan.steps; step < planner.plan.steps + planner.plan.count;
+             step++)
+            count += step->action == VB_STEP_SEND &&
+                     vb_domain_of(&rank_map->switches, vb_domain_of(nodes, rank)) !=
+                         vb_domain_of(&rank_map->switches, vb_domain_of(nodes, step->peer));
+        vb_planner_destroy(&planner);
+    }
+    return count;
+}
+
+Test(plans, a_tree_of_leaders_enters_each_switch_once)
+{
+    static const char *const names[] = {"hierarchical", "hierarchical_chain", "hierarchical_binary_tree"};
+    uint64_t state = 1;
+    int tried = 0;
+
+    for (int size = 3; size < 200; size++) {
+        struct vb_rank_map rank_map;
+
+        make_rank_map(&rank_map, size, size % 2 ? BLOCKED : SCATTERED, (uint64_t)size);
+        for (int i = 0; rank_map.switches.count && i < 6; i++, tried++)
+            cr_assert_eq(
+                count_sends_between_switches(&rank_map, i < 3 ? VB_BCAST : VB_REDUCE, names[i % 3], &state),
+                rank_map.switches.count - 1, "%s on %d ranks", names[i % 3], size);
+        vb_rank_map_destroy(&rank_map);
+    }
+    cr_assert_gt(tried, 300);
+}
+
+Test(plans, each_rank_sends_the_other_group_one_share_of_a_long_allreduce)
+{
+    struct vb_coll_arguments arguments = {(size_t)60 * 4096, 8, .collective = VB_ALLREDUCE};
+    struct vb_rank_map rank_map;
+
+    make_rank_map(&rank_map, 60, BLOCKED, 1);
+    for (int rank = 0; rank < rank_map.size; rank++) {
+        struct vb_planner planner;
+        size_t sent = 0;
+
+        move_to_rank(&rank_map, rank);
+        arguments.noncommutative = rank % 2;
+        vb_planner_init(&planner, &arguments, &rank_map, rank);
+        planner.remote_size = 7;
+        vb_plan_intercomm(&planner);
+        for (const struct vb_step *step = planner.plan.steps; step < planner.plan.steps + planner.plan.count;
+             step++)
+            sent += step->action == VB_STEP_SEND && step->peer >= rank_map.size ? step->length : 0;
+        cr_assert_eq(sent, 4096, "rank %d sends %zu bytes", rank, sent);
+        vb_planner_destroy(&planner);
     }
     vb_rank_map_destroy(&rank_map);
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "coll/algorithms/neighbor.h"
 #include "coll/plan/hash.h"
 
 enum { NEIGHBORS = 4 };
@@ -30,6 +31,16 @@ void move_to_rank(struct vb_rank_map *rank_map, int rank)
     vb_rank_map_set_rank(rank_map, rank, (struct vb_rank_locator){id_of, NULL});
 }
 
+static uint64_t switch_in_order(const void *width, int rank)
+{
+    return localities[rank].ids[VB_LEVEL_NODE] / *(const int *)width;
+}
+
+static uint64_t switch_at_random(const void *count, int rank)
+{
+    return (uint64_t)draw(&(uint64_t){localities[rank].ids[VB_LEVEL_NODE]}, *(const int *)count);
+}
+
 void make_rank_map(struct vb_rank_map *rank_map, int size, enum placement placement, uint64_t seed)
 {
     int width = 1 + draw(&seed, size < 100 ? 12 : 70), node = 0, numa = 0, cache = 0;
@@ -52,6 +63,9 @@ void make_rank_map(struct vb_rank_map *rank_map, int size, enum placement placem
             ids[VB_LEVEL_NODE] = (rank + (rank > width)) % (size / width + 1);
     }
     vb_rank_map_init(rank_map, size, (struct vb_rank_locator){id_of, NULL});
+    if (draw(&seed, 3))
+        vb_rank_map_add_switches(rank_map, draw(&seed, 2) ? switch_in_order : switch_at_random,
+                                 &(int){2 + draw(&seed, 4)});
     rank_map->oversubscribed = draw(&seed, 2) && rank_map->nodes == 1;
 }
 
@@ -344,22 +358,48 @@ static void check_barrier(const struct interpreter *interpreter, int latecomer)
     free(informed_from);
 }
 
-static void plan_rank(const struct trial *trial, struct interpreter *interpreter, int rank,
-                      struct layout *layout, const size_t *offsets)
+static void lay_out_rank(const struct trial *trial, struct rank *it, int rank, struct layout *layout,
+                         const size_t *offsets)
 {
-    struct vb_planner planner;
-
     if (trial->collective >= VB_GATHER)
-        lay_out_blocks(trial, rank, &interpreter->ranks[rank], layout);
+        lay_out_blocks(trial, rank, it, layout);
     else
-        lay_out_whole(trial, rank, &interpreter->ranks[rank], layout,
-                      offsets[trial->rank_map->size] / ELEMENT_SIZE);
+        lay_out_whole(trial, rank, it, layout, offsets[trial->rank_map->size] / ELEMENT_SIZE);
     if (trial->collective == VB_REDUCE_SCATTER || trial->collective == VB_ALLGATHERV)
         layout->blocks.offsets = offsets;
+    /* An alltoallv's cells hold the longest block. Those of the others leave out a third of the blocks. */
     if (trial->collective == VB_ALLTOALLV || trial->collective == VB_ALLTOALLW)
-        layout->arguments.bytes *= 2; /* the longest block */
+        layout->arguments.bytes *= 2;
+}
+
+/* The edges of the node whose map is the latest, as its ranks would tell each other. */
+static void list_edges(const struct trial *trial, struct layout *layouts, struct vb_coll_blocks *blocks)
+{
+    int count = vb_rank_map_items(trial->rank_map, VB_LEVEL_NUMA);
+    struct vb_edge *edges = calloc((size_t)count * 2 * NEIGHBORS, sizeof *edges);
+    struct vb_planner planner;
+
+    for (int i = 0; i < count; i++) {
+        int rank = vb_rank_map_rank_of(trial->rank_map, VB_LEVEL_NUMA, i);
+
+        vb_planner_init(&planner, &layouts[rank].arguments, trial->rank_map, rank);
+        planner.blocks = &layouts[rank].blocks;
+        blocks->edge_count += vb_edges_of_rank(&planner, edges + blocks->edge_count);
+    }
+    vb_edges_sort(edges, blocks->edge_count);
+    blocks->edges = edges;
+}
+
+static void plan_rank(const struct trial *trial, struct interpreter *interpreter, int rank,
+                      struct layout *layouts)
+{
+    struct layout *layout = &layouts[rank];
+    struct vb_planner planner;
+
     if (trial->algorithm->traits & VB_HIERARCHICAL)
         move_to_rank(trial->rank_map, rank);
+    if (trial->algorithm->plan == vb_neighbor_node_aware)
+        list_edges(trial, layouts, &layout->blocks);
     vb_planner_init(&planner, &layout->arguments, trial->rank_map, rank);
     planner.blocks = is_varied(trial->collective) ? &layout->blocks : NULL;
     planner.parameters = (struct vb_algorithm_parameters){
@@ -369,7 +409,7 @@ static void plan_rank(const struct trial *trial, struct interpreter *interpreter
     trial->algorithm->plan(&planner);
     interpreter_load(interpreter, rank, &planner);
     vb_planner_destroy(&planner);
-    free(layout->blocks.buffers);
+    free((void *)layout->blocks.edges);
 }
 
 uint64_t run_trial(const struct trial *trial)
@@ -398,8 +438,12 @@ uint64_t run_trial(const struct trial *trial)
         offsets[rank + 1] = offsets[rank] + count_of(trial, rank, 0) * ELEMENT_SIZE;
     for (int rank = 0; rank < size; rank++) {
         layouts[rank].arguments = arguments;
-        plan_rank(trial, &interpreter, rank, &layouts[rank], offsets);
+        lay_out_rank(trial, &interpreter.ranks[rank], rank, &layouts[rank], offsets);
     }
+    for (int rank = 0; rank < size; rank++)
+        plan_rank(trial, &interpreter, rank, layouts);
+    for (int rank = 0; rank < size; rank++)
+        free(layouts[rank].blocks.buffers);
     interpreter_run(&interpreter);
     if (collective == VB_BARRIER)
         check_barrier(&interpreter, trial->root);

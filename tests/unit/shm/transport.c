@@ -205,6 +205,8 @@ Test(shm, one_that_is_not_needed_has_left)
 
 static void fail_in_the_middle_of_a_burst(void)
 {
+    if (!system_has_cma()) /* the copy would be denied, which is no failure */
+        cr_skip_test("this system has no CMA");
     cr_assert_eq(send_from(1, 0), VB_DONE);
     for (uint64_t number = 0; number < 5; number++)
         cr_assert_eq(send_from(0, number), VB_DONE);
