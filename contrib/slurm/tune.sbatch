@@ -1,5 +1,5 @@
 #!/bin/bash
-# Finds the fastest collective algorithms for jobs of this shape:  sbatch --nodes=16 tune.sbatch [OPTION...]
+# Tunes the collectives for this cluster and this shape of job:  sbatch --nodes=16 tune.sbatch [OPTION...]
 # The options are those of verbena-bench tune, as in allreduce bcast -m 8:1M.
 #SBATCH --job-name=tune
 #SBATCH --nodes=2

@@ -65,6 +65,7 @@ libverbena_la_SOURCES += \
 	src/coll/select/tuning.c src/coll/select/tuning.h
 
 unit_sources += \
+	tests/unit/coll/costs.c \
 	tests/unit/coll/domains.c \
 	tests/unit/coll/interpreter.c \
 	tests/unit/coll/interpreter.h \

@@ -89,6 +89,7 @@ def test_stored_results_agree_with_the_table(bench, tmp_path):
     (["bcast", "-m", "8:4"], "above the greatest"), (["bcast", "-m", "2G"], "up to 1G"),
     (["bcast", "-i", "0"], "not a number from 1"), (["bcast", "-q"], "-q is not an option"),
     (["bcast", "-o", "missing/a.csv"], "cannot write missing/a.csv"), (["links"], "at least two nodes"),
+    (["tune", "--time-limit", "2m"], "not a whole number of seconds"),
     (["tune", "gatherv"], "not a collective with several"), (["io", "--file", "precious"], "cannot create")])
 def test_usage_errors_are_printed_once_and_overwrite_nothing(bench, tmp_path, arguments, words):
     (tmp_path / "precious").write_text("keep")
@@ -105,16 +106,6 @@ def test_links_names_the_slow_node(bench, fault_injector):
     assert len({frozenset(row[:2]) for row in rows}) == len(rows) == 6
     assert all(row[-1] == "slow" for row in rows if "simulated2" in row)
     assert "# Slow node: simulated2 (3 of its 3 links)" in table
-
-
-def test_tune_writes_rules_that_the_library_follows(bench, tmp_path):
-    progress = bench("tune", "reduce_scatter", "barrier", "-m", "64:256", "-i", 1, ranks=3).stdout
-    chosen = {(row[1], int(row[2])): row[5] for row in rows_of(progress)}
-    assert list(chosen) == [("barrier", 0), ("reduce_scatter", 64), ("reduce_scatter", 256)]
-    env = {"VERBENA_COLL_FILE": tmp_path / "verbena.tuning", "VERBENA_REPORT": "coll"}
-    for (name, size), algorithm in chosen.items():
-        report = bench(name, *QUICK, "-m", f"{3 * size}:{3 * size}", ranks=3, env=env).stderr
-        assert re.search(rf"{name} bytes={size} .*: {algorithm}.*tuning file", report)
 
 
 def test_charts(tree, bench, tmp_path):

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from support.tree import simulated_nodes
+
 
 @pytest.fixture
 def probe(tree):
@@ -45,6 +47,53 @@ def test_a_tuning_file_yields_to_the_environment(tree, probe, tmp_path):
     assert told["bcast", 8] == "binomial, chosen by the environment"
     assert told["bcast", 8192] == "binary_tree segment=2048, chosen by line 4 of the tuning file"
     assert told["allreduce", 8] == "knomial radix=4, chosen by line 5 of the tuning file"
+
+
+def test_a_file_that_the_first_release_wrote_loads_unchanged(tree, probe):
+    path = tree.source / "tests/compatibility/released/format-1.tuning"
+    told = choices(tree, probe, FILE=str(path))
+    lines = path.read_text().splitlines()
+    for collective, size in ("bcast", 8), ("bcast", 8192), ("allreduce", 8):
+        algorithm, line = re.fullmatch(r"(\w+).*, chosen by line (\d+) .*", told[collective, size]).groups()
+        rule = lines[int(line) - 1].split()
+        low, high = map(int, rule[1].split("-"))
+        assert (rule[0], rule[4]) == (collective, algorithm) and low <= size < high
+    assert costs(tree, path) == costs(tree, "")
+
+
+def costs(tree, path):
+    return tree.run("verbena-info", "--costs", env={"VERBENA_COLL_FILE": path}).stdout
+
+
+def test_constants_change_the_choice_as_verbena_info_foretells(tree, probe, tmp_path):
+    path = tmp_path / "slow.tuning"
+    path.write_text("verbena-tuning 2\ncost link_byte 8.5 ns\n")
+    assert re.search("^cost link_byte +8.500 ns", costs(tree, path), re.M)
+    found = []
+    for file in "", path:
+        env = {"VERBENA_COLL_FILE": file, "VERBENA_REPORT": "coll", "VERBENA_TRANSPORTS": "shm,tcp",
+               "VERBENA_TCP_INTERFACES": "lo"}
+        report = tree.mpirun(*simulated_nodes(1, 1, 1, 1), probe, "calls", env=env).stderr
+        answer = tree.run("verbena-info", "--estimates", input="placement 0 1 2 3\nbcast 8K", env=env).stdout
+        found.append(re.search(r"bcast bytes=8192 .*?: (\w+)", report)[1])
+        assert found[-1] == answer.split()[0]
+    assert found[0] != found[1]
+
+
+@pytest.mark.parametrize("lines, words", [
+    ("bcast 8", "line 1: a line such as"), ("placement 0 x", "line 1: a placement has"),
+    ("placement 0 0\n\nbcast", "line 3: a call is"), ("placement 0\nbcast 8 rign", "not an algorithm")])
+def test_a_bad_question_to_the_model_is_explained(tree, lines, words):
+    assert words in tree.run("verbena-info", "--estimates", input=lines, status=1).stderr
+
+
+def test_ranks_must_have_the_same_constants_but_not_the_same_file(tree, probe, tmp_path):
+    (tmp_path / "defaults").write_text("verbena-tuning 2\n" + costs(tree, ""))
+    (tmp_path / "other").write_text("verbena-tuning 2\ncost link_gap 11 ns\n")
+    first = ["-n", 1, probe, "calls", ":", "-n", 1, "env"]
+    tree.mpirun(*first, f"VERBENA_COLL_FILE={tmp_path}/defaults", probe, "calls")
+    result = tree.mpirun(*first, f"VERBENA_COLL_FILE={tmp_path}/other", probe, "calls", status="failure")
+    assert "the tuning file" in result.stderr
 
 
 @pytest.mark.parametrize("name, value, words", [

@@ -91,7 +91,7 @@ def test_hybrid_benchmark_and_tuning_scripts(tree, session):
     assert {path.stem for path in session.glob("benchmark-*/*.csv") if path.stat().st_size} == {
         "latency", "bw", "bcast", "allreduce", "alltoall"}
     tuning = re.search("VERBENA_COLL_FILE=(.*)", output(session, "tune"))[1]
-    assert re.search("^bcast ", Path(tuning).read_text(), re.M)
+    assert re.search("^verbena-tuning 2$", Path(tuning).read_text(), re.M)
     tree.mpirun("-n", 2, scenario(tree), env={"VERBENA_COLL_FILE": tuning})
 
 

@@ -24,7 +24,13 @@ utils_bench_verbena_bench_SOURCES = \
 	utils/bench/selftest_attempts.c \
 	utils/bench/selftest_ports.c \
 	utils/bench/selftest_traffic.c \
-	utils/bench/tune.c
+	utils/bench/tune.c utils/bench/tune.h \
+	utils/bench/tune_comparison.c \
+	utils/bench/tune_constants.c \
+	utils/bench/tune_model.c \
+	utils/bench/tune_statistics.c utils/bench/tune_statistics.h
 # The library is found from the program's own place, so that an installed tree can be moved.
 utils_bench_verbena_bench_LDFLAGS = -Wl,--enable-new-dtags \
 	-Wl,-rpath,'$$ORIGIN/$(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')'
+
+unit_sources += tests/unit/bench/statistics.c utils/bench/tune_statistics.c

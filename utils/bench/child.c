@@ -33,8 +33,8 @@ static char **concatenate(const char *const *first, const char *const *second)
 }
 
 /* Of two variables with one name, getenv finds the first. */
-struct child child_start(const char *name, const char *const *arguments, const char *const *settings,
-                         FILE *errors)
+struct child child_start_reading(FILE *input, const char *name, const char *const *arguments,
+                                 const char *const *settings, FILE *errors)
 {
     char *path = sibling_command(name);
     char **command = concatenate((const char *[]){path, NULL}, arguments);
@@ -47,6 +47,8 @@ struct child child_start(const char *name, const char *const *arguments, const c
         job_abort("cannot make a pipe to %s", path);
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    if (input)
+        posix_spawn_file_actions_adddup2(&actions, fileno(input), STDIN_FILENO);
     if (errors)
         posix_spawn_file_actions_adddup2(&actions, fileno(errors), STDERR_FILENO);
     int error = posix_spawnp(&child.pid, path, &actions, NULL, command, environment);
@@ -58,6 +60,12 @@ struct child child_start(const char *name, const char *const *arguments, const c
     free((void *)command);
     free(path);
     return child;
+}
+
+struct child child_start(const char *name, const char *const *arguments, const char *const *settings,
+                         FILE *errors)
+{
+    return child_start_reading(NULL, name, arguments, settings, errors);
 }
 
 int child_wait(struct child *child)

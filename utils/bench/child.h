@@ -14,5 +14,9 @@ struct child {
 struct child child_start(const char *name, const char *const *arguments, const char *const *settings,
                          FILE *errors);
 
+/* The same, with `input` for its standard input. */
+struct child child_start_reading(FILE *input, const char *name, const char *const *arguments,
+                                 const char *const *settings, FILE *errors);
+
 /* Returns the status of waitpid. */
 int child_wait(struct child *child);

@@ -40,6 +40,8 @@ static void find_nodes(void)
 
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_rank(node, &rank_in_node);
+    job.first_on_node = job.rank;
+    MPI_Bcast(&job.first_on_node, 1, MPI_INT, 0, node);
     MPI_Comm_free(&node);
     MPI_Comm_split(MPI_COMM_WORLD, rank_in_node == 0 ? 0 : MPI_UNDEFINED, 0, &job.leaders);
     job.nodes = rank_in_node == 0;
@@ -111,6 +113,16 @@ void job_require_verbena(const char *why)
 {
     if (strncmp(job.library, "Verbena", strlen("Verbena")) != 0)
         job_usage_error("%s, but the library is %s", why, job.library);
+}
+
+int job_ranks_per_cpu(void)
+{
+    char value[16];
+    int found;
+
+    MPI_Info_get(MPI_INFO_ENV, "verbena_ranks_per_cpu", sizeof value - 1, value, &found);
+    long ranks = found ? strtol(value, NULL, 10) : 1;
+    return ranks > 1 ? (int)ranks : 1;
 }
 
 void sleeping_barrier(MPI_Comm comm)

@@ -11,7 +11,8 @@ enum { EXIT_USAGE = 2 };
 
 struct bench_job {
     int rank, size, nodes;
-    MPI_Comm leaders; /* the first rank of each node; MPI_COMM_NULL at the others */
+    int first_on_node; /* the lowest rank of this rank's node */
+    MPI_Comm leaders;  /* the first rank of each node; MPI_COMM_NULL at the others */
     double init_seconds;
     char library[128];
 };
@@ -29,6 +30,9 @@ __attribute__((format(printf, 1, 2))) _Noreturn void job_abort(const char *forma
 
 /* A usage error unless the library is Verbena. */
 void job_require_verbena(const char *why);
+
+/* How many of this node's ranks share a CPU, rounded up. It is 1 unless the library is Verbena. */
+int job_ranks_per_cpu(void);
 
 /* Sleeps between calls of MPI_Test, so that idle ranks take no CPU from those that work. */
 void sleeping_barrier(MPI_Comm comm);

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { TOUCH = 256, FORMAT, FILE_NAME, FSYNC, THRESHOLD, LIST };
+enum { TOUCH = 256, FORMAT, FILE_NAME, FSYNC, THRESHOLD, TIME_LIMIT, LIST };
 enum { SIZE_MAX_BYTES = 1 << 30, ITERATIONS_MAX = 100 * 1000 * 1000, WINDOW_MAX = 1 << 16 };
 
 static const char letters[] = ":m:i:x:W:M:fcz::t:k:p:R:b:T:w:s:o:hv";
@@ -43,6 +43,7 @@ static const struct option long_options[] = {
     {"file", required_argument, NULL, FILE_NAME},
     {"fsync", no_argument, NULL, FSYNC},
     {"threshold", required_argument, NULL, THRESHOLD},
+    {"time-limit", required_argument, NULL, TIME_LIMIT},
     {"list", no_argument, NULL, LIST},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, 'v'},
@@ -52,7 +53,7 @@ static const struct option long_options[] = {
 void options_print_help(FILE *stream)
 {
     fputs("Usage: mpirun -n N verbena-bench BENCHMARK [OPTION...]\n"
-          "       mpirun -n N verbena-bench tune [COLLECTIVE...] [-m MIN:MAX] [-o FILE]\n"
+          "       mpirun -n N verbena-bench tune [COLLECTIVE...] [-m MIN:MAX] [--time-limit S] [-o FILE]\n"
           "       mpirun --host HOSTS verbena-bench selftest\n"
           "       verbena-bench chart [-o PICTURE] RESULTS...\n"
           "       verbena-bench --list\n"
@@ -78,6 +79,7 @@ void options_print_help(FILE *stream)
           "  --file PATH      io: the file to create and remove (verbena-bench.tmp)\n"
           "  --fsync          io: count MPI_File_sync as part of writing\n"
           "  --threshold X    links: how many times worse than the typical link is slow (1.5)\n"
+          "  --time-limit S   tune: about how many seconds it may take (120)\n"
           "  --format KIND    table, csv or json\n"
           "  -o FILE          also store the results, in --format or by the name's .csv or .json\n",
           stream);
@@ -255,6 +257,10 @@ static bool parse_flag(struct bench_options *options, int flag, const char *word
         return parse_choice(options, "--format", "table, csv, json", &options->format);
     case THRESHOLD:
         return parse_threshold(options);
+    case TIME_LIMIT:
+        return (!optarg[strspn(optarg, "0123456789")] &&
+                read_number(optarg, '\0', 1, INT_MAX, &options->time_limit)) ||
+               refuse(options, "--time-limit: \"%s\" is not a whole number of seconds, such as 120", optarg);
     case 'o':
     case FILE_NAME:
         *(flag == 'o' ? &options->output : &options->file) = optarg;
@@ -286,6 +292,7 @@ bool options_parse(struct bench_options *options, int argc, char **argv)
                                       .threads = {-1, -1},
                                       .root = -1,
                                       .pairs = -1,
+                                      .time_limit = 120,
                                       .shows_rate = true,
                                       .threshold = 1.5,
                                       .format = -1,

@@ -23,6 +23,7 @@ struct bench_options {
     long threads[2]; /* -t: senders and receivers; the second is also the number of MPI_Test calls */
     long root;       /* a rank, or ROOT_ROTATES */
     long pairs;      /* of ranks that take part */
+    long time_limit; /* of tune, in seconds */
     long shows_rate;
     int separate_buffers;
     const char *datatype; /* that the benchmark is expected to use, or NULL */

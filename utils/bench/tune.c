@@ -1,114 +1,68 @@
-/* Times Verbena's algorithms for each collective on this job, and writes the winners as a tuning file. An
- * algorithm is chosen through a communicator's info, so this too is standard MPI. */
-#include "benchmark.h"
+/* Writes a tuning file: the cost model's constants as measured on this job, and a rule wherever another
+ * algorithm is faster than the one that the model then chooses. It goes through the collectives and sizes,
+ * shares out the time, and reports. */
+#include "tune.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "algorithms.h"
+enum { SIZE_STEP = 4, SIZES_MAX = 32 };
 
-enum { CHOICES_MAX = 128, SIZE_STEP = 4, BATCHES = 3, ITERATIONS_MAX = 1000, BATCH_MICROSECONDS = 2000 };
+/* Most sizes need far less than an even share of the time that is left, so one may take this many. */
+#define SHARES 4
+#define CONSTANTS_SHARE 0.25
+/* The calls in the shortest comparison that can show a gain: a pair is two batches of at least two. */
+#define CALLS_MIN (4 * PAIRS_FOR_GAIN)
 
-/* The winner at one size is kept for the next unless another choice is faster by this factor, so that noise
- * does not split rules. */
-#define SWITCH_FACTOR 1.05
-
-struct choice {
-    const char *algorithm;
-    int radix;
-    size_t segment;
-    MPI_Comm comm;
-    double microseconds;
+struct run {
+    struct collective_tuning tuning;
+    FILE *file;
+    double deadline;
+    int step, steps, sizes_left;
+    int verdicts[TOO_NOISY + 1];
 };
 
-struct tuning {
-    struct benchmark benchmark;
-    struct choice choices[CHOICES_MAX];
-    int count;
+/* `to` is excluded, and is 0 if there is no rule. */
+struct rule {
+    struct choice choice;
+    size_t from, to;
 };
 
-static MPI_Comm comm_that_uses(const char *collective, const struct choice *choice)
+/* The size of the other collectives is not known at all ranks, so a rule's range would mean little. */
+static bool is_tunable(const struct algorithms *algorithms, const char *name)
 {
-    char text[64];
-    MPI_Info info;
-    MPI_Comm comm;
+    static const char *const prefixes[] = {"gatherv", "scatterv", "alltoallv", "alltoallw", "neighbor_"};
 
-    MPI_Info_create(&info);
-    snprintf(text, sizeof text, "verbena_coll_%s", collective);
-    MPI_Info_set(info, text, choice->algorithm);
-    snprintf(text, sizeof text, "%d", choice->radix);
-    if (choice->radix)
-        MPI_Info_set(info, "verbena_coll_radix", text);
-    snprintf(text, sizeof text, "%zu", choice->segment);
-    if (choice->segment)
-        MPI_Info_set(info, "verbena_coll_segment", text);
-    MPI_Comm_dup_with_info(MPI_COMM_WORLD, info, &comm);
-    MPI_Info_free(&info);
-    return comm;
+    for (size_t i = 0; i < LENGTH(prefixes); i++)
+        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            return false;
+    return algorithms_count_for(algorithms, name) > 1;
 }
 
-static void enter(struct tuning *tuning, const struct algorithm *algorithm)
+static bool is_wanted(const struct collective_tuning *tuning)
 {
-    static const int radixes[] = {2, 4, 8};
-    static const size_t segments[] = {(size_t)16 * KIB, (size_t)64 * KIB, (size_t)256 * KIB};
-    bool has_segment = algorithm->has_segment && tuning->benchmark.most > 0;
+    const struct bench_options *options = tuning->options;
+    bool named = options->operand_count == 0;
 
-    for (size_t r = 0; r < (algorithm->has_radix ? LENGTH(radixes) : 1); r++) {
-        if (r > 0 && radixes[r - 1] >= job.size)
-            break;
-        for (size_t s = 0; s < (has_segment ? LENGTH(segments) : 1); s++) {
-            if (tuning->count == CHOICES_MAX)
-                return;
-            struct choice *choice = &tuning->choices[tuning->count++];
-            *choice = (struct choice){.algorithm = algorithm->name,
-                                      .radix = algorithm->has_radix ? radixes[r] : 0,
-                                      .segment = has_segment ? segments[s] : 0};
-            choice->comm = comm_that_uses(tuning->benchmark.name, choice);
-        }
-    }
+    for (int i = 0; i < options->operand_count; i++)
+        named |= strcmp(options->operands[i], tuning->benchmark.name) == 0;
+    return named && is_tunable(tuning->algorithms, tuning->benchmark.name);
 }
 
-/* The slowest rank's time, or -1 past the memory limit. A short run first finds how many iterations fit. */
-static double time_choice(const struct tuning *tuning, const struct bench_options *options, size_t bytes,
-                          MPI_Comm comm)
+static size_t whole_ints(size_t bytes)
 {
-    /* A rule's size is one rank's block, but OSU's size for these two is the whole vector. */
-    bool in_parts = strncmp(tuning->benchmark.name, "reduce_scatter", strlen("reduce_scatter")) == 0;
-    struct trial trial = trial_new(&tuning->benchmark, options, in_parts ? bytes * (size_t)job.size : bytes);
-
-    trial.comm = comm;
-    if (!trial_open(&trial))
-        return -1;
-    trial.warmup = trial.iterations = 1;
-    double fitting = BATCH_MICROSECONDS / (trial_time(&trial).most + 0.1);
-    trial.iterations = options->iterations > 0    ? options->iterations
-                       : fitting > ITERATIONS_MAX ? ITERATIONS_MAX
-                                                  : 2 + (long)fitting;
-    double microseconds = trial_time(&trial).most;
-    trial_close(&trial);
-    return microseconds;
+    return (bytes + sizeof(int) - 1) / sizeof(int) * sizeof(int);
 }
 
-/* The choices are timed in turn, several times over, so that a brief load on the machine does not penalise
- * just one. Returns NULL if the size is past the memory limit. */
-static const struct choice *find_winner(struct tuning *tuning, const struct bench_options *options,
-                                        size_t bytes, const struct choice *previous_winner)
+static int list_sizes(const struct collective_tuning *tuning, size_t *sizes)
 {
-    double times[CHOICES_MAX][BATCHES];
-    const struct choice *best = tuning->choices;
+    const struct bench_options *options = tuning->options;
+    size_t most = options->most >= 0 ? (size_t)options->most : (size_t)2 * MIB;
+    int count = 1;
 
-    for (int batch = 0; batch < BATCHES; batch++)
-        for (int i = 0; i < tuning->count; i++)
-            if ((times[i][batch] = time_choice(tuning, options, bytes, tuning->choices[i].comm)) < 0)
-                return NULL;
-    for (int i = 0; i < tuning->count; i++) {
-        tuning->choices[i].microseconds = percentile(times[i], BATCHES, 50);
-        if (tuning->choices[i].microseconds < best->microseconds)
-            best = &tuning->choices[i];
-    }
-    return previous_winner && previous_winner->microseconds <= best->microseconds * SWITCH_FACTOR
-               ? previous_winner
-               : best;
+    sizes[0] = !tuning->benchmark.most ? 0 : options->least > 0 ? whole_ints((size_t)options->least) : 8;
+    for (; sizes[0] && sizes[count - 1] * SIZE_STEP <= most; count++)
+        sizes[count] = sizes[count - 1] * SIZE_STEP;
+    return count;
 }
 
 static void write_choice(FILE *stream, const struct choice *choice)
@@ -118,99 +72,181 @@ static void write_choice(FILE *stream, const struct choice *choice)
         fprintf(stream, " radix=%d", choice->radix);
     if (choice->segment)
         fprintf(stream, " segment=%zuK", choice->segment / KIB);
-    fputc('\n', stream);
 }
 
-static void write_rule(FILE *file, const char *collective, size_t from, size_t to,
-                       const struct choice *choice)
+static bool has_segment(const struct collective_tuning *tuning, const struct choice *choice)
 {
-    if (file && choice) {
-        fprintf(file, "%s %zu-%zu %d %d ", collective, from, to, job.size, job.nodes);
-        write_choice(file, choice);
-    }
+    const struct algorithms *algorithms = tuning->algorithms;
+
+    for (const struct algorithm *it = algorithms->items; it < algorithms->items + algorithms->count; it++)
+        if (strcmp(it->collective, tuning->benchmark.name) == 0 && strcmp(it->name, choice->algorithm) == 0)
+            return it->has_segment && tuning->benchmark.most;
+    return false;
 }
 
-/* Each measured size gives the rule for sizes from half of it to twice it. Larger sizes keep the library's
- * defaults. */
-static void tune_collective(struct tuning *tuning, const struct bench_options *options, FILE *file,
-                            const char *stage)
+static void write_rule(const struct run *run, const struct rule *rule)
 {
-    const struct benchmark *benchmark = &tuning->benchmark;
-    size_t bytes = options->least > 0 ? ((size_t)options->least + 3) / 4 * 4 : 8;
-    size_t most = options->most >= 0 ? (size_t)options->most : (size_t)2 * MIB;
-    size_t from = options->least > 0 && benchmark->most ? bytes / 2 : 0, to = from;
-    const struct choice *previous_winner = NULL;
+    if (job.rank != 0 || rule->to == 0)
+        return;
+    fprintf(run->file, "%s %zu-%zu %d %d ", run->tuning.benchmark.name, rule->from, rule->to, job.size,
+            job.nodes);
+    write_choice(run->file, &rule->choice);
+    fputs(!rule->choice.segment && has_segment(&run->tuning, &rule->choice) ? " segment=" WHOLE_SEGMENT "\n"
+                                                                            : "\n",
+          run->file);
+}
 
-    for (bytes = benchmark->most ? bytes : 0; bytes <= most || !previous_winner; bytes *= SIZE_STEP) {
-        const struct choice *winner = find_winner(tuning, options, bytes, previous_winner);
-        if (!winner)
-            break;
-        double usual = time_choice(tuning, options, bytes, MPI_COMM_WORLD);
-        if (job.rank == 0) {
-            printf("%-8s%-22s%10zu%14.2f%14.2f  ", stage, benchmark->name, bytes, usual,
-                   winner->microseconds);
-            write_choice(stdout, winner);
-            fflush(stdout);
+/* A gain gives a rule down to half its size and up to twice it, on each side where the choice is no slower
+ * there either. `rule` is that of the smaller sizes, which is extended or else written. */
+static void add_rule(struct run *run, struct rule *rule, size_t bytes, bool is_first,
+                     const struct choice *choice)
+{
+    struct rule next = {*choice, bytes, bytes + 1};
+    bool continues = rule->to == bytes / 2 && rule->to && choices_equal(&rule->choice, choice);
+
+    if (bytes && (continues || is_no_slower(&run->tuning, whole_ints(bytes / 2), choice)))
+        next.from = is_first && run->tuning.options->least <= 0 ? 0 : bytes / 2;
+    if (bytes && is_no_slower(&run->tuning, 2 * bytes, choice))
+        next.to = 2 * bytes;
+    if (continues)
+        next.from = rule->from;
+    else
+        write_rule(run, rule);
+    *rule = next;
+}
+
+static void note_verdict(struct run *run, size_t bytes, enum verdict verdict)
+{
+    run->verdicts[verdict]++;
+    if (job.rank == 0 && (verdict == TOO_NOISY || verdict == UNDECIDED))
+        fprintf(run->file, "# %s of %zu bytes keeps its default: %s.\n", run->tuning.benchmark.name, bytes,
+                verdict == TOO_NOISY ? "the machine was too noisy to decide" : "there was no time to decide");
+}
+
+static void print_row(const struct run *run, size_t bytes, const struct outcome *outcome)
+{
+    char step[32];
+
+    if (job.rank != 0)
+        return;
+    snprintf(step, sizeof step, "%d/%d", run->step, run->steps);
+    printf("%-8s%-22s%10zu%14.2f%14.2f  ", step, run->tuning.benchmark.name, bytes,
+           outcome->usual_microseconds, outcome->chosen_microseconds);
+    write_choice(stdout, &outcome->chosen);
+    putchar('\n');
+    fflush(stdout);
+}
+
+/* Gives a size its share of the time, and says whether that can be enough. A call takes no less than the
+ * model expects, or than it took at a smaller size. */
+static bool has_time_for(struct run *run, size_t bytes, double smaller_microseconds)
+{
+    struct collective_tuning *tuning = &run->tuning;
+    struct choice usual = {.algorithm = "auto"};
+    double now = MPI_Wtime();
+
+    tuning->deadline = now + (run->deadline - now) * SHARES / (run->sizes_left + SHARES - 1);
+    if (is_past(tuning->deadline - CALLS_MIN * smaller_microseconds * 1e-6, MPI_COMM_WORLD))
+        return false;
+    model_complete(tuning->model, tuning->benchmark.name, bytes, &usual, 1);
+    return !is_past(tuning->deadline - CALLS_MIN * usual.estimate * 1e-6, MPI_COMM_WORLD);
+}
+
+static void tune_collective(struct run *run)
+{
+    size_t sizes[SIZES_MAX];
+    int count = list_sizes(&run->tuning, sizes);
+    struct outcome outcome = {0};
+    struct rule rule = {0};
+    bool fits_memory = true;
+
+    MPI_Comm_dup(MPI_COMM_WORLD, &run->tuning.comm);
+    for (int i = 0; i < count; i++, run->sizes_left--) {
+        if (fits_memory && !has_time_for(run, sizes[i], outcome.usual_microseconds)) {
+            note_verdict(run, sizes[i], UNDECIDED);
+            continue;
         }
-        if (winner != previous_winner) {
-            write_rule(file, benchmark->name, from, to, previous_winner);
-            from = to;
-        }
-        previous_winner = winner;
-        to = bytes ? 2 * bytes : 1;
-        if (bytes == 0)
-            break;
+        fits_memory =
+            fits_memory && compare_choices(&run->tuning, sizes[i], rule.to ? &rule.choice : NULL, &outcome);
+        if (!fits_memory)
+            continue;
+        print_row(run, sizes[i], &outcome);
+        note_verdict(run, sizes[i], outcome.verdict);
+        if (outcome.verdict == GAIN)
+            add_rule(run, &rule, sizes[i], i == 0, &outcome.chosen);
     }
-    write_rule(file, benchmark->name, from, to, previous_winner);
+    write_rule(run, &rule);
+    MPI_Comm_free(&run->tuning.comm);
 }
 
-static bool is_wanted(const struct bench_options *options, const struct algorithms *algorithms,
-                      const char *name)
+static void print_summary(const struct run *run, const struct constants *constants, const char *path)
 {
-    bool named = options->operand_count == 0;
+    const int *verdicts = run->verdicts;
+    int sizes = verdicts[GAIN] + verdicts[NO_GAIN] + verdicts[TOO_NOISY] + verdicts[UNDECIDED], noisy = 0;
 
-    for (int i = 0; i < options->operand_count; i++)
-        named |= strcmp(options->operands[i], name) == 0;
-    return named && algorithms_count_for(algorithms, name) > 1;
+    for (int i = 0; i < constants->count; i++)
+        noisy += constants->items[i].too_noisy;
+    constants_write(constants, stdout, "# ");
+    printf("# Sizes: %d. With a rule: %d. With no gain: %d. Too noisy to decide: %d. Out of time: %d.\n",
+           sizes, verdicts[GAIN], verdicts[NO_GAIN], verdicts[TOO_NOISY], verdicts[UNDECIDED]);
+    if (verdicts[UNDECIDED])
+        printf("# For more sizes, raise --time-limit from %ld, or name fewer collectives.\n",
+               run->tuning.options->time_limit);
+    printf("# To use these choices, set VERBENA_COLL_FILE=%s\n", path);
+    fflush(stdout);
+    if (noisy || 10 * verdicts[TOO_NOISY] > sizes)
+        fprintf(
+            stderr,
+            "verbena-bench: this machine is too noisy: %d of the constants and %d of the sizes keep their "
+            "defaults for that reason. Tune on nodes that run nothing else, with a CPU for each rank.\n",
+            noisy, verdicts[TOO_NOISY]);
+}
+
+static void write_heads(const struct run *run, const struct constants *constants)
+{
+    fprintf(run->file, "verbena-tuning 2\n# Measured by verbena-bench tune with %s; ranks: %d; nodes: %d.\n",
+            job.library, job.size, job.nodes);
+    constants_write(constants, run->file, "");
+    fputs("# COLLECTIVE BYTES RANKS NODES ALGORITHM\n", run->file);
+    printf("%-8s%-22s%10s%14s%14s  %s\n", "# Step", "Collective", "Size", "Default(us)", "Chosen(us)",
+           "Algorithm");
 }
 
 void tune(const struct bench_options *options)
 {
     struct algorithms algorithms = algorithms_load();
-    struct tuning tuning;
-    int total = 0, done = 0;
+    struct run run = {.tuning = {options, &algorithms, .seed = 1},
+                      .deadline = MPI_Wtime() + (double)options->time_limit};
+    size_t sizes[SIZES_MAX];
 
     for (int i = 0; i < options->operand_count; i++)
-        if (algorithms_count_for(&algorithms, options->operands[i]) < 2)
-            job_usage_error("%s is not a collective with several algorithms; see verbena-info --algorithms",
+        if (!is_tunable(&algorithms, options->operands[i]))
+            job_usage_error("%s is not a collective with several algorithms and a size that all ranks know; "
+                            "see verbena-info --algorithms",
                             options->operands[i]);
-    for (size_t i = 0; collective_at(i, &tuning.benchmark); i++)
-        total += is_wanted(options, &algorithms, tuning.benchmark.name);
+    for (size_t i = 0; collective_at(i, &run.tuning.benchmark); i++) {
+        run.steps += is_wanted(&run.tuning);
+        run.sizes_left += is_wanted(&run.tuning) ? list_sizes(&run.tuning, sizes) : 0;
+    }
 
+    struct constants constants = constants_load();
     struct atomic_file atomic_file = atomic_file_open(options->output ? options->output : "verbena.tuning");
-    if (job.rank == 0) {
-        fprintf(atomic_file.stream, "verbena-tuning 1\n# Measured by verbena-bench tune with %s.\n",
-                job.library);
-        fputs("# COLLECTIVE BYTES RANKS NODES ALGORITHM\n", atomic_file.stream);
-        printf("%-8s%-22s%10s%14s%14s  %s\n", "# Step", "Collective", "Size", "Default(us)", "Chosen(us)",
-               "Algorithm");
-    }
-    for (size_t i = 0; collective_at(i, &tuning.benchmark); i++) {
-        char stage[32];
-        if (!is_wanted(options, &algorithms, tuning.benchmark.name))
-            continue;
-        tuning.count = 0;
-        for (int k = 0; k < algorithms.count; k++)
-            if (strcmp(algorithms.items[k].collective, tuning.benchmark.name) == 0)
-                enter(&tuning, &algorithms.items[k]);
-        snprintf(stage, sizeof stage, "%d/%d", ++done, total);
-        tune_collective(&tuning, options, atomic_file.stream, stage);
-        for (int k = 0; k < tuning.count; k++)
-            MPI_Comm_free(&tuning.choices[k].comm);
+    constants_measure(&constants, CONSTANTS_SHARE * (double)options->time_limit);
+    struct model model = model_open(&constants);
+    run.tuning.model = &model;
+    run.file = atomic_file.stream;
+    if (job.rank == 0)
+        write_heads(&run, &constants);
+    for (size_t i = 0; collective_at(i, &run.tuning.benchmark); i++) {
+        if (is_wanted(&run.tuning)) {
+            run.step++;
+            tune_collective(&run);
+        }
     }
     if (job.rank == 0) {
-        printf("# To use these choices, set VERBENA_COLL_FILE=%s\n", atomic_file.path);
+        print_summary(&run, &constants, atomic_file.path);
         atomic_file_commit(&atomic_file);
     }
+    model_close(&model);
     free(algorithms.items);
 }

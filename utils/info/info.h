@@ -14,3 +14,9 @@ void print_port_names(void);
 
 /* Returns whether a job could use RDMA here. */
 bool print_devices(void);
+
+/* The cost model's constants in force, as lines of a tuning file. These two return false after an error. */
+bool print_costs(void);
+
+/* The model's choice and time for each call that standard input describes; see verbena-info(1). */
+bool print_estimates(void);

@@ -76,6 +76,16 @@ static int show_parameters(void)
     return EXIT_SUCCESS;
 }
 
+static int show_costs(void)
+{
+    return print_costs() ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int show_estimates(void)
+{
+    return print_estimates() ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
 static int show_help(void);
 
 static const struct info_mode {
@@ -89,6 +99,8 @@ static const struct info_mode {
     {"--settings", "every setting, with the value in force", show_settings, true},
     {"--algorithms", "one \"collective algorithm description\" a line", show_algorithms, false},
     {"--algorithm-parameters", "whether the radix and the segment size change each", show_parameters, false},
+    {"--costs", "the cost model's constants, with the values in force", show_costs, true},
+    {"--estimates", "the cost model's choice for each call on standard input", show_estimates, true},
     {"--markdown", "the manual's page of settings", show_page, false},
     {"--version", "the version", show_version, false},
     {"--help", "this text", show_help, false},

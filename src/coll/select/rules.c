@@ -1,4 +1,4 @@
-/* Parses the rules that choose algorithms: a setting's value, and the lines of a tuning file. */
+/* Parses the rules that choose algorithms, in a setting's value, and the lines of a tuning file. */
 #include "coll/select/tuning.h"
 
 #include <ctype.h>
@@ -11,7 +11,7 @@
 
 #define HEADER "verbena-tuning"
 
-enum { FORMAT_VERSION = 1, FILE_BYTES_MAX = 4 * VB_MIB, SHOWN_MAX = 40 };
+enum { FORMAT_VERSION = 2, FORMAT_WITH_COSTS = 2, FILE_BYTES_MAX = 4 * VB_MIB, SHOWN_MAX = 40 };
 
 #define SHOWN(text) vb_min_int((text).length, SHOWN_MAX), (text).start
 
@@ -199,25 +199,46 @@ static vb_status parse_rule(struct vb_text line, struct vb_rule *rule)
     return status;
 }
 
-static vb_status parse_header(struct vb_text line)
+static vb_status parse_header(struct vb_text line, int64_t *version)
 {
-    int64_t version;
-
-    if (!vb_text_is(next_word(&line), HEADER) || !vb_text_to_integer(next_word(&line), &version) ||
+    if (!vb_text_is(next_word(&line), HEADER) || !vb_text_to_integer(next_word(&line), version) ||
         next_word(&line).length)
         return vb_fail(VB_ERR_ARGUMENT, "a tuning file is UTF-8 text that begins with \"" HEADER " %d\"",
                        FORMAT_VERSION);
-    if (version != FORMAT_VERSION)
-        return vb_fail(VB_ERR_ARGUMENT, "this release reads format %d, not %lld", FORMAT_VERSION,
-                       (long long)version);
+    if (*version < 1 || *version > FORMAT_VERSION)
+        return vb_fail(VB_ERR_ARGUMENT, "this release reads formats 1 to %d, not %lld", FORMAT_VERSION,
+                       (long long)*version);
     return VB_OK;
 }
 
-vb_status vb_rules_parse_file(struct vb_rules *rules, const char *contents, size_t length)
+/* A line after the header: a constant or a rule. */
+static vb_status parse_entry(struct vb_text line, int number, int64_t version, struct vb_rules *rules,
+                             struct vb_cost_constants *costs)
+{
+    struct vb_rule rule = {.source = VB_FROM_FILE, .line = number};
+    struct vb_text rest = line, time;
+
+    if (!vb_text_is(next_word(&rest), "cost")) {
+        vb_status status = parse_rule(line, &rule);
+
+        if (status == VB_OK)
+            vb_rules_add(rules, &rule);
+        return status;
+    }
+    if (version < FORMAT_WITH_COSTS)
+        return vb_fail(VB_ERR_ARGUMENT, "a file with constants begins with \"" HEADER " %d\"",
+                       FORMAT_VERSION);
+    struct vb_text name = next_word(&rest);
+    vb_text_next(&rest, '\n', &time);
+    return vb_costs_parse(costs, name, time);
+}
+
+vb_status vb_rules_parse_file(struct vb_rules *rules, struct vb_cost_constants *costs, const char *contents,
+                              size_t length)
 {
     static const char mark[] = "\xef\xbb\xbf";
     const char *end = contents + length;
-    bool has_header = false;
+    int64_t version = 0;
     int number = 0;
 
     if (length >= strlen(mark) && memcmp(contents, mark, strlen(mark)) == 0)
@@ -228,21 +249,19 @@ vb_status vb_rules_parse_file(struct vb_rules *rules, const char *contents, size
             stop++;
         const char *comment = memchr(contents, '#', (size_t)(stop - contents));
         struct vb_text line = {contents, (int)((comment ? comment : stop) - contents)}, rest = line;
-        struct vb_rule rule = {.source = VB_FROM_FILE, .line = ++number};
 
+        number++;
         if (next_word(&rest).length == 0)
             continue;
-        vb_status status = has_header ? parse_rule(line, &rule) : parse_header(line);
+        vb_status status =
+            version ? parse_entry(line, number, version, rules, costs) : parse_header(line, &version);
         if (status != VB_OK)
             return vb_fail(status, "line %d: %s", number, vb_failure_text());
-        if (has_header)
-            vb_rules_add(rules, &rule);
-        has_header = true;
     }
-    return has_header ? VB_OK : parse_header(vb_text_of(""));
+    return version ? VB_OK : parse_header(vb_text_of(""), &version);
 }
 
-vb_status vb_rules_read_file(struct vb_rules *rules, const char *path)
+vb_status vb_rules_read_file(struct vb_rules *rules, struct vb_cost_constants *costs, const char *path)
 {
     FILE *file = fopen(path, "rbe");
     vb_status status;
@@ -256,7 +275,7 @@ vb_status vb_rules_read_file(struct vb_rules *rules, const char *path)
     else if (length > FILE_BYTES_MAX)
         status = vb_fail(VB_ERR_ARGUMENT, "is longer than the limit of %d MiB", FILE_BYTES_MAX / VB_MIB);
     else
-        status = vb_rules_parse_file(rules, contents, length);
+        status = vb_rules_parse_file(rules, costs, contents, length);
     free(contents);
     fclose(file);
     return status;

@@ -40,6 +40,8 @@ static void compute_digest(struct vb_tuning *tuning)
 {
     uint64_t digest = digest_rules(digest_rules(0, &tuning->rules), &vb_file_rules);
 
+    for (const struct vb_cost_constant *row = vb_cost_constant_table; row->name; row++)
+        digest = vb_mix(digest, (uint64_t)*vb_cost_in(&vb_costs, row));
     digest = vb_mix(vb_mix(digest, (uint64_t)tuning->parameters.radix), tuning->parameters.segment_size);
     tuning->digest = vb_mix(vb_mix(digest, tuning->parameters.hierarchy), tuning->reproducible);
 }
@@ -54,6 +56,7 @@ static vb_status load_rules(enum vb_collective collective, const char *name, con
 
 vb_status vb_tuning_load(void)
 {
+    struct vb_cost_constants costs = {0};
     vb_status status = VB_OK;
 
     vb_tuning_unload();
@@ -68,8 +71,9 @@ vb_status vb_tuning_load(void)
         return vb_fail(VB_ERR_ARGUMENT,
                        "VERBENA_COLL_RADIX: a radix is at least 2, or 0 for the model's choice");
     if (*vb_settings.coll_file &&
-        (status = vb_rules_read_file(&vb_file_rules, vb_settings.coll_file)) != VB_OK)
+        (status = vb_rules_read_file(&vb_file_rules, &costs, vb_settings.coll_file)) != VB_OK)
         return vb_fail(status, "VERBENA_COLL_FILE: %s: %s", vb_settings.coll_file, vb_failure_text());
+    vb_costs_set(costs);
     vb_job_tuning.parameters = (struct vb_algorithm_parameters){
         vb_settings.coll_radix, vb_settings.coll_segment, (enum vb_hierarchy)vb_settings.coll_hierarchy};
     vb_job_tuning.reproducible = vb_settings.coll_reproducible;

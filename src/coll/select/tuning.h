@@ -35,7 +35,7 @@ struct vb_tuning {
 extern VB_HIDDEN struct vb_tuning vb_job_tuning;
 extern VB_HIDDEN struct vb_rules vb_file_rules;
 
-/* Reads both from the settings. */
+/* Reads both from the settings, and sets the cost model's constants. */
 vb_status vb_tuning_load(void);
 void vb_tuning_unload(void);
 
@@ -52,9 +52,11 @@ void vb_tuning_release(struct vb_tuning *tuning);
 vb_status vb_rules_parse_value(struct vb_rules *rules, enum vb_collective collective, struct vb_text value,
                                enum vb_rule_source source);
 
-/* Adds the rules of a tuning file. A failure names the line. */
-vb_status vb_rules_parse_file(struct vb_rules *rules, const char *contents, size_t length);
-vb_status vb_rules_read_file(struct vb_rules *rules, const char *path);
+/* Adds the rules of a tuning file, and stores its constants in `costs`, which starts zeroed. A failure names
+ * the line. */
+vb_status vb_rules_parse_file(struct vb_rules *rules, struct vb_cost_constants *costs, const char *contents,
+                              size_t length);
+vb_status vb_rules_read_file(struct vb_rules *rules, struct vb_cost_constants *costs, const char *path);
 
 vb_status vb_parse_radix(struct vb_text text, int *radix);
 vb_status vb_parse_segment(struct vb_text text, size_t *segment_size);

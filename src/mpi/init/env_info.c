@@ -76,6 +76,9 @@ vb_status vb_env_info_fill(int argc, char *const *argv, int thread_level)
 
     if (!status)
         status = vb_info_print(&vb_environment_info, "maxprocs", "%u", vb_runtime.job.size);
+    if (!status)
+        status =
+            vb_info_print(&vb_environment_info, "verbena_ranks_per_cpu", "%u", vb_runtime.job.ranks_per_cpu);
     return status ? status
                   : vb_info_set(&vb_environment_info, "thread_level", vb_thread_level_name(thread_level));
 }

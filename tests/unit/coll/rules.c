@@ -65,7 +65,8 @@ Test(rules, a_file_as_people_save_it)
                                "bcast 1M- * 1-4 chain segment=64K";
     struct vb_rules rules = {0};
 
-    cr_assert_eq(vb_rules_parse_file(&rules, text, strlen(text)), VB_OK, "%s", vb_failure_text());
+    cr_assert_eq(vb_rules_parse_file(&rules, &(struct vb_cost_constants){0}, text, strlen(text)), VB_OK, "%s",
+                 vb_failure_text());
     cr_assert_eq(rules.count, 3);
     cr_assert(rules.list[0].radix == 4 && rules.list[2].segment_size == 65536 && rules.list[2].line == 6);
     rank_map = (struct vb_rank_map){.size = 8, .nodes = 1};
@@ -80,9 +81,11 @@ Test(rules, a_file_as_people_save_it)
 Test(rules, a_bad_line_is_named_by_number)
 {
     static const char *const cases[][2] = {
-        {"", "begins with \"verbena-tuning 1\""},
+        {"", "begins with \"verbena-tuning 2\""},
         {"\nbcast * * * chain\n", "line 2: a tuning file is"},
-        {"verbena-tuning 2\n", "line 1: this release reads format 1, not 2"},
+        {"verbena-tuning 3\n", "line 1: this release reads formats 1 to 2, not 3"},
+        {"verbena-tuning 0\n", "not 0"},
+        {"verbena-tuning 1\ncost link_byte 1 ns\n", "line 2: a file with constants begins with"},
         {"verbena-tuning 1\n\n#\nbcast * * chain\n", "line 4: a rule is"},
         {"verbena-tuning 1\r\nbcst * * * chain\r\n",
          "line 2: \"bcst\" is not a collective. Did you mean \"bcast\""},
@@ -95,8 +98,9 @@ Test(rules, a_bad_line_is_named_by_number)
     for (size_t i = 0; i < vb_length_of(cases); i++) {
         struct vb_rules rules = {0};
 
-        cr_assert_neq(vb_rules_parse_file(&rules, cases[i][0], strlen(cases[i][0])), VB_OK, "%s",
-                      cases[i][0]);
+        cr_assert_neq(
+            vb_rules_parse_file(&rules, &(struct vb_cost_constants){0}, cases[i][0], strlen(cases[i][0])),
+            VB_OK, "%s", cases[i][0]);
         cr_assert(strstr(vb_failure_text(), cases[i][1]), "%s: %s", cases[i][0], vb_failure_text());
         free(rules.list);
     }
@@ -104,8 +108,8 @@ Test(rules, a_bad_line_is_named_by_number)
 
 Test(rules, a_mangled_file_is_refused_or_gives_sound_rules)
 {
-    static const char sample[] =
-        "verbena-tuning 1\nbcast 0-8K 2-64 * knomial radix=4\nreduce 1M- 4 1- chain segment=8K\n";
+    static const char sample[] = "verbena-tuning 2\ncost link_gap 1.5 us\nbcast 0-8K 2-64 * knomial "
+                                 "radix=4\nreduce 1M- 4 1- chain segment=8K\n";
     uint64_t state = 1;
 
     for (int round = 0; round < 20000; round++) {
@@ -115,7 +119,8 @@ Test(rules, a_mangled_file_is_refused_or_gives_sound_rules)
 
         text[draw(&state, (int)length)] =
             (char)(draw(&state, 2) ? draw(&state, 256) : "-=*# \r\n0"[draw(&state, 8)]);
-        bool is_sound = vb_rules_parse_file(&rules, text, length) == VB_OK || *vb_failure_text();
+        bool is_sound = vb_rules_parse_file(&rules, &(struct vb_cost_constants){0}, text, length) == VB_OK ||
+                        *vb_failure_text();
         for (const struct vb_rule *rule = rules.list; rules.count && rule < rules.list + rules.count; rule++)
             is_sound &=
                 rule->bytes.low <= rule->bytes.high && rule->radix != 1 && rule->radix <= VB_RADIX_MAX;
