@@ -157,7 +157,7 @@ void run_ranks(const char *topology, int ranks, int width, void (*body)(int rank
 {
     std::string first_rendezvous = std::to_string(costs.eager_limit + 1);
 
-    xbt_log_control_set("root.thres:warning");
+    xbt_log_control_set("root.thres:warning res_network.thres:error");
     smpi_init_options();
     s4u::Engine engine("simgrid");
     engine.set_config("network/model:CM02"); /* links are shared fairly, with no corrections for TCP */

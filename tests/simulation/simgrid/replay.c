@@ -84,7 +84,7 @@ static void run_rank(int rank)
  */
 static void choose_tick(int ranks, double estimate)
 {
-    enum { MANY_TRANSFERS = 10000, TICKS_IN_ROUND = 300 };
+    enum { MANY_TRANSFERS = 10000, TICKS_IN_ROUND = 150 };
     struct vb_step storage;
     int rounds = 0;
 
