@@ -33,11 +33,11 @@ static vb_status allgather_in_node(const struct vb_planner *of_call, const struc
 
 /* `*edges` stays NULL if the node has too many. */
 static vb_status gather_edges(const struct vb_planner *planner, const struct vb_coll_context *context,
-                              struct vb_edge **edges, size_t *count)
+                              struct vb_neighbor_edge **edges, size_t *count)
 {
     struct vb_subgroup node = vb_subgroup_of_own_node(planner, 0);
     size_t blocks = (size_t)planner->blocks->sent + (size_t)planner->blocks->received;
-    struct vb_edge *own = vb_allocate_or_die((blocks + 1) * sizeof *own, "a rank's edges");
+    struct vb_neighbor_edge *own = vb_allocate_or_die((blocks + 1) * sizeof *own, "a rank's edges");
     size_t *offsets = vb_allocate_or_die(((size_t)node.size + 1) * sizeof *offsets, "a node's edges");
     size_t own_bytes = offsets[node.me + 1] = vb_edges_of_rank(planner, own) * sizeof *own;
     vb_status status =
@@ -61,7 +61,8 @@ static vb_status gather_edges(const struct vb_planner *planner, const struct vb_
 
 /* Sums up a node's messages as if they were the blocks of an alltoallv among nodes. Each hash covers the
  * order of a message's edges, so it also differs if two ranks list their repeated edges differently. */
-static struct vb_block_sizes sizes_of_node(const struct vb_edge *edge, const struct vb_edge *end)
+static struct vb_block_sizes sizes_of_node(const struct vb_neighbor_edge *edge,
+                                           const struct vb_neighbor_edge *end)
 {
     struct vb_block_sizes sizes = {0};
 
@@ -69,7 +70,8 @@ static struct vb_block_sizes sizes_of_node(const struct vb_edge *edge, const str
         bool is_incoming = edge->is_incoming;
         uint64_t hash = 0, count = 0;
 
-        for (const struct vb_edge *last = vb_edges_message_end(edge, end); edge < last; edge++, count++) {
+        for (const struct vb_neighbor_edge *last = vb_edges_message_end(edge, end); edge < last;
+             edge++, count++) {
             hash = vb_mix(hash, vb_hash_of_block(edge->source, edge->destination, edge->length));
             sizes.total += is_incoming ? 0 : edge->length;
         }
@@ -87,7 +89,7 @@ vb_status vb_aggregation_plan(struct vb_planner *planner, const struct vb_coll_c
     const struct vb_coll_arguments arguments = planner->arguments;
     struct vb_coll_blocks blocks = *given;
     struct vb_block_sizes sizes = {0};
-    struct vb_edge *edges = NULL;
+    struct vb_neighbor_edge *edges = NULL;
 
     planner->arguments.bytes = forced_up_to ? vb_min(forced_up_to, FORCED_BLOCK_MAX) : BLOCK_MAX;
     vb_status status = gather_edges(planner, context, &edges, &blocks.edge_count);

@@ -52,7 +52,8 @@ def test_a_dense_neighborhood_is_aggregated_by_default(model, program):
                      VERBENA_COLL_NEIGHBOR_ALLTOALL="direct")) == 24
 
 
-@pytest.mark.parametrize("placement", [simulated_nodes(3, 1, 2), ["--map-by", "node", *simulated_nodes(2, 2)]])
+@pytest.mark.parametrize("placement", [simulated_nodes(3, 1, 2),
+                                       ["--map-by", "node", *simulated_nodes(2, 2)]])
 def test_aggregation_where_neighbors_repeat_or_are_missing(tree, placement):
     result = tree.mpirun(*placement, tree.compile("tests/mpi/collective/neighbors.c"),
                          env={**TCP, **NEIGHBORS, "VERBENA_REPORT": "coll"})

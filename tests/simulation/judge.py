@@ -51,24 +51,25 @@ def answers(command, lines):
     return text.splitlines()
 
 
-def best_selectors(build, topology, ranks, wanted, kept):
-    """For each case its time, selector and algorithm. The file `kept` has the answers of earlier runs."""
+def best_selectors(build, topology, ranks, wanted, folder):
+    """For each case its time, selector and algorithm. The folder keeps the answers for later runs."""
+    cluster = topology, ranks, RANKS_PER_NODE[ranks]
+    kept = folder / ".".join(map(str, cluster))
     lines = kept.read_text().splitlines() if kept.exists() else []
     known = {" ".join(line.split()[:3]) for line in lines}
     asked = [f"{collective} {size} {selector}" for collective, size in wanted for selector in SELECTORS]
     if missing := [line for line in asked if line not in known]:
-        lines += answers([build / "tests/simulation/simgrid/selectors", topology, ranks, RANKS_PER_NODE[ranks]],
-                         missing)
+        lines += answers([build / "tests/simulation/simgrid/selectors", *cluster], missing)
         kept.write_text("".join(f"{line}\n" for line in lines))
     served = [words for words in map(str.split, lines) if words[3] != "nan"]
-    return [min((float(words[3]), words[2], words[4]) for words in served if words[:2] == [collective, str(size)])
-            for collective, size in wanted]
+    return [min((float(words[3]), words[2], words[4]) for words in served if words[:2] == [name, str(size)])
+            for name, size in wanted]
 
 
 def compare(build, topology, ranks, wanted, folder, messages=False):
-    theirs = best_selectors(build, topology, ranks, wanted, folder / f"{topology}.{ranks}.{RANKS_PER_NODE[ranks]}")
+    theirs = best_selectors(build, topology, ranks, wanted, folder)
     ours = answers([build / "tests/simulation/simgrid/replay", topology, *["messages"] * messages],
-                   [f"{collective} {size} {ranks} {RANKS_PER_NODE[ranks]} auto" for collective, size in wanted])
+                   [f"{name} {size} {ranks} {RANKS_PER_NODE[ranks]} auto" for name, size in wanted])
     return [Row(topology, ranks, *case, float(words[5]), words[6], *best)
             for case, words, best in zip(wanted, map(str.split, ours), theirs)]
 
@@ -106,7 +107,7 @@ def print_chart(_):
               "set multiplot layout 2,3 title \"Simulation in SimGrid 3.32: the time of the best of its old "
               "selectors over ours\\n(Open MPI 4.1, MPICH 3.3, MVAPICH2 1.9, Intel MPI 4.1). "
               "Solid: fat tree. Dashed: dragonfly\"",
-              "set logscale xy 2; set yrange [0.7:16]; set xtics 8, 64; set format x '%.0b%B'; set xlabel 'bytes'"]
+              "set logscale xy 2; set yrange [0.7:16]; set xtics 8, 64; set format x '%.0b%B'"]
     for collective in WHOLE + BY_BLOCK:
         curves = [(topology, ranks) for topology in TOPOLOGIES for ranks in RANKS_PER_NODE]
         styles = [f"'-' with lines linecolor {1 + i % 3} linewidth 2 dashtype {1 + i // 3} "

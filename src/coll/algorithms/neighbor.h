@@ -21,7 +21,7 @@ static inline bool vb_neighbor_aggregates(const struct vb_planner *planner, int 
 }
 
 /* Such a block, as the node of one of its ends sees it. */
-struct vb_edge {
+struct vb_neighbor_edge {
     int32_t is_incoming;
     int32_t other_node;
     int32_t source, destination;
@@ -30,14 +30,15 @@ struct vb_edge {
 };
 
 /* Lists this rank's own edges, and returns their number. `edges` has room for all its blocks. */
-size_t vb_edges_of_rank(const struct vb_planner *planner, struct vb_edge *edges);
+size_t vb_edges_of_rank(const struct vb_planner *planner, struct vb_neighbor_edge *edges);
 
 /* Puts a node's edges in the order that node_aware needs: the edges of one message are then adjacent, and in
  * the same order on both its nodes. */
-void vb_edges_sort(struct vb_edge *edges, size_t count);
+void vb_edges_sort(struct vb_neighbor_edge *edges, size_t count);
 
 /* The end of the message that starts with `first`. */
-const struct vb_edge *vb_edges_message_end(const struct vb_edge *first, const struct vb_edge *end);
+const struct vb_neighbor_edge *vb_edges_message_end(const struct vb_neighbor_edge *first,
+                                                    const struct vb_neighbor_edge *end);
 
 /* Appends the transfers and copies of the blocks that are not aggregated: the sends, or the rest. */
 void vb_neighbor_send_directly(struct vb_planner *planner);

@@ -4,7 +4,7 @@
 #include "coll/algorithms/algorithms.h"
 #include "coll/algorithms/neighbor.h"
 
-size_t vb_edges_of_rank(const struct vb_planner *planner, struct vb_edge *edges)
+size_t vb_edges_of_rank(const struct vb_planner *planner, struct vb_neighbor_edge *edges)
 {
     const struct vb_domains *nodes = &planner->rank_map->levels[VB_LEVEL_NODE];
     const struct vb_coll_blocks *blocks = planner->blocks;
@@ -15,23 +15,23 @@ size_t vb_edges_of_rank(const struct vb_planner *planner, struct vb_edge *edges)
         int peer = blocks->destinations[i];
 
         if (vb_neighbor_aggregates(planner, peer, length))
-            edges[count++] =
-                (struct vb_edge){false, vb_domain_of(nodes, peer), planner->rank, peer, i, (uint32_t)length};
+            edges[count++] = (struct vb_neighbor_edge){false, vb_domain_of(nodes, peer), planner->rank, peer,
+                                                       i,     (uint32_t)length};
     }
     for (int i = 0; i < blocks->received; i++) {
         int index = vb_neighbor_receive_index(blocks, i), peer = blocks->sources[index];
         size_t length = vb_plan_received_block(planner, index).length;
 
         if (vb_neighbor_aggregates(planner, peer, length))
-            edges[count++] =
-                (struct vb_edge){true, vb_domain_of(nodes, peer), peer, planner->rank, i, (uint32_t)length};
+            edges[count++] = (struct vb_neighbor_edge){true, vb_domain_of(nodes, peer), peer, planner->rank,
+                                                       i,    (uint32_t)length};
     }
     return count;
 }
 
 static int compare_edges(const void *left, const void *right)
 {
-    const struct vb_edge *a = left, *b = right;
+    const struct vb_neighbor_edge *a = left, *b = right;
     const int32_t differences[] = {a->is_incoming - b->is_incoming, a->other_node - b->other_node,
                                    a->source - b->source, a->destination - b->destination};
 
@@ -41,14 +41,15 @@ static int compare_edges(const void *left, const void *right)
     return a->order - b->order;
 }
 
-void vb_edges_sort(struct vb_edge *edges, size_t count)
+void vb_edges_sort(struct vb_neighbor_edge *edges, size_t count)
 {
     qsort(edges, count, sizeof *edges, compare_edges);
 }
 
-const struct vb_edge *vb_edges_message_end(const struct vb_edge *first, const struct vb_edge *end)
+const struct vb_neighbor_edge *vb_edges_message_end(const struct vb_neighbor_edge *first,
+                                                    const struct vb_neighbor_edge *end)
 {
-    const struct vb_edge *edge = first;
+    const struct vb_neighbor_edge *edge = first;
 
     while (edge < end && edge->is_incoming == first->is_incoming && edge->other_node == first->other_node)
         edge++;
@@ -57,7 +58,7 @@ const struct vb_edge *vb_edges_message_end(const struct vb_edge *first, const st
 
 /* A message between this node and another. A *part* is the blocks in it of one rank of this node. */
 struct message {
-    const struct vb_edge *first, *end;
+    const struct vb_neighbor_edge *first, *end;
     bool is_incoming;
     int handler, other_handler;
     /* Where the handler has the message, and has the parts end to end in rank order. Any other rank has only
@@ -66,7 +67,7 @@ struct message {
     struct vb_location parts;
 };
 
-static int local_rank_of(const struct vb_edge *edge)
+static int local_rank_of(const struct vb_neighbor_edge *edge)
 {
     return edge->is_incoming ? edge->destination : edge->source;
 }
@@ -76,7 +77,7 @@ static size_t bytes_below(const struct message *message, int rank)
 {
     size_t bytes = 0;
 
-    for (const struct vb_edge *edge = message->first; edge < message->end; edge++)
+    for (const struct vb_neighbor_edge *edge = message->first; edge < message->end; edge++)
         bytes += local_rank_of(edge) < rank ? edge->length : 0;
     return bytes;
 }
@@ -98,8 +99,8 @@ static int handler_on(const struct vb_domains *nodes, int node, int other_node)
     return vb_domain_item(nodes, node, (int)((uint64_t)hash * (uint64_t)vb_domain_size(nodes, node) >> 32));
 }
 
-static struct message message_at(struct vb_planner *planner, const struct vb_edge *first,
-                                 const struct vb_edge *end)
+static struct message message_at(struct vb_planner *planner, const struct vb_neighbor_edge *first,
+                                 const struct vb_neighbor_edge *end)
 {
     const struct vb_domains *nodes = &planner->rank_map->levels[VB_LEVEL_NODE];
     int node = planner->rank_map->own[VB_LEVEL_NODE];
@@ -125,7 +126,7 @@ static void copy_own_blocks(struct vb_planner *planner, const struct message *me
 {
     struct vb_location at = part_of(planner, message, planner->rank).location;
 
-    for (const struct vb_edge *edge = message->first; edge < message->end; edge++) {
+    for (const struct vb_neighbor_edge *edge = message->first; edge < message->end; edge++) {
         if (local_rank_of(edge) != planner->rank)
             continue;
         if (message->is_incoming)
@@ -180,7 +181,7 @@ static void sort_into_parts(struct vb_planner *planner, const struct message *me
         int rank = vb_rank_map_rank_of(planner->rank_map, VB_LEVEL_NUMA, i);
         struct vb_location from = message->whole.location;
 
-        for (const struct vb_edge *edge = message->first; edge < message->end;
+        for (const struct vb_neighbor_edge *edge = message->first; edge < message->end;
              from.offset += edge++->length) {
             if (edge->destination != rank)
                 continue;
@@ -208,7 +209,7 @@ static void for_each(struct vb_planner *planner, struct messages messages, enum 
 
 void vb_neighbor_node_aware(struct vb_planner *planner)
 {
-    const struct vb_edge *edge = planner->blocks->edges, *end = edge + planner->blocks->edge_count;
+    const struct vb_neighbor_edge *edge = planner->blocks->edges, *end = edge + planner->blocks->edge_count;
     struct messages messages = {vb_plan_allocate((planner->blocks->edge_count + 1) * sizeof(struct message)),
                                 0};
 

@@ -35,7 +35,7 @@ struct vb_coll_blocks {
     const size_t *offsets;             /* running totals of the blocks' sizes, if all ranks know them */
     const int *destinations, *sources; /* of a neighbourhood collective's blocks */
     bool cartesian;
-    const struct vb_edge *edges; /* for node_aware; see coll/algorithms/neighbor.h */
+    const struct vb_neighbor_edge *edges; /* for node_aware; see coll/algorithms/neighbor.h */
     size_t edge_count;
 };
 

@@ -38,23 +38,32 @@ static inline size_t modelled_size(size_t bytes, int ranks)
     return vb_size_class(vb_min(bytes, longest)).high;
 }
 
+/* A flat algorithm opens network connections from every rank of a node, and a hierarchical one only from the
+ * leader. For short messages, saving those is worth a little time. And only the leaders' trees follow the
+ * switches. */
+static bool prefers_leaders(const struct vb_cost_input *input)
+{
+    return (input->ranks_per_node > 1 && input->bytes <= VB_KIB && input->collective <= VB_ALLREDUCE) ||
+           (input->has_switches && input->collective <= VB_REDUCE);
+}
+
+static vb_picoseconds estimate_of(const struct vb_algorithm *algorithm, const struct vb_cost_input *input)
+{
+    vb_picoseconds estimate = algorithm->cost(input);
+
+    if (input->nodes == 1 || input->collective > VB_REDUCE_SCATTER)
+        return estimate;
+    if (!(algorithm->traits & VB_HIERARCHICAL) && prefers_leaders(input))
+        estimate += estimate / FLAT_PENALTY_DIVISOR;
+    /* A higher radix needs more connections too, and its messages meet more often in the switches. */
+    return estimate + estimate / RADIX_PENALTY_DIVISOR * (input->radix - 2);
+}
+
 static void consider(struct vb_choice *best, const struct vb_algorithm *algorithm,
                      const struct vb_cost_input *input)
 {
-    vb_picoseconds estimate = algorithm->cost ? algorithm->cost(input) : INT64_MAX;
+    vb_picoseconds estimate = algorithm->cost ? estimate_of(algorithm, input) : INT64_MAX;
 
-    /* A flat algorithm opens network connections from every rank of a node, and a hierarchical one only from
-     * the leader. For short messages, saving those is worth a little time. */
-    if (algorithm->cost && !(algorithm->traits & VB_HIERARCHICAL) && input->nodes > 1 &&
-        input->ranks_per_node > 1 && input->bytes <= VB_KIB && input->collective <= VB_ALLREDUCE)
-        estimate += estimate / FLAT_PENALTY_DIVISOR;
-    /* Only the trees of node leaders follow the switches. */
-    else if (algorithm->cost && !(algorithm->traits & VB_HIERARCHICAL) && input->has_switches &&
-             input->collective <= VB_REDUCE)
-        estimate += estimate / FLAT_PENALTY_DIVISOR;
-    /* So does a higher radix, and its messages meet more often in the switches. */
-    if (algorithm->cost && input->nodes > 1 && input->collective <= VB_REDUCE_SCATTER)
-        estimate += estimate / RADIX_PENALTY_DIVISOR * (input->radix - 2);
     if (!best->algorithm || estimate < best->estimate)
         *best = (struct vb_choice){algorithm, {(int)input->radix, (size_t)input->segment_size, 0}, estimate};
 }

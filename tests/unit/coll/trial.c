@@ -376,7 +376,7 @@ static void lay_out_rank(const struct trial *trial, struct rank *it, int rank, s
 static void list_edges(const struct trial *trial, struct layout *layouts, struct vb_coll_blocks *blocks)
 {
     int count = vb_rank_map_items(trial->rank_map, VB_LEVEL_NUMA);
-    struct vb_edge *edges = calloc((size_t)count * 2 * NEIGHBORS, sizeof *edges);
+    struct vb_neighbor_edge *edges = calloc((size_t)count * 2 * NEIGHBORS, sizeof *edges);
     struct vb_planner planner;
 
     for (int i = 0; i < count; i++) {
