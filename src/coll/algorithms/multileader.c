@@ -18,6 +18,46 @@ static int divide_up(int64_t a, int64_t b)
     return (int)((a + b - 1) / b);
 }
 
+/* The circulant exchange has its longest messages between the members that are furthest apart. Reversing the
+ * digits of a member's number makes those neighbouring nodes, which are likely to share a switch. That works
+ * for as many rounds as divide the members evenly. */
+static int node_of_member(int member, int members, int radix)
+{
+    int skip = divide_up(members, radix);
+
+    return skip == 1 || members % skip
+               ? member
+               : node_of_member(member % skip, skip, radix) * (members / skip) + member / skip;
+}
+
+static int member_of_node(int node, int members, int radix)
+{
+    int skip = divide_up(members, radix), count = members / skip;
+
+    return skip == 1 || members % skip ? node
+                                       : member_of_node(node / count, skip, radix) + node % count * skip;
+}
+
+static int leader_of_member(const struct vb_subgroup *across, int member)
+{
+    return vb_domain_item(&across->rank_map->levels[VB_LEVEL_NODE],
+                          node_of_member(member, across->size, across->radix), across->index);
+}
+
+/* The leaders with one index. */
+static struct vb_subgroup across_nodes(const struct vb_planner *planner, int index)
+{
+    struct vb_subgroup across = vb_subgroup_of_nodes(planner, planner->arguments.root);
+
+    across.leader = leader_of_member;
+    across.index = index;
+    across.radix = planner->parameters.radix;
+    across.me = member_of_node(across.me, across.size, across.radix);
+    across.root = member_of_node(across.root, across.size, across.radix);
+    across.root_rank = leader_of_member(&across, across.root);
+    return across;
+}
+
 /* The shares of the leaders with one index, within the share that the index has on each node. */
 static struct vb_shares shares_across(const struct vb_shares *of_node, int index,
                                       const struct vb_planner *planner)
@@ -40,7 +80,7 @@ static struct leaders leaders_of(const struct vb_planner *planner, const struct 
     leaders.is_leader = leaders.in_node.me < rank_map->min_ranks_per_node;
     leaders.of_leaders = shares_across(&leaders.of_node, leaders.in_node.me, planner);
     if (leaders.is_leader)
-        leaders.across = vb_subgroup_across_nodes(planner, leaders.in_node.me, planner->arguments.root);
+        leaders.across = across_nodes(planner, leaders.in_node.me);
     return leaders;
 }
 
@@ -120,9 +160,9 @@ static int leader_with_block(const struct vb_planner *planner, const struct lead
 {
     int index = rank / leaders->of_node.width;
     struct vb_shares shares = shares_across(&leaders->of_node, index, planner);
+    struct vb_subgroup across = across_nodes(planner, index);
 
-    return vb_domain_item(&planner->rank_map->levels[VB_LEVEL_NODE], (rank - shares.first) / shares.width,
-                          index);
+    return leader_of_member(&across, (rank - shares.first) / shares.width);
 }
 
 static struct vb_coll_block block_in(const struct vb_partition *partition, struct vb_location all, int rank)
@@ -140,12 +180,11 @@ void vb_multileader_reduce_scatter(struct vb_planner *planner, struct vb_partiti
     struct leaders leaders = leaders_of(planner, &partition, planner->size);
     struct vb_location work = vb_plan_scratch(planner, partition.total);
     struct vb_coll_block mine = block_in(&partition, work, planner->rank);
-    int node = planner->rank_map->own[VB_LEVEL_NODE],
-        source = leader_with_block(planner, &leaders, planner->rank);
+    int source = leader_with_block(planner, &leaders, planner->rank);
 
     reduce_scatter(planner, &leaders, work);
-    for (int rank = vb_share_first_segment(&leaders.of_leaders, node);
-         rank < vb_share_first_segment(&leaders.of_leaders, node + 1); rank++)
+    for (int rank = vb_share_first_segment(&leaders.of_leaders, leaders.across.me);
+         rank < vb_share_first_segment(&leaders.of_leaders, leaders.across.me + 1); rank++)
         if (rank != planner->rank)
             vb_plan_send_block(planner, rank, block_in(&partition, work, rank));
     if (source == planner->rank)

@@ -73,15 +73,6 @@ struct vb_subgroup vb_subgroup_of_own_node(const struct vb_planner *planner, int
     return subgroup_of_items(planner, VB_LEVEL_NUMA, root);
 }
 
-struct vb_subgroup vb_subgroup_across_nodes(const struct vb_planner *planner, int index, int root)
-{
-    struct vb_subgroup subgroup = vb_subgroup_of_nodes(planner, root);
-
-    subgroup.index = index;
-    subgroup.root_rank = vb_subgroup_leader(&subgroup, subgroup.root);
-    return subgroup;
-}
-
 void vb_tree_init(struct vb_tree *tree, const struct vb_planner *planner)
 {
     tree->parent = VB_NO_RANK;

@@ -13,6 +13,7 @@ struct vb_subgroup {
     const struct vb_rank_map *rank_map; /* for `leader` */
     enum vb_level level;                /* likewise */
     int index;                          /* likewise: which rank of each domain leads it */
+    int radix;                          /* likewise */
     const struct vb_domains *switches;  /* if the members are nodes that are sorted by these */
 };
 
@@ -53,10 +54,6 @@ struct vb_subgroup vb_subgroup_of_nodes_by_switch(const struct vb_planner *plann
 
 /* The ranks of this rank's node. If the root is not among them, the first takes its place. */
 struct vb_subgroup vb_subgroup_of_own_node(const struct vb_planner *planner, int root);
-
-/* The rank with this index on each node, which all nodes must have. Its root is the one on the root's node.
- */
-struct vb_subgroup vb_subgroup_across_nodes(const struct vb_planner *planner, int index, int root);
 
 /* A child, and the ranks from `first` up to `end` that its subtree holds. That range is valid only in a
  * k-nomial tree whose domains hold consecutive ranks. */

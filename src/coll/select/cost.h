@@ -14,6 +14,7 @@ struct vb_cost_input {
     /* The algorithm runs as a later phase, on the result of an earlier one. This is not the call's
      * MPI_IN_PLACE, on which ranks may differ. */
     bool in_place;
+    bool is_reordered; /* the ranks of a circulant exchange are, as multileader's */
     int64_t bytes, radix, segment_size;
     int64_t fewest_ranks_per_node;
 };

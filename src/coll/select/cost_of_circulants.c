@@ -3,6 +3,10 @@
 #include "coll/algorithms/circulant.h"
 #include "coll/select/cost_of_round.h"
 
+/* Links between switches are often fewer than those below them. So a round in which a node's peers are not
+ * among its nearest few is charged a quarter more for its link. */
+enum { NODES_UNDER_SWITCH = 8 };
+
 /* The round that divides `held` blocks, but for its direction and its messages over the link. */
 static struct round round_of(int64_t held, int64_t radix, int64_t block)
 {
@@ -16,6 +20,8 @@ static struct round round_of(int64_t held, int64_t radix, int64_t block)
 static void add_exchange(struct series *series, const struct vb_cost_input *input, int64_t block,
                          int64_t lanes, bool reducing)
 {
+    bool is_near = input->is_reordered;
+
     for (int64_t held = input->ranks, skip; held > 1; held = skip) {
         struct round round = round_of(held, input->radix, block);
 
@@ -25,6 +31,9 @@ static void add_exchange(struct series *series, const struct vb_cost_input *inpu
         for (int64_t i = 1; i <= round.count; i++)
             round.link_messages += lanes * shift_link_messages(input, i * skip);
         add_round(series, input, round);
+        is_near &= held % skip == 0 && input->ranks / skip <= NODES_UNDER_SWITCH;
+        if (!is_near && input->nodes > NODES_UNDER_SWITCH)
+            series->local += link_time(&round) / 4;
         /* If the round is among all ranks, those of the own node cost less than it has assumed. */
         if (round.link_messages && round.count == input->ranks - 1)
             series->local -=
@@ -96,6 +105,7 @@ vb_picoseconds vb_cost_multileader(const struct vb_cost_input *input)
     struct series series = {0};
 
     node.radix = 2;
+    leaders.is_reordered = true;
     add_exchange(&series, &node, local_block, 1, true);
     add_exchange(&series, &leaders, block, lanes, true);
     if (scatters) {

@@ -3,8 +3,6 @@
 #include "coll/algorithms/algorithms.h"
 #include "coll/select/cost_of_round.h"
 
-enum { CELL_TIME = 10 * 1000 }; /* to plan and start the copy of one block */
-
 /* A sender copies its eager messages as it posts them. Each rendezvous goes on when its answer has come and
  * the CPU is free, which is soonest within the node. */
 enum pass { EAGER, LOCAL_RENDEZVOUS, NETWORK_RENDEZVOUS, PASSES };
@@ -129,14 +127,15 @@ vb_picoseconds vb_cost_gather_tree(const struct vb_cost_input *input, int64_t bl
     return subtree_time(input, tree);
 }
 
-/* The root copies its own block. In a v form it copies every block, to or from its cell. */
+/* The root copies its own block. In a v form it copies every block, to or from its cell, and each of those
+ * steps takes about a third of the time of a message. */
 static vb_picoseconds work_of_root(const struct vb_cost_input *input)
 {
     bool has_cells = input->collective == VB_GATHERV || input->collective == VB_SCATTERV;
 
-    return has_cells
-               ? vb_cost_of_asking(input) + input->ranks * (CELL_TIME + input->bytes * vb_costs.copy_byte)
-               : input->bytes * vb_costs.copy_byte;
+    return has_cells ? vb_cost_of_asking(input) +
+                           input->ranks * (vb_costs.local_overhead / 3 + input->bytes * vb_costs.copy_byte)
+                     : input->bytes * vb_costs.copy_byte;
 }
 
 vb_picoseconds vb_cost_gather_knomial(const struct vb_cost_input *input)
