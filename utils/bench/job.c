@@ -40,8 +40,7 @@ static void find_nodes(void)
 
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_rank(node, &rank_in_node);
-    job.first_on_node = job.rank;
-    MPI_Bcast(&job.first_on_node, 1, MPI_INT, 0, node);
+    MPI_Allreduce(&job.rank, &job.first_on_node, 1, MPI_INT, MPI_MIN, node);
     MPI_Comm_free(&node);
     MPI_Comm_split(MPI_COMM_WORLD, rank_in_node == 0 ? 0 : MPI_UNDEFINED, 0, &job.leaders);
     job.nodes = rank_in_node == 0;
