@@ -103,6 +103,8 @@ vb_status vb_aggregation_plan(struct vb_planner *planner, const struct vb_coll_c
                    vb_aggregation_is_quicker(planner->rank_map, sizes.nonempty, sizes.total, sizes.longest));
     if (status == VB_OK && sizes.imbalance)
         vb_report_direct(planner, "node_aware", "a receive count differs from what is sent");
+    if (*aggregates && !forced_up_to)
+        vb_report_change(planner, "node_aware", "direct", "many short blocks go between nodes");
     if (*aggregates) {
         blocks.edges = edges;
         planner->blocks = &blocks;

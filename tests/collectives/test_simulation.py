@@ -55,7 +55,7 @@ def random_case(chance):
 
 def test_the_default_is_mostly_near_the_best_on_cases_that_it_was_not_fitted_to(tree, full):
     """Too few cases to show 99 in 100 are held to 97."""
-    chance = random.Random(20270101)
+    chance = random.Random(20270102)
     found = excesses(tree, [random_case(chance) for _ in range(10000 if full else 200)])
     misses = [excess for excess in found if excess[0] > 1.15]
     print(f"{len(misses)} of {len(found)} miss by more than 15%; the worst is {found[0]}")

@@ -98,7 +98,8 @@ static inline vb_picoseconds round_time(const struct vb_cost_input *input, struc
     if (round.link_messages) {
         vb_picoseconds ends = cpu_time_of_message(&round, false) + cpu_time_of_message(&round, true);
         vb_picoseconds queue = larger(link_time(&round) + work_after_link(&round),
-                                      (round.count - 1) * cpu_time_of_message(&round, round.reduces));
+                                      link_time(&round) / round.link_messages +
+                                          (round.count - 1) * cpu_time_of_message(&round, round.reduces));
 
         return rendezvous_time(input, &round) +
                larger(vb_costs.network_latency + ends + queue, cpu_time(&round));

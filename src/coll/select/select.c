@@ -207,7 +207,7 @@ void vb_report_intercomm(const struct vb_coll_arguments *arguments, int ranks, i
                vb_collective_name(arguments->collective), arguments->bytes, ranks, remote_ranks);
 }
 
-void vb_report_direct(const struct vb_planner *planner, const char *chosen, const char *why)
+void vb_report_change(const struct vb_planner *planner, const char *ran, const char *chosen, const char *why)
 {
     enum vb_collective collective = planner->arguments.collective;
     int ranks = planner->size, nodes = planner->rank_map->nodes;
@@ -215,7 +215,12 @@ void vb_report_direct(const struct vb_planner *planner, const char *chosen, cons
     if (vb_settings.report & VB_REPORT_COLL && planner->rank == 0 &&
         is_first_report(vb_mix(vb_mix(vb_mix(0, collective), (uintptr_t)why), (uint64_t)ranks << 32 | nodes)))
         vb_say("coll: %s bytes=0 ranks=%d nodes=%d: %s in place of %s, as %s", vb_collective_name(collective),
-               ranks, nodes, vb_algorithm_next(collective, NULL)->name, chosen, why);
+               ranks, nodes, ran, chosen, why);
+}
+
+void vb_report_direct(const struct vb_planner *planner, const char *chosen, const char *why)
+{
+    vb_report_change(planner, vb_algorithm_next(planner->arguments.collective, NULL)->name, chosen, why);
 }
 
 static const struct vb_rule *rule_for(const struct vb_tuning *tuning,

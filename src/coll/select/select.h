@@ -21,7 +21,9 @@ void vb_report_intercomm(const struct vb_coll_arguments *arguments, int ranks, i
 size_t vb_rule_reach(const struct vb_tuning *tuning, const struct vb_coll_arguments *arguments,
                      const struct vb_rank_map *rank_map);
 
-/* Reports, once for each kind of call, that the blocks go direct although `chosen` would forward them. */
+/* These report, once for each kind of call, that the sizes of its blocks have overruled vb_select. In the
+ * second, the blocks go direct. */
+void vb_report_change(const struct vb_planner *planner, const char *ran, const char *chosen, const char *why);
 void vb_report_direct(const struct vb_planner *planner, const char *chosen, const char *why);
 
 /* Whether `choice`, with cells of this size, beats the collective's direct algorithm. `mean` and `nonempty`
