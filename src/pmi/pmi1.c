@@ -10,10 +10,13 @@
 
 #include <errno.h>
 #include <netdb.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static char *kvs_name;
@@ -231,10 +234,32 @@ static void leave(void)
 }
 
 /* The launcher answers by killing the job. If this process exited first, Hydra would report a crash. */
+static bool has_unread_output(int descriptor)
+{
+    struct stat file;
+    int unread;
+
+    return fstat(descriptor, &file) == 0 && S_ISFIFO(file.st_mode) &&
+           ioctl(descriptor, FIONREAD, &unread) == 0 && unread > 0;
+}
+
+/* Hydra drops what is still in the ranks' pipes when it hears of an abort, which is often the reason for it.
+ */
+static void await_reading_of_output(void)
+{
+    enum { MILLISECONDS_MAX = 500 };
+
+    for (int waited = 0;
+         waited < MILLISECONDS_MAX && (has_unread_output(STDOUT_FILENO) || has_unread_output(STDERR_FILENO));
+         waited++)
+        poll(NULL, 0, 1);
+}
+
 static void abort_job(int exit_status)
 {
     char line[64];
 
+    await_reading_of_output();
     snprintf(line, sizeof line, "cmd=abort exitcode=%d\n", exit_status);
     if (vb_kvs_send_text(line))
         for (;;)

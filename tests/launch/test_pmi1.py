@@ -36,8 +36,9 @@ def test_hydra_places_two_programs_on_two_nodes(tree, hydra):
 
 
 def test_hydra_exits_with_the_code_of_an_abort(tree, hydra):
-    result = hydra("-n", 3, scenario(tree), "fail", "abort", 7, status=7)
-    assert "last words" in result.stdout and not re.search("BAD TERMINATION|returned|passed", result.stdout)
+    for _ in range(10):  # the abort races with the output before it
+        output = hydra("-n", 3, scenario(tree), "fail", "abort", 7, status=7).stdout
+        assert "last words" in output and not re.search("BAD TERMINATION|returned|passed", output)
 
 
 def test_hydra_inside_a_step_of_slurm(tree, hydra):
