@@ -83,7 +83,7 @@ static struct vb_block_sizes sizes_of_node(const struct vb_neighbor_edge *edge,
 }
 
 vb_status vb_aggregation_plan(struct vb_planner *planner, const struct vb_coll_context *context,
-                              size_t forced_up_to, bool *aggregates)
+                              struct vb_ruling ruling, bool *aggregates)
 {
     const struct vb_coll_blocks *given = planner->blocks;
     const struct vb_coll_arguments arguments = planner->arguments;
@@ -91,7 +91,7 @@ vb_status vb_aggregation_plan(struct vb_planner *planner, const struct vb_coll_c
     struct vb_block_sizes sizes = {0};
     struct vb_neighbor_edge *edges = NULL;
 
-    planner->arguments.bytes = forced_up_to ? vb_min(forced_up_to, FORCED_BLOCK_MAX) : BLOCK_MAX;
+    planner->arguments.bytes = vb_min(ruling.longest, ruling.is_forced ? FORCED_BLOCK_MAX : BLOCK_MAX);
     vb_status status = gather_edges(planner, context, &edges, &blocks.edge_count);
     if (vb_rank_map_item_of(planner->rank_map, VB_LEVEL_NUMA, planner->rank) == 0)
         sizes = edges ? sizes_of_node(edges, edges + blocks.edge_count)
@@ -99,11 +99,11 @@ vb_status vb_aggregation_plan(struct vb_planner *planner, const struct vb_coll_c
     if (status == VB_OK)
         status = vb_block_sizes_sum(context, &sizes);
     *aggregates = status == VB_OK && !sizes.imbalance && sizes.nonempty && sizes.longest <= EDGES_MAX &&
-                  (forced_up_to ||
+                  (ruling.is_forced ||
                    vb_aggregation_is_quicker(planner->rank_map, sizes.nonempty, sizes.total, sizes.longest));
     if (status == VB_OK && sizes.imbalance)
         vb_report_direct(planner, "node_aware", "a receive count differs from what is sent");
-    if (*aggregates && !forced_up_to)
+    if (*aggregates && !ruling.is_forced)
         vb_report_change(planner, "node_aware", "direct", "many short blocks go between nodes");
     if (*aggregates) {
         blocks.edges = edges;

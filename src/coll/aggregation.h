@@ -5,6 +5,6 @@
 #include "coll/forwarding.h"
 
 /* Collective. If the ranks agree on it, `*aggregates` is set and the planner has the plan. The planner must
- * be new and have the call's blocks. `forced_up_to` is as in a vb_forwarding_option. */
+ * be new and have the call's blocks. */
 vb_status vb_aggregation_plan(struct vb_planner *planner, const struct vb_coll_context *context,
-                              size_t forced_up_to, bool *aggregates);
+                              struct vb_ruling ruling, bool *aggregates);

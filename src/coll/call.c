@@ -52,6 +52,7 @@ VB_INLINE void write_plan(struct vb_planner *planner, const struct vb_team *team
     if (team->remote) {
         planner->remote_size = team->remote->size;
         planner->parameters.segment_size = INTERCOMM_SEGMENT_SIZE;
+        planner->parameters.hierarchy = vb_team_tuning(team)->parameters.hierarchy;
         planner->arguments.noncommutative |= vb_team_tuning(team)->reproducible;
         vb_plan_intercomm(planner);
         if (vb_settings.report & VB_REPORT_COLL && planner->rank == 0)
@@ -236,7 +237,7 @@ static bool is_open(const struct vb_forwarding_option *option, const struct vb_p
 
     /* The cost model can weigh a neighbourhood collective only once it knows the edges. */
     if (algorithm->plan == vb_direct_algorithm(collective))
-        return is_neighbor && mode == VB_COLL_PERSISTENT && !option->forced_up_to && !vb_settings.check &&
+        return is_neighbor && mode == VB_COLL_PERSISTENT && !option->ruling.is_forced && !vb_settings.check &&
                planner->rank_map->nodes > 1 && option->choice.parameters.hierarchy != VB_HIERARCHY_NONE;
     if (vb_settings.check)
         vb_report_direct(planner, algorithm->name, "VERBENA_CHECK needs every block's own message");
@@ -258,11 +259,11 @@ static VB_NOINLINE vb_status call_forwardable(struct vb_team *team, struct vb_co
 
     init_planner(&planner, team, call);
     struct vb_forwarding_option option = {
-        select_for(team, call), vb_rule_reach(vb_team_tuning(team), &call->arguments, planner.rank_map)};
+        select_for(team, call), vb_ruling_for(vb_team_tuning(team), &call->arguments, planner.rank_map)};
     bool asks = is_open(&option, &planner, mode);
     if (asks && call->arguments.collective >= VB_NEIGHBOR_ALLGATHER)
-        status = vb_aggregation_plan(&planner, context, option.forced_up_to, &forwards);
-    else if (asks && mode == VB_COLL_BLOCKING && !option.forced_up_to)
+        status = vb_aggregation_plan(&planner, context, option.ruling, &forwards);
+    else if (asks && mode == VB_COLL_BLOCKING && !option.ruling.is_forced)
         status = ask_with_backoff(&planner, team, context, call, &option, &forwards);
     else if (asks && mode != VB_COLL_NONBLOCKING)
         status = ask_now(&planner, context, call, &option, &forwards);

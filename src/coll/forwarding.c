@@ -138,9 +138,9 @@ static size_t choose_cell(const struct vb_forwarding *forwarding, const struct v
         *why_not = "a receive count differs from what is sent";
     else if (cell == 0)
         *why_not = "all blocks are empty";
-    else if (option->forced_up_to && sizes->longest > option->forced_up_to)
+    else if (sizes->longest > option->ruling.longest)
         *why_not = "a block is too long for the rule";
-    else if (!option->forced_up_to &&
+    else if (!option->ruling.is_forced &&
              !vb_forwarding_is_quicker(planner->arguments.collective, &option->choice, planner->rank_map,
                                        cell, mean, sizes->nonempty))
         *why_not = "the blocks are long or few";

@@ -24,7 +24,7 @@ static inline uint64_t vb_hash_of_block(int source, int destination, size_t leng
 /* The algorithm that forwards, as chosen before the sizes are known. */
 struct vb_forwarding_option {
     struct vb_choice choice;
-    size_t forced_up_to; /* the longest block for which a rule asks for it; 0 leaves it to the cost model */
+    struct vb_ruling ruling;
 };
 
 /* The allreduce in flight. It may not move or be freed until its completion is done. */

@@ -233,7 +233,6 @@ static void leave(void)
     vb_kvs_leave("cmd=finalize");
 }
 
-/* The launcher answers by killing the job. If this process exited first, Hydra would report a crash. */
 static bool has_unread_output(int descriptor)
 {
     struct stat file;
@@ -255,6 +254,7 @@ static void await_reading_of_output(void)
         poll(NULL, 0, 1);
 }
 
+/* The launcher answers by killing the job. If this process exited first, Hydra would report a crash. */
 static void abort_job(int exit_status)
 {
     char line[64];

@@ -83,6 +83,49 @@ static void long_calls_between_groups(void)
     }
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): MPI_User_function */
+static void add_ints(void *in, void *inout, int *length, MPI_Datatype *type)
+{
+    int bytes;
+    MPI_Type_size(*type, &bytes);
+    FOR (i, *length * bytes / (int)sizeof(int))
+        ((int *)inout)[i] += ((int *)in)[i];
+}
+
+/* The two groups need only agree on the type signature. */
+static void groups_with_different_datatypes(void)
+{
+    enum { INTS = 3 * 6 * 5003 };
+    static int operands[INTS], sums[INTS];
+    int low = size / 2, per_element = rank < low ? 1 : 3, others = rank < low ? size - low : low;
+    int count = INTS / per_element, block = INTS / (size - others), first = rank < low ? rank : rank - low;
+    MPI_Comm inter = between(low);
+    MPI_Datatype type;
+    MPI_Op op;
+    MPI_Type_contiguous(per_element, MPI_INT, &type), MPI_Type_commit(&type);
+    MPI_Op_create(add_ints, true, &op);
+    FOR (i, INTS)
+        operands[i] = i;
+    MPI_Allreduce(operands, sums, count, type, op, inter);
+    FOR (i, INTS)
+        CHECK_EQ(sums[i], others * i);
+    MPI_Reduce_scatter_block(operands, sums, block / per_element, type, op, inter);
+    FOR (i, block)
+        CHECK_EQ(sums[i], others * (first * block + i));
+    FOR (side, 2) {
+        bool receives = (rank < low) == side;
+        memset(sums, 0, sizeof sums);
+        MPI_Reduce(operands, sums, count, type, op,
+                   !receives    ? 0
+                   : first == 0 ? MPI_ROOT
+                                : MPI_PROC_NULL,
+                   inter);
+        FOR (i, receives && first == 0 ? INTS : 0)
+            CHECK_EQ(sums[i], others * i);
+    }
+    MPI_Op_free(&op), MPI_Type_free(&type), MPI_Comm_free(&inter);
+}
+
 static void rooted_calls(void)
 {
     static const char *const names[] = {"bcast", "reduce", "gather", "scatterv"};
@@ -99,4 +142,5 @@ static void one_bcast(void)
 }
 
 TEST_MAIN(CASE(short_alltoallv), CASE(short_gatherv_and_scatterv), CASE(dense_neighbors),
-          CASE(long_calls_between_groups), CASE(rooted_calls), CASE(one_bcast))
+          CASE(long_calls_between_groups), CASE(groups_with_different_datatypes), CASE(rooted_calls),
+          CASE(one_bcast))

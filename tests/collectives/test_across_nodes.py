@@ -77,6 +77,28 @@ def test_long_calls_between_groups(tree, program, options, env):
     tree.mpirun(*options, program, "long_calls_between_groups", env={**TCP, **env}, timeout=300)
 
 
+def test_the_groups_of_a_long_reduction_may_have_different_datatypes(tree, program):
+    tree.mpirun(*simulated_nodes(1, 4), program, "groups_with_different_datatypes", env=TCP)
+
+
+@pytest.mark.parametrize("rule", ["binomial:0-1", "knomial:0-8", "linear:8-"])
+def test_forwarding_ends_where_a_rule_does(tree, program, rule):
+    """The longest block has 12 bytes. On so many nodes, the cost model forwards too."""
+    result = tree.mpirun(*simulated_nodes(*[12] * 8 if rule == "linear:8-" else (2, 2)), program,
+                         "short_gatherv_and_scatterv",
+                         env={**TCP, "VERBENA_REPORT": "coll", "VERBENA_COLL_GATHERV": rule})
+    assert re.search(r"gatherv .*: linear in place of \w+, as a block is too long", result.stderr)
+
+
+@pytest.mark.parametrize("width, nodes, call, algorithm", [
+    (192, 1, "gatherv 0", "linear"), (128, 1000, "alltoall 256", "node_aware"),
+    (128, 1000, "alltoall 2K", "pairwise")])
+def test_forwarding_is_for_several_nodes_and_within_a_limit_of_memory(tree, width, nodes, call, algorithm):
+    placement = " ".join(str(rank // width) for rank in range(width * nodes))
+    answer = tree.run("verbena-info", "--estimates", input=f"placement {placement}\n{call}\n").stdout
+    assert answer.split()[0] == algorithm
+
+
 def under_switches(folder, switches):
     """A wrapper that gives each rank what Slurm would, or nothing where its switch is "-"."""
     return script(folder / "slurmd", f"""#!/bin/bash

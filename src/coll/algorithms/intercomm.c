@@ -1,11 +1,11 @@
 /* Collectives on an intercommunicator. What passes between the groups depends only on the sizes of the groups
- * and of the data, since the two may differ in their settings and know nothing of each other's nodes. Each
- * group then works within itself as suits it. */
+ * and of the data, since the two may differ in their settings and datatypes, and know nothing of each other's
+ * nodes. Each group then works within itself as suits it. */
 #include "coll/algorithms/algorithms.h"
 #include "coll/algorithms/exchange.h"
 
 /* A reduction is divided among all ranks only if that gives none a tiny share, or very many peers. */
-enum { DIVIDED_BYTES_MIN = 64 * VB_KIB, SHARE_MIN = VB_KIB, SIZE_RATIO_MAX = 64 };
+enum { DIVIDED_BYTES_MIN = 64 * VB_KIB, SHARE_MIN = VB_KIB, SIZE_RATIO_MAX = 64, SHARE_UNIT = 64 };
 
 static const struct vb_location input = {.buffer_id = VB_INPUT}, output = {.buffer_id = VB_OUTPUT};
 
@@ -40,6 +40,23 @@ static void build_tree(struct vb_tree *tree, const struct vb_planner *planner, s
         vb_tree_add_knomial_of_nodes(tree, planner, 0, false);
 }
 
+/* Moves `data` from `source` to `target`, of which one is this rank, in segments that ignore its elements. */
+static void pipe_bytes(struct vb_planner *planner, int source, int target, struct vb_location data,
+                       size_t segment_size)
+{
+    size_t element_size = planner->arguments.element_size;
+    struct vb_tree tree;
+
+    vb_tree_init(&tree, planner);
+    if (source == planner->rank)
+        tree.children[tree.count++] = (struct vb_subtree){.rank = target};
+    else
+        tree.parent = source;
+    planner->arguments.element_size = 1;
+    vb_tree_bcast(planner, &tree, data, planner->arguments.bytes, segment_size);
+    planner->arguments.element_size = element_size;
+}
+
 /* A bcast or a reduce is one pipeline, whose root is the parent of the other group's rank 0. */
 static void rooted(struct vb_planner *planner, bool reduces)
 {
@@ -47,18 +64,24 @@ static void rooted(struct vb_planner *planner, bool reduces)
     bool is_root = arguments->root == MPI_ROOT;
     size_t segment_size =
         (is_root ? planner->remote_size : planner->size) > 1 ? planner->parameters.segment_size : 0;
+    int self = planner->rank, first = remote(planner, 0);
     struct vb_tree tree;
 
-    vb_tree_init(&tree, planner);
-    if (is_root && reduces) /* it has no operand, so it only receives */
-        tree.parent = remote(planner, 0);
-    else if (is_root)
-        tree.children[tree.count++] = (struct vb_subtree){.rank = remote(planner, 0)};
-    else
-        build_tree(&tree, planner, arguments->bytes, reduces);
-    if (!is_root && planner->rank == 0)
+    if (is_root) {
+        pipe_bytes(planner, reduces ? first : self, reduces ? self : first, output, segment_size);
+        return;
+    }
+    build_tree(&tree, planner, arguments->bytes, reduces);
+    /* If the root's segments would split an element, rank 0 needs the whole sum first. */
+    if (self == 0 && segment_size % arguments->element_size) {
+        struct vb_location sum = vb_tree_reduce(planner, &tree, input, NULL, arguments->bytes, segment_size);
+
+        pipe_bytes(planner, self, remote(planner, arguments->root), sum, segment_size);
+        return;
+    }
+    if (self == 0)
         tree.parent = remote(planner, arguments->root);
-    if (reduces && !is_root)
+    if (reduces)
         vb_tree_reduce(planner, &tree, input, NULL, arguments->bytes, segment_size);
     else
         vb_tree_bcast(planner, &tree, output, arguments->bytes, segment_size);
@@ -86,6 +109,18 @@ static bool is_divided(const struct vb_planner *planner, size_t bytes)
            bytes >= vb_max(DIVIDED_BYTES_MIN, larger * SHARE_MIN);
 }
 
+static size_t round_up(size_t bytes, size_t unit)
+{
+    return (bytes + unit - 1) / unit * unit;
+}
+
+/* The shares in which a vector crosses between the groups. They end at whole elements of the usual types. */
+static struct vb_partition partition_of_bytes(size_t bytes, int ranks)
+{
+    return (struct vb_partition){round_up((bytes + (size_t)ranks - 1) / (size_t)ranks, SHARE_UNIT), bytes,
+                                 NULL};
+}
+
 /* This rank's segment of a vector, and where it lies. */
 struct share {
     size_t start, end;
@@ -101,7 +136,8 @@ static struct share share_in(const struct vb_planner *planner, const struct vb_p
 
 static struct share share_in_scratch(struct vb_planner *planner, const struct vb_partition *partition)
 {
-    return share_in(planner, partition, vb_plan_scratch(planner, partition->chunk));
+    return share_in(planner, partition,
+                    vb_plan_scratch(planner, round_up(partition->chunk, planner->arguments.element_size)));
 }
 
 /* What a share has in common with one segment of another partition of the same vector. */
@@ -138,22 +174,38 @@ static void redistribute(struct vb_planner *planner, int first, int count, struc
     vb_plan_end_round(planner);
 }
 
+/* This rank's share of its own group's reduction. The partition must not split an element. */
+static struct share reduce_to_shares(struct vb_planner *planner, const struct vb_partition *partition)
+{
+    struct share sum = share_in_scratch(planner, partition);
+    struct vb_tree tree;
+
+    if (!planner->arguments.noncommutative) {
+        vb_multileader_reduce_scatter(planner, *partition, sum.location);
+        return sum;
+    }
+    build_binomial_tree(&tree, planner);
+    struct vb_location all =
+        vb_tree_reduce(planner, &tree, input, NULL, partition->total, planner->parameters.segment_size);
+    if (tree.parent != VB_NO_RANK)
+        all = vb_plan_scratch(planner, vb_tree_held_bytes(&tree, partition));
+    vb_tree_scatter(planner, &tree, partition, all, sum.location);
+    return sum;
+}
+
 /* Leaves each rank its share of the other group's reduction. `even` divides the vector among this group. */
 static void swap_shares(struct vb_planner *planner, const struct vb_partition *even, struct share result)
 {
-    struct vb_partition theirs = vb_plan_partition_evenly(planner, even->total, planner->remote_size);
-    struct share sum = share_in_scratch(planner, even);
-    struct vb_tree tree;
+    struct vb_partition theirs = partition_of_bytes(even->total, planner->remote_size);
+    struct vb_partition whole_elements = {round_up(even->chunk, planner->arguments.element_size), even->total,
+                                          NULL};
+    struct share sum = reduce_to_shares(planner, &whole_elements);
 
-    if (planner->arguments.noncommutative) {
-        build_binomial_tree(&tree, planner);
-        struct vb_location all =
-            vb_tree_reduce(planner, &tree, input, NULL, even->total, planner->parameters.segment_size);
-        if (tree.parent != VB_NO_RANK)
-            all = vb_plan_scratch(planner, vb_tree_held_bytes(&tree, even));
-        vb_tree_scatter(planner, &tree, even, all, sum.location);
-    } else {
-        vb_multileader_reduce_scatter(planner, *even, sum.location);
+    if (whole_elements.chunk != even->chunk) {
+        struct share reduced = sum;
+
+        sum = share_in_scratch(planner, even);
+        redistribute(planner, 0, planner->size, reduced, even, sum, &whole_elements);
     }
     redistribute(planner, remote(planner, 0), planner->remote_size, sum, &theirs, result, &theirs);
 }
@@ -177,7 +229,7 @@ static void allreduce(struct vb_planner *planner)
     struct vb_tree tree;
 
     if (is_divided(planner, bytes)) {
-        struct vb_partition even = vb_plan_partition_evenly(planner, bytes, planner->size);
+        struct vb_partition even = partition_of_bytes(bytes, planner->size);
 
         swap_shares(
             planner, &even,
@@ -197,7 +249,7 @@ static void reduce_scatter(struct vb_planner *planner)
     struct vb_tree tree;
 
     if (is_divided(planner, partition.total)) {
-        struct vb_partition even = vb_plan_partition_evenly(planner, partition.total, planner->size);
+        struct vb_partition even = partition_of_bytes(partition.total, planner->size);
         struct share share = share_in_scratch(planner, &even);
 
         swap_shares(planner, &even, share);

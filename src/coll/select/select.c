@@ -10,7 +10,7 @@
 #include "coll/plan/hash.h"
 #include "coll/select/size_class.h"
 
-enum { FLAT_PENALTY_DIVISOR = 10, RADIX_PENALTY_DIVISOR = 200 };
+enum { FLAT_PENALTY_DIVISOR = 10, RADIX_PENALTY_DIVISOR = 200, FORWARDED_BYTES_MAX = 32 * VB_MIB };
 
 static const size_t segment_sizes[] = {0,
                                        512 * (size_t)VB_KIB,
@@ -98,11 +98,23 @@ static void consider_radices(struct vb_choice *best, const struct vb_algorithm *
     }
 }
 
+/* node_aware's scratch is a few times all of a rank's cells, and a node has many ranks. */
+static bool has_room_for_cells(const struct vb_rank_map *rank_map, size_t cell)
+{
+    return cell <= FORWARDED_BYTES_MAX / (size_t)rank_map->size;
+}
+
 static bool is_candidate(const struct vb_algorithm *algorithm, const struct query *query,
                          const struct vb_rank_map *rank_map)
 {
     if (query->algorithm)
         return algorithm == query->algorithm;
+    /* Forwarding blocks of unknown size saves connections, of which one node has none. */
+    if (rank_map->nodes == 1 && query->arguments.bytes == 0 && query->arguments.collective > VB_GATHER &&
+        algorithm != vb_algorithm_next(query->arguments.collective, NULL))
+        return false;
+    if (algorithm->plan == vb_alltoall_node_aware && !has_room_for_cells(rank_map, query->arguments.bytes))
+        return false;
     if (algorithm->traits & VB_HIERARCHICAL && query->parameters.hierarchy == VB_HIERARCHY_NONE)
         return false;
     return !vb_algorithm_why_unusable(algorithm, &query->arguments, rank_map, query->reproducible);
@@ -118,7 +130,6 @@ static struct vb_cost_input cost_input_of(enum vb_collective collective, size_t 
                                   .fewest_ranks_per_node = rank_map->min_ranks_per_node,
                                   .alignment = rank_map->alignment,
                                   .block_mapped = rank_map->block_mapped,
-                                  .has_switches = rank_map->switches.count > 0,
                                   .oversubscribed = rank_map->oversubscribed,
                                   .bytes = (int64_t)bytes};
 }
@@ -129,6 +140,7 @@ static VB_NOINLINE struct vb_choice ask_model(const struct query *query, const s
     struct vb_cost_input input = cost_input_of(arguments->collective, arguments->bytes, rank_map);
     struct vb_choice best = {0};
 
+    input.has_switches = rank_map->switches.count && query->parameters.hierarchy == VB_HIERARCHY_DOMAIN;
     for (const struct vb_algorithm *it = NULL; (it = vb_algorithm_next(arguments->collective, it));)
         if (is_candidate(it, query, rank_map))
             consider_radices(&best, it, query, input);
@@ -269,14 +281,17 @@ struct vb_size_range vb_sizes_chosen_alike(const struct vb_tuning *tuning,
     return sizes;
 }
 
-size_t vb_rule_reach(const struct vb_tuning *tuning, const struct vb_coll_arguments *arguments,
-                     const struct vb_rank_map *rank_map)
+struct vb_ruling vb_ruling_for(const struct vb_tuning *tuning, const struct vb_coll_arguments *arguments,
+                               const struct vb_rank_map *rank_map)
 {
     const struct vb_rule *rule = rule_for(tuning, arguments, rank_map);
+    struct vb_size_range sizes = {0, SIZE_MAX};
 
-    return rule && rule->algorithm && !vb_algorithm_why_unusable(rule->algorithm, arguments, rank_map, false)
-               ? rule->bytes.high
-               : 0;
+    if (rule && rule->algorithm && !vb_algorithm_why_unusable(rule->algorithm, arguments, rank_map, false))
+        return (struct vb_ruling){true, rule->bytes.high};
+    vb_rules_narrow(&tuning->rules, arguments, &sizes);
+    vb_rules_narrow(&vb_file_rules, arguments, &sizes);
+    return (struct vb_ruling){false, sizes.high};
 }
 
 /* A direct algorithm sends only the blocks that are not empty, so its time falls with their number. */
@@ -290,8 +305,9 @@ bool vb_forwarding_is_quicker(enum vb_collective collective, const struct vb_cho
     int64_t blocks = (int64_t)(has_root ? nonempty : nonempty / (uint64_t)ranks); /* of the busiest rank */
 
     forwarded.radix = choice->parameters.radix;
-    return choice->algorithm->cost(&forwarded) <
-           (has_root ? vb_cost_linear : vb_cost_pairwise)(&direct) / ranks * blocks;
+    return has_room_for_cells(rank_map, cell) &&
+           choice->algorithm->cost(&forwarded) <
+               (has_root ? vb_cost_linear : vb_cost_pairwise)(&direct) / ranks * blocks;
 }
 
 /* Aggregation keeps a handler's neighbours waiting for it, so it must promise a clear gain. */

@@ -17,9 +17,14 @@ struct vb_size_range vb_sizes_chosen_alike(const struct vb_tuning *tuning,
 /* Reports, once for each kind of call, that an intercommunicator has only one algorithm. */
 void vb_report_intercomm(const struct vb_coll_arguments *arguments, int ranks, int remote_ranks);
 
-/* The largest size of the rule that names the call's algorithm, or 0 if the cost model chooses it. */
-size_t vb_rule_reach(const struct vb_tuning *tuning, const struct vb_coll_arguments *arguments,
-                     const struct vb_rank_map *rank_map);
+/* What the rules say of a call whose size is not known yet, and so is given as 0. */
+struct vb_ruling {
+    bool is_forced; /* a rule names its algorithm */
+    size_t longest; /* up to which the same rules apply */
+};
+
+struct vb_ruling vb_ruling_for(const struct vb_tuning *tuning, const struct vb_coll_arguments *arguments,
+                               const struct vb_rank_map *rank_map);
 
 /* These report, once for each kind of call, that the sizes of its blocks have overruled vb_select. In the
  * second, the blocks go direct. */
