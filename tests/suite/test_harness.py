@@ -57,7 +57,7 @@ def test_directives(tmp_path):
     program = programs.read(source)
     assert (program.ranks, program.environments) == ([1, 8], [{}, {"A": "1", "B": "2"}])
     assert [place.name for place in PLACES if place.admits(program)] == [
-        "shm", "shm-no-rings", "shm-workers", "shm-no-unexpected", "asan", "lab"]
+        "shm", "shm-no-rings", "shm-workers", "shm-no-unexpected", "mpich-abi", "ompi-abi", "asan", "lab"]
     source.write_text("/* Ranks: 2\n * Not in lab: */")
     with pytest.raises(ValueError, match="nothing follows"):
         programs.read(source)
