@@ -161,6 +161,9 @@ static enum outcome refuse_allocation(enum way way, int nth)
 static void one_rank_runs_out_of_memory(void)
 {
     static const enum way ways[] = {CART, CART_SUB, ADJACENT, DIST_GRAPH, WINDOW};
+    /* The refusal could then hit a message that is sent again, which ends the job; see docs/limits.md. */
+    if (getenv("ADAPTER_MODEL_FAIL_EVERY"))
+        return;
     FOR (i, LENGTH(ways)) {
         enum outcome outcome;
         int failures = 0;

@@ -143,6 +143,7 @@ static void cancelling(void)
     CHECK_OK(MPI_Cancel(&request));
     MPI_Wait(&request, &status);
     CHECK(was_cancelled(&status));
+    MPI_Barrier(WORLD); /* or the next send could match a neighbour's receive before that is cancelled */
 
     MPI_Issend(out, LONG, MPI_BYTE, right(), 1, WORLD, &request);
     MPI_Cancel(&request);
