@@ -28,16 +28,18 @@ vb_picoseconds vb_cost_linear(const struct vb_cost_input *input)
     return windows(input, false) + (all.count && input->bytes <= NETWORK_EAGER ? work_after_link(&all) : 0);
 }
 
+/* Short blocks are slowest at the ranks of the smallest node, which have the most peers on other nodes. */
 vb_picoseconds vb_cost_pairwise(const struct vb_cost_input *input)
 {
-    /* The ranks of the smallest node have the most peers on other nodes. */
-    int64_t others = smaller(input->ranks - input->fewest_ranks_per_node, VB_WINDOW);
+    int64_t rounds = divide_up(larger(input->ranks - 1, 1), VB_WINDOW), fewest = input->fewest_ranks_per_node;
+    int64_t others = input->ranks - fewest;
+    struct round network = {input->bytes, divide_up(others, rounds), divide_up(others * fewest, rounds),
+                            .both_ways = true};
+    struct round local = {input->bytes, fewest - 1, .both_ways = true};
 
-    struct round network = {input->bytes, others, others * input->fewest_ranks_per_node, .both_ways = true};
-    struct round local = {input->bytes, input->fewest_ranks_per_node - 1, .both_ways = true};
-
-    return larger(windows(input, true),
-                  others && input->bytes <= PACKET ? round_time(input, network) + cpu_time(&local) : 0);
+    return larger(windows(input, true), others && input->bytes <= PACKET
+                                            ? rounds * round_time(input, network) + cpu_time(&local)
+                                            : 0);
 }
 
 /* A v or w form is asked about size 0 to decide whether the allreduce of its blocks' sizes can pay. */
