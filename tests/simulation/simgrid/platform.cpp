@@ -14,6 +14,7 @@
 
 #include <cmath>
 #include <map>
+#include <unordered_map>
 #include <utility>
 
 #include "internals.hpp"
@@ -34,7 +35,7 @@ static std::vector<s4u::Host *> cores; /* by rank */
 static s4u::BarrierPtr barrier;
 static bool is_next_send_free;
 static double tick = 1e-9; /* SimGrid's default */
-static double start_time, *time_of_child;
+static double correction, start_time, *time_of_child;
 
 void *map_memory(size_t size, bool shared)
 {
@@ -105,6 +106,15 @@ static const path_costs &path_of(const s4u::Host *sender, const s4u::Host *recei
     return share_node(sender, receiver) ? costs.in_node : costs.between_nodes;
 }
 
+/* SimGrid would round work up to a tick. So a rank's is put off until it has that much. */
+static double in_whole_ticks(double seconds)
+{
+    static std::unordered_map<aid_t, double> owed;
+    double &total = owed[s4u::this_actor::get_pid()] += seconds;
+
+    return total < tick ? 0 : std::exchange(total, 0);
+}
+
 /* The CPU time at each end of an eager message. For a longer one, SimGrid would charge this to MPI_Isend, but
  * not to MPI_Send or the receiver. So the overheads of that are part of its latency. A message to the rank
  * itself is a local copy, which is free. */
@@ -112,7 +122,7 @@ static double overhead(size_t bytes, const s4u::Host *sender, const s4u::Host *r
 {
     if (sender == receiver || bytes > costs.eager_limit || std::exchange(is_next_send_free, false))
         return 0;
-    return path_of(sender, receiver).overhead + (double)bytes * costs.copy_byte;
+    return in_whole_ticks(path_of(sender, receiver).overhead + (double)bytes * costs.copy_byte);
 }
 
 /* A rendezvous crosses the path three times. Inside a node, the copy out starts a fragment after the copy in.
@@ -148,9 +158,10 @@ static simgrid::smpi::ActorExt *own_state()
     return s4u::Actor::self()->extension<simgrid::smpi::ActorExt>();
 }
 
-void coarsen_clock(double seconds)
+void coarsen_clock(double seconds, int ticks_to_add)
 {
     tick = std::max(tick, seconds);
+    correction = ticks_to_add * tick;
 }
 
 void run_ranks(const char *topology, int ranks, int width, void (*body)(int rank))
@@ -229,7 +240,7 @@ void time_call(int rank, void (*call)(int rank))
     start_time = s4u::Engine::get_clock();
     call(rank);
     wait_for_all_ranks();
-    end_call(s4u::Engine::get_clock() - start_time);
+    end_call(s4u::Engine::get_clock() - start_time + correction);
 }
 
 void give_up_at(double limit)

@@ -5,8 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Before the start: events that are this close happen together, and no work is shorter. */
-void coarsen_clock(double seconds);
+/* Before the start: events that are this close happen together, and so many such ticks are added to the
+ * call's time. */
+void coarsen_clock(double seconds, int ticks_to_add);
 
 /* Starts SimGrid, and runs `body` as each MPI rank. The topology is "fat_tree" or "dragonfly". All ranks of a
  * node start on one host, which is how SimGrid's collectives recognize a node. */

@@ -15,6 +15,7 @@
 
 static const char *topology;
 static bool has_shm_bcast;
+static bool waits_in_order;   /* which can only be later, but is far quicker to simulate */
 static struct vb_plan *plans; /* by rank */
 static double limit_in_seconds;
 
@@ -55,7 +56,8 @@ static void replay_round(const struct vb_plan *plan, struct vb_plan_cursor *curs
             work_for(reduction);
     } while (!step->ends_round);
     for (int i = 0; i < count; i++)
-        work_for(pending.work[finish_any_transfer(pending.transfers, count)]);
+        work_for(pending.work[waits_in_order ? i + finish_any_transfer(pending.transfers + i, 1)
+                                             : finish_any_transfer(pending.transfers, count)]);
     work_for(deferred);
 }
 
@@ -80,11 +82,11 @@ static void run_rank(int rank)
 }
 
 /* SimGrid shares out all links anew at each event, which takes hours with many messages in flight. Events
- * that are close together are then merged. That can shorten a round by a few ticks, and lengthen it by more.
+ * that are close together are then merged. A message may so end a tick early, so one is added for each round.
  */
 static void choose_tick(int ranks, double estimate)
 {
-    enum { MANY_TRANSFERS = 10000, TICKS_IN_ROUND = 150 };
+    enum { MANY_TRANSFERS = 10000, TICKS_IN_ROUND = 40 };
     struct vb_step storage;
     int rounds = 0;
 
@@ -92,7 +94,8 @@ static void choose_tick(int ranks, double estimate)
         return;
     for (struct vb_plan_cursor cursor = {0}; !vb_plan_has_ended(&cursor, &plans[0]);)
         rounds += vb_plan_next_step(&cursor, &plans[0], &storage)->ends_round;
-    coarsen_clock(estimate / rounds / TICKS_IN_ROUND);
+    waits_in_order = true;
+    coarsen_clock(estimate / rounds / TICKS_IN_ROUND, rounds);
 }
 
 void configure_simulator(int count, char **arguments)
@@ -113,7 +116,7 @@ double simulate(struct vb_rank_map *rank_map, const struct vb_coll_arguments *ar
         plans = vb_allocate_or_die((size_t)rank_map->size * sizeof *plans, "the plans");
         for (int rank = 0; rank < rank_map->size; rank++)
             plans[rank] = plan_of_rank(rank_map, rank, arguments, choice);
-        if (arguments->collective == VB_ALLTOALL)
+        if (choice->algorithm->plan == vb_alltoall_pairwise)
             choose_tick(rank_map->size, (double)choice->estimate * 1e-12);
         run_ranks(topology, rank_map->size, rank_map->max_ranks_per_node, run_rank);
     }
