@@ -14,7 +14,6 @@
 
 #include <cmath>
 #include <map>
-#include <unordered_map>
 #include <utility>
 
 #include "internals.hpp"
@@ -30,7 +29,7 @@ using Policy = s4u::Link::SharingPolicy;
 static constexpr double ENVELOPE = 16;   /* bytes that SimGrid adds to each message */
 static constexpr double UNLIMITED = 1e6; /* times a bandwidth */
 
-static const struct costs costs = costs_of_model();
+static struct costs costs = costs_of_model();
 static std::vector<s4u::Host *> cores; /* by rank */
 static s4u::BarrierPtr barrier;
 static bool is_next_send_free;
@@ -106,15 +105,6 @@ static const path_costs &path_of(const s4u::Host *sender, const s4u::Host *recei
     return share_node(sender, receiver) ? costs.in_node : costs.between_nodes;
 }
 
-/* SimGrid would round work up to a tick. So a rank's is put off until it has that much. */
-static double in_whole_ticks(double seconds)
-{
-    static std::unordered_map<aid_t, double> owed;
-    double &total = owed[s4u::this_actor::get_pid()] += seconds;
-
-    return total < tick ? 0 : std::exchange(total, 0);
-}
-
 /* The CPU time at each end of an eager message. For a longer one, SimGrid would charge this to MPI_Isend, but
  * not to MPI_Send or the receiver. So the overheads of that are part of its latency. A message to the rank
  * itself is a local copy, which is free. */
@@ -122,7 +112,7 @@ static double overhead(size_t bytes, const s4u::Host *sender, const s4u::Host *r
 {
     if (sender == receiver || bytes > costs.eager_limit || std::exchange(is_next_send_free, false))
         return 0;
-    return in_whole_ticks(path_of(sender, receiver).overhead + (double)bytes * costs.copy_byte);
+    return path_of(sender, receiver).overhead + (double)bytes * costs.copy_byte;
 }
 
 /* A rendezvous crosses the path three times. Inside a node, the copy out starts a fragment after the copy in.
@@ -156,6 +146,11 @@ static double of_payload(double size, const s4u::Host *sender, const s4u::Host *
 static simgrid::smpi::ActorExt *own_state()
 {
     return s4u::Actor::self()->extension<simgrid::smpi::ActorExt>();
+}
+
+void make_all_rendezvous(void)
+{
+    costs.eager_limit = 0;
 }
 
 void coarsen_clock(double seconds, int ticks_to_add)

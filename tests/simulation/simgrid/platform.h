@@ -9,6 +9,9 @@
  * call's time. */
 void coarsen_clock(double seconds, int ticks_to_add);
 
+/* Before the start. */
+void make_all_rendezvous(void);
+
 /* Starts SimGrid, and runs `body` as each MPI rank. The topology is "fat_tree" or "dragonfly". All ranks of a
  * node start on one host, which is how SimGrid's collectives recognize a node. */
 __attribute__((noreturn)) void run_ranks(const char *topology, int ranks, int width, void (*body)(int rank));

@@ -15,7 +15,6 @@
 
 static const char *topology;
 static bool has_shm_bcast;
-static bool waits_in_order;   /* which can only be later, but is far quicker to simulate */
 static struct vb_plan *plans; /* by rank */
 static double limit_in_seconds;
 
@@ -56,8 +55,7 @@ static void replay_round(const struct vb_plan *plan, struct vb_plan_cursor *curs
             work_for(reduction);
     } while (!step->ends_round);
     for (int i = 0; i < count; i++)
-        work_for(pending.work[waits_in_order ? i + finish_any_transfer(pending.transfers + i, 1)
-                                             : finish_any_transfer(pending.transfers, count)]);
+        work_for(pending.work[finish_any_transfer(pending.transfers, count)]);
     work_for(deferred);
 }
 
@@ -86,7 +84,7 @@ static void run_rank(int rank)
  */
 static void choose_tick(int ranks, double estimate)
 {
-    enum { MANY_TRANSFERS = 10000, TICKS_IN_ROUND = 40 };
+    enum { MANY_TRANSFERS = 10000, TICKS_IN_ROUND = 100 };
     struct vb_step storage;
     int rounds = 0;
 
@@ -94,7 +92,7 @@ static void choose_tick(int ranks, double estimate)
         return;
     for (struct vb_plan_cursor cursor = {0}; !vb_plan_has_ended(&cursor, &plans[0]);)
         rounds += vb_plan_next_step(&cursor, &plans[0], &storage)->ends_round;
-    waits_in_order = true;
+    make_all_rendezvous(); /* SimGrid searches one list of all eager messages whenever one ends */
     coarsen_clock(estimate / rounds / TICKS_IN_ROUND, rounds);
 }
 
