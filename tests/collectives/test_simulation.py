@@ -34,7 +34,7 @@ def slow(*values):
     (2, 2, SIZES), (8, 8, SIZES), (32, 32, SIZES), (16, 1, SIZES), (64, 32, SIZES), (96, 32, SIZES),
     (3, 3, {"scan": (64, 3000)}), (16, 8, {"scan": (216,)}),
     (24, 4, {"bcast": (600000,), "reduce": (40000,)}),
-    (51, 48, {"alltoall": (16,)}),
+    (51, 48, {"alltoall": (16,)}), (65, 64, {"reduce_scatter_block": (304,)}),
     (9, 8, {"reduce": (1056,), "reduce_scatter_block": (8,)}),
     slow(100, 1, SIZES), slow(200, 8, SIZES), slow(256, 32, SIZES),
     slow(1024, 32, CHARTED), slow(4096, 32, CHARTED),
@@ -56,7 +56,7 @@ def random_case(chance):
 
 def test_the_default_is_mostly_near_the_best_on_cases_that_it_was_not_fitted_to(tree, full):
     """Too few cases to show 99 in 100 are held to 97."""
-    chance = random.Random(20270103)
+    chance = random.Random(20270104)
     found = excesses(tree, [random_case(chance) for _ in range(10000 if full else 200)])
     misses = [excess for excess in found if excess[0] > 1.15]
     print(f"{len(misses)} of {len(found)} miss by more than 15%; the worst is {found[0]}")

@@ -98,7 +98,7 @@ static inline vb_picoseconds round_time(const struct vb_cost_input *input, struc
     if (round.link_messages) {
         vb_picoseconds ends = cpu_time_of_message(&round, false) + cpu_time_of_message(&round, true);
         vb_picoseconds queue = larger(link_time(&round) + work_after_link(&round),
-                                      link_time(&round) / round.link_messages +
+                                      vb_costs.link_gap + round.bytes * vb_costs.link_byte +
                                           (round.count - 1) * cpu_time_of_message(&round, round.reduces));
 
         return rendezvous_time(input, &round) +
@@ -188,13 +188,15 @@ static inline bool leaves_node(const struct vb_cost_input *input, int64_t span)
     return input->nodes > 1 && (!input->block_mapped || input->alignment % span);
 }
 
-/* How many of a node's ranks send to another node, when each sends to the rank `distance` ahead. */
+/* How many of a node's ranks send to another node, when each sends to the rank `distance` ahead. That is at
+ * most as many as the other nodes have. */
 static inline int64_t shift_link_messages(const struct vb_cost_input *input, int64_t distance)
 {
+    int64_t most = smaller(input->ranks_per_node, input->ranks - input->ranks_per_node);
+
     if (input->nodes == 1)
         return 0;
-    return input->block_mapped ? smaller(smaller(distance, input->ranks - distance), input->ranks_per_node)
-                               : input->ranks_per_node;
+    return input->block_mapped ? smaller(smaller(distance, input->ranks - distance), most) : most;
 }
 
 /* A pipeline's first segment takes `fill`, and each further one adds `period`. */
