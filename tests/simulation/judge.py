@@ -107,7 +107,7 @@ def print_chart(_):
               "set multiplot layout 2,3 title \"Simulation in SimGrid 3.32: the time of the best of its old "
               "selectors over ours\\n(Open MPI 4.1, MPICH 3.3, MVAPICH2 1.9, Intel MPI 4.1). "
               "Solid: fat tree. Dashed: dragonfly\"",
-              "set logscale xy 2; set yrange [0.7:16]; set xtics 8, 64; set format x '%.0b%B'"]
+              "set logscale xy 2; set yrange [0.7:24]; set xtics 8, 64; set format x '%.0b%B'"]
     for collective in WHOLE + BY_BLOCK:
         curves = [(topology, ranks) for topology in TOPOLOGIES for ranks in RANKS_PER_NODE]
         styles = [f"'-' with lines linecolor {1 + i % 3} linewidth 2 dashtype {1 + i // 3} "
