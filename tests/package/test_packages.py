@@ -127,6 +127,7 @@ def test_recipes_name_this_version(tarball):
     assert f'version("{version}")' in (SOURCE / "contrib/spack/package.py").read_text()
 
 
+@pytest.mark.full
 def test_tarball_with_few_tools(tree, unpacked, public, programs, tmp_path):
     """With clang, and without Python, autotools or rdma-core; and the installed tree is then moved."""
     absent = tmp_path / "absent"
