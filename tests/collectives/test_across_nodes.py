@@ -81,7 +81,8 @@ def test_the_groups_of_a_long_reduction_may_have_different_datatypes(tree, progr
     tree.mpirun(*simulated_nodes(1, 4), program, "groups_with_different_datatypes", env=TCP)
 
 
-@pytest.mark.parametrize("rule", ["binomial:0-1", "knomial:0-8", "linear:8-"])
+@pytest.mark.parametrize("rule", ["binomial:0-1", "knomial:0-8",
+                                  pytest.param("linear:8-", marks=pytest.mark.full)])
 def test_forwarding_ends_where_a_rule_does(tree, program, rule):
     """The longest block has 12 bytes. On so many nodes, the cost model forwards too."""
     result = tree.mpirun(*simulated_nodes(*[12] * 8 if rule == "linear:8-" else (2, 2)), program,

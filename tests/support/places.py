@@ -25,6 +25,7 @@ class Place:
     most_ranks: int = 256
     node_ranks: int = 0  # The most ranks on a simulated node. With 0 there are two or three nodes.
     wrapper: str = ""  # A command in front of each rank.
+    everywhere_one_in: int = 1  # More where the transport is another place's, or the place is very slow.
 
     def admits(self, program):
         if self.wrapper or self.kind == "hydra":
@@ -59,7 +60,8 @@ class Place:
             return runs
         if self.one_in == 0:
             return []
-        if sample.draw(self.one_in, "program", self.name, program.name) and not program.everywhere:
+        one_in = self.everywhere_one_in if program.everywhere else self.one_in
+        if sample.draw(one_in, "program", self.name, program.name):
             return []
         return [runs[sample.draw(len(runs), "run", self.name, program.name)]]
 
@@ -94,8 +96,8 @@ PLACES = [
     *(Place(f"model-{profile}", "model", 0, {**ONLY_RDMA, "ADAPTER_MODEL_PROFILE": profile}, slowdown=8)
       for profile in PROFILES),
     Place("tcp", "simulated", 4, TCP, slowdown=4),
-    Place("mpich-abi", "node", 6, abi="mpich"),
-    Place("ompi-abi", "node", 6, abi="ompi"),
+    Place("mpich-abi", "node", 6, abi="mpich", everywhere_one_in=6),
+    Place("ompi-abi", "node", 6, abi="ompi", everywhere_one_in=6),
     Place("user-namespaces", "node", 0, slowdown=2, wrapper="unshare --map-user=54321 --map-group=54321"),
     Place("containers", "node", 0, slowdown=2,
           wrapper="unshare --map-root-user --pid --fork --mount-proc --ipc"),
@@ -107,7 +109,7 @@ PLACES = [
     Place("tsan", "node", 1, WORKERS, build="tsan", slowdown=10),
     Place("tsan-model", "model", 4, RDMA, build="tsan", slowdown=20),
     Place("tsan-tcp", "simulated", 4, TCP, build="tsan", slowdown=20),
-    Place("lab", "lab", 20, RDMA, slowdown=100, most_ranks=4),
+    Place("lab", "lab", 40, RDMA, slowdown=100, most_ranks=4, everywhere_one_in=3),
 ]
 
 
