@@ -2,7 +2,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE $(ASSERTIONS) -I$(srcdir)/include -I$(srcdir)/src -I$(builddir)/src \
-	-I$(builddir)/generated $(HWLOC_CFLAGS) $(PMIX_CFLAGS) $(VERBS_CFLAGS)
+	-I$(builddir)/generated $(HWLOC_CFLAGS) $(LIBDW_CFLAGS) $(PMIX_CFLAGS) $(VERBS_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden -fno-plt -ffp-contract=off -fno-tree-slp-vectorize \
 	-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wundef $(WERROR)
 
@@ -21,7 +21,7 @@ EXTRA_DIST = LICENSE
 # libverbena is everything beneath the entry points. The launcher links only libbase.
 noinst_LTLIBRARIES = libbase.la libverbena.la
 libbase_la_SOURCES =
-libbase_la_LIBADD = $(HWLOC_LIBS)
+libbase_la_LIBADD = $(HWLOC_LIBS) $(LIBDW_LIBS)
 libverbena_la_SOURCES =
 libverbena_la_LIBADD = libbase.la $(PMIX_LIBS) -lm
 

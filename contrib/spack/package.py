@@ -29,6 +29,7 @@ class Verbena(AutotoolsPackage):
     depends_on("cxx", type="build")
     depends_on("fortran", type="build")
     depends_on("pkgconfig", type="build")
+    depends_on("elfutils")
     depends_on("hwloc@2.1:")
     depends_on("libevent")
     depends_on("pmix@3.2:")

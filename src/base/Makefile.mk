@@ -1,6 +1,7 @@
 libbase_la_SOURCES += \
 	src/base/assert.h \
 	src/base/binding_text.c src/base/binding_text.h \
+	src/base/debug/call_history.c src/base/debug/call_history.h \
 	src/base/clock.h \
 	src/base/compiler.h \
 	src/base/copy.c src/base/copy.h \
@@ -24,6 +25,7 @@ libbase_la_SOURCES += \
 	src/base/socket/handshake.c src/base/socket/handshake.h \
 	src/base/socket/interfaces.c src/base/socket/interfaces.h \
 	src/base/socket/ip.c src/base/socket/ip.h \
+	src/base/debug/source_line.c src/base/debug/source_line.h \
 	src/base/standard_files.c src/base/standard_files.h \
 	src/base/status.c src/base/status.h \
 	src/base/text.c src/base/text.h \

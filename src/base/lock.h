@@ -21,6 +21,7 @@ struct vb_caller {
         *identity; /* its own address once it has been an owner; loading that is cheaper than computing it */
     struct vb_lock *nested;
     const char *call; /* the MPI function that it is in, for messages */
+    uint64_t history; /* see base/debug/call_history.h */
 };
 
 /* This model makes an access a load instead of a call. But it puts all the library's thread-local variables

@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "base/debug/call_history.h"
 #include "bindings/callbacks.h"
 #include "bindings/export.h"
 #include "bindings/handles.h"

@@ -26,6 +26,7 @@ generator_inputs = \
 	src/bindings/generator/fortran_marshalling.py \
 	src/bindings/generator/fortran_modules.py \
 	src/bindings/generator/fortran_wrappers.py \
+	src/bindings/generator/functions.py \
 	src/bindings/generator/header.py \
 	src/bindings/generator/kinds.py \
 	src/bindings/generator/marshalling.py \
@@ -45,7 +46,7 @@ generator_inputs = \
 public_headers = $(srcdir)/include/mpi.h $(srcdir)/include/mpif.h $(srcdir)/include/verbena_types.f90
 
 fortran_modules = generated/fortran/buffers.f90 generated/fortran/mpi.f90 generated/fortran/mpi_f08.f90
-generated = src/mpi/bodies.h $(fortran_modules)
+generated = src/base/functions.def src/mpi/bodies.h $(fortran_modules)
 
 # The generator rewrites only what changes, so that little is compiled again. It fails if a public header is stale.
 generated/stamp: $(generator_inputs) $(public_headers)

@@ -4,7 +4,7 @@
 # archive only the members that are referred to, and would leave out a file that has nothing but a constructor.
 # The internal names are then made local, so that they cannot clash with a program's.
 
-static_dependencies = $(HWLOC_LIBS) $(PMIX_LIBS) $(VERBS_LIBS) -lm -ldl -pthread
+static_dependencies = $(HWLOC_LIBS) $(LIBDW_LIBS) $(PMIX_LIBS) $(VERBS_LIBS) -lm -ldl -pthread
 
 if WITH_STATIC
 static_libraries = static/libmpi_abi.a

@@ -220,7 +220,8 @@ def test_aarch64(tree, unpacked):
     install_packages("portability")
     root = tree.build / "aarch64-root"
     if not root.exists():
-        libraries = "libcriterion-dev,libevent-dev,libhwloc-dev,libibverbs-dev,libpmix-dev,librdmacm-dev"
+        libraries = ("libcriterion-dev,libdw-dev,libevent-dev,libhwloc-dev,libibverbs-dev,libpmix-dev,"
+                     "librdmacm-dev")
         commands.run("mmdebstrap", "--variant=extract", "--architectures=arm64", "--skip=check/qemu",
                      f"--include={libraries},libc6-dev", debian_release(), root.with_suffix(".new"), **LONG)
         root.with_suffix(".new").rename(root)

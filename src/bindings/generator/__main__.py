@@ -11,6 +11,7 @@ from .entries import entries_c
 from .fortran import classic_procedures
 from .fortran_modules import fortran_files
 from .fortran_wrappers import wrappers_c
+from .functions import functions_def
 from .header import mpi_h
 from .reader import read_description
 from .source import DescriptionError
@@ -28,6 +29,7 @@ def generate(bindings: Path) -> dict[str, str]:
     constants = read_constants(bindings / "api/constants.txt")
     files = {
         "include/mpi.h": mpi_h((bindings / "mpi.h.in").read_text(), constants, description),
+        "src/base/functions.def": functions_def(description),
         "src/mpi/bodies.h": bodies_h(description, bodies),
         **fortran_files(bindings / "fortran", constants, description),
     }

@@ -75,10 +75,11 @@ def _try_shortcut(function: Function, body: Body, arguments: dict[str, str], res
                   fallback: str) -> list[str]:
     """The end of a hot entry, which holds the lock by its bias."""
     shortcut, leave = body.call(function, arguments, "_shortcut"), "vb_lock_release_biased()"
+    record = f"vb_history_record({function.constant});"
     if _makes_request(function):
-        return [f"if (vb_unlikely(!{shortcut})) return {leave}, {fallback};",
+        return [f"if (vb_unlikely(!{shortcut})) return {leave}, {fallback};", record,
                 "const vb_status outcome = VB_OK;", *results, f"return {leave}, MPI_SUCCESS;"]
-    return [f"if (vb_likely({shortcut})) return {leave}, MPI_SUCCESS;",
+    return [record, f"if (vb_likely({shortcut})) return {leave}, MPI_SUCCESS;",
             f"return {body.call(function, arguments, f'_from_{function.name}')};"]
 
 
@@ -115,6 +116,7 @@ def _statements(call: Call, body: Body, fallback: str = "") -> list[str]:
             return [*lines, *_try_shortcut(function, body, arguments, results, fallback)]
         lines.append(f'vb_caller.call = "{function.name}";')
     lines += [line for code in marshalled.values() for line in code.retain]
+    lines += [f"vb_history_record({function.constant});"] * function.is_recorded
     lines.append(f"vb_status outcome = {body.call(function, arguments)};")
     lines += results
     releases = [line for code in marshalled.values() for line in code.release]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Callable
 
-from .kinds import Attribute, Callback, Handle, Integer, Kind
+from .kinds import Attribute, Buffer, Callback, Handle, Integer, Kind
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,19 @@ class Function:
     @property
     def is_written(self) -> bool:
         return "unwritten" not in self.marks
+
+    @property
+    def constant(self) -> str:
+        """Its member of enum vb_function."""
+        return f"VB_MPI_{self.stem.upper()}"
+
+    @property
+    def is_recorded(self) -> bool:
+        """Whether it enters the thread's history, and the profile. Those that only answer from memory do not,
+        unless they copy the user's data."""
+        if "query" in self.marks:
+            return any(isinstance(parameter.kind, Buffer) for parameter in self.parameters)
+        return not self.result and not self.marks & {"cast", "lockless", "tool"}
 
     @property
     def depends_on_language(self) -> bool:
