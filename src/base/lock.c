@@ -11,7 +11,8 @@ enum {
     STREAK_FOR_BIAS = 256, /* a revocation costs about as much as taking the mutex this often */
 };
 
-_Thread_local struct vb_caller vb_caller = {.identity = "nobody"};
+_Thread_local struct vb_caller vb_caller = {.identity = "nobody", .hot_identity = "nobody"};
+bool vb_instrumented;
 
 /* A lock points at its owner's variables, so a thread gives up its biases when it ends. */
 static struct {
@@ -114,6 +115,8 @@ void vb_lock_acquire_mutex(struct vb_lock *lock)
     atomic_store_explicit(&vb_caller.held, lock, memory_order_release);
     if (earns_bias(lock)) {
         vb_caller.identity = &vb_caller;
+        if (!vb_instrumented)
+            vb_caller.hot_identity = &vb_caller;
         atomic_store_explicit(&lock->owner, &vb_caller, memory_order_relaxed);
         pthread_mutex_unlock(&lock->mutex);
     } else {

@@ -19,10 +19,20 @@ struct vb_caller {
     struct vb_lock *_Atomic held; /* in either way; or one whose owner it is about to check */
     const void
         *identity; /* its own address once it has been an owner; loading that is cheaper than computing it */
+    const void *hot_identity; /* the same, unless calls are instrumented */
     struct vb_lock *nested;
     const char *call; /* the MPI function that it is in, for messages */
     uint64_t history; /* see base/debug/call_history.h */
+
+    /* For mpi/instrument: the return addresses of the entry and of the Fortran procedure that has called it,
+     * and the innermost call that has not returned. */
+    const void *site, *fortran_site;
+    struct vb_mpi_call *current;
+    struct vb_thread_records *records;
 };
+
+/* Whether calls go through mpi/instrument. Set, for good, before any lock has a bias. */
+extern VB_HIDDEN bool vb_instrumented;
 
 /* This model makes an access a load instead of a call. But it puts all the library's thread-local variables
  * into a reserve of about 1.6 KiB that all dynamically loaded libraries share, so those must stay few. */
@@ -84,16 +94,27 @@ VB_INLINE void vb_lock_release_biased(void)
     atomic_store_explicit(&vb_caller.held, NULL, memory_order_release);
 }
 
-/* Acquires the lock if this thread is its owner. The compiler must keep the store before the load. The CPU
- * need not: see revoke_bias. */
-VB_INLINE bool vb_lock_try_biased(struct vb_lock *lock)
+/* The compiler must keep the store before the loads. The CPU need not: see revoke_bias. */
+VB_INLINE bool vb_lock_try_as(struct vb_lock *lock, const void *const *identity)
 {
     atomic_store_explicit(&vb_caller.held, lock, memory_order_release);
     atomic_signal_fence(memory_order_seq_cst);
-    if (vb_likely(atomic_load_explicit(&lock->owner, memory_order_acquire) == vb_caller.identity))
+    if (vb_likely(atomic_load_explicit(&lock->owner, memory_order_acquire) == *identity))
         return true;
     vb_lock_release_biased();
     return false;
+}
+
+/* Acquires the lock if this thread is its owner. */
+VB_INLINE bool vb_lock_try_biased(struct vb_lock *lock)
+{
+    return vb_lock_try_as(lock, &vb_caller.identity);
+}
+
+/* The same for a hot entry. It fails while calls are instrumented, so those entries need no test for that. */
+VB_INLINE bool vb_lock_try_hot(struct vb_lock *lock)
+{
+    return vb_lock_try_as(lock, &vb_caller.hot_identity);
 }
 
 VB_INLINE void vb_lock_acquire(struct vb_lock *lock, const char *call)

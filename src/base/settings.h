@@ -35,9 +35,21 @@ enum {
     VB_REPORT_COLL = 2,
     VB_REPORT_COUNTERS = 4,
     VB_REPORT_MODEX = 8,
-    VB_REPORT_BINDINGS = 16
+    VB_REPORT_BINDINGS = 16,
+    VB_REPORT_PROFILE = 32
 };
 enum { VB_WAIT_AUTO, VB_WAIT_SPIN, VB_WAIT_YIELD };
+
+/* The tools that the settings turn on, at all ranks or at none. */
+enum { VB_TOOL_CHECK = 1, VB_TOOL_PROFILE = 2, VB_TOOL_TRACE = 4 };
+
+static inline unsigned vb_settings_tools(void)
+{
+    bool profiles = vb_settings.report & VB_REPORT_PROFILE || *vb_settings.profile;
+
+    return (vb_settings.check ? VB_TOOL_CHECK : 0) | (profiles ? VB_TOOL_PROFILE : 0) |
+           (*vb_settings.trace ? VB_TOOL_TRACE : 0);
+}
 
 struct vb_setting {
     const char *name; /* with its VERBENA_ prefix */

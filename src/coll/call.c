@@ -314,3 +314,13 @@ vb_status vb_coll_call_in_general(struct vb_team *team, const struct vb_coll_cal
     let_go(call, owner);
     return status;
 }
+
+void (*vb_coll_observer)(const struct vb_team *team, const struct vb_coll_call *call);
+
+vb_status vb_coll_call_observed(struct vb_team *team, const struct vb_coll_call *call, enum vb_coll_mode mode,
+                                struct vb_object *owner, struct vb_request **request)
+{
+    vb_coll_observer(team, call);
+    return vb_settings.check ? vb_coll_call_in_general(team, call, mode, owner, request)
+                             : vb_coll_call_unobserved(team, call, mode, owner, request);
+}

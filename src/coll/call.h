@@ -42,15 +42,16 @@ VB_INLINE struct vb_header vb_team_next_key(struct vb_team *team)
     return vb_coll_message_key_counted(team->context, team->sequence++, 0);
 }
 
-VB_INLINE vb_status vb_coll_call(struct vb_team *team, const struct vb_coll_call *call,
-                                 enum vb_coll_mode mode, struct vb_object *owner, struct vb_request **request)
+VB_INLINE vb_status vb_coll_call_unobserved(struct vb_team *team, const struct vb_coll_call *call,
+                                            enum vb_coll_mode mode, struct vb_object *owner,
+                                            struct vb_request **request)
 {
     struct vb_worker *worker = vb_current_worker();
     struct vb_plan_cache *cache = (struct vb_plan_cache *)team->group->caches[worker->index];
     struct vb_cached_plan *cached = NULL;
     vb_kernel *kernel;
 
-    if (vb_likely(mode == VB_COLL_BLOCKING && cache && !team->remote && !vb_settings.check))
+    if (vb_likely(mode == VB_COLL_BLOCKING && cache && !team->remote))
         cached = vb_plan_cache_find(cache, &call->arguments, vb_team_tuning(team));
     if (vb_unlikely(!cached || !vb_coll_call_fits_short_path(call, &cached->plan, &kernel)))
         return vb_coll_call_in_general(team, call, mode, owner, request);
@@ -65,6 +66,19 @@ VB_INLINE vb_status vb_coll_call(struct vb_team *team, const struct vb_coll_call
         status = vb_coll_call_resume(&context, &cached->plan, call, owner, scratch, next);
     vb_cached_plan_release(cached);
     return status;
+}
+
+/* If set, it is shown each call before that starts. It is always set under VERBENA_CHECK. */
+extern VB_HIDDEN void (*vb_coll_observer)(const struct vb_team *team, const struct vb_coll_call *call);
+
+vb_status vb_coll_call_observed(struct vb_team *team, const struct vb_coll_call *call, enum vb_coll_mode mode,
+                                struct vb_object *owner, struct vb_request **request);
+
+VB_INLINE vb_status vb_coll_call(struct vb_team *team, const struct vb_coll_call *call,
+                                 enum vb_coll_mode mode, struct vb_object *owner, struct vb_request **request)
+{
+    return vb_unlikely(vb_coll_observer) ? vb_coll_call_observed(team, call, mode, owner, request)
+                                         : vb_coll_call_unobserved(team, call, mode, owner, request);
 }
 
 static inline struct vb_buffer vb_no_buffer(void)

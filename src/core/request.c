@@ -3,6 +3,17 @@
 
 const struct vb_class vb_request_class = {VB_KIND_REQUEST, "request", sizeof(struct vb_request), NULL};
 
+struct vb_request_observer vb_request_observer;
+
+void vb_request_deactivate_flagged(struct vb_request *request)
+{
+    if (request->flags & VB_REQUEST_IN_BACKGROUND)
+        vb_background_end(vb_request_worker(request));
+    request->flags &= ~VB_REQUEST_IN_BACKGROUND;
+    if (request->flags & VB_REQUEST_OBSERVED)
+        vb_request_observer.ends(request);
+}
+
 vb_status vb_request_free(struct vb_request *request)
 {
     vb_status status = request->type->destroy ? request->type->destroy(request) : VB_OK;

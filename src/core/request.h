@@ -30,14 +30,19 @@ struct vb_request_type {
     bool collective; /* the user may not free it while it is active */
 };
 
+enum {
+    VB_REQUEST_IN_BACKGROUND = 1, /* it is active, and counts as its worker's background work */
+    VB_REQUEST_OBSERVED = 2,      /* vb_request_observer is told of it */
+};
+
 /* Whoever runs the operation ends it with vb_complete(&request->completion). `completion.on_done` belongs
  * to whoever holds the request: MPI_Request_free uses it, and so may the library for requests of its own.
  * A request belongs to one worker, whose lock guards it. */
 struct vb_request {
     struct vb_object object;
-    bool active;        /* started, and the user has not yet learnt of its end */
-    bool in_background; /* it is active, and counts as its worker's background work */
-    bool uses_owner;    /* it holds a use of `owner`, and not a reference */
+    bool active;     /* started, and the user has not yet learnt of its end */
+    uint8_t flags;   /* each of which makes work for vb_request_deactivate, so that one test covers all */
+    bool uses_owner; /* it holds a use of `owner`, and not a reference */
     const struct vb_request_type *type;
     struct vb_object *owner; /* whose error handler applies; may be NULL */
     void *state;
@@ -48,6 +53,12 @@ struct vb_request {
 };
 
 extern VB_HIDDEN const struct vb_class vb_request_class;
+
+extern VB_HIDDEN struct vb_request_observer {
+    void (*starts)(struct vb_request *);      /* before a persistent request is started */
+    void (*ends)(struct vb_request *);        /* before any request is deactivated */
+    void (*uses_copies)(struct vb_request *); /* its buffers are a binding's copies of the program's */
+} vb_request_observer;
 
 VB_INLINE struct vb_worker *vb_request_worker(const struct vb_request *request)
 {
@@ -70,7 +81,7 @@ VB_INLINE struct vb_request *vb_request_allocate(struct vb_worker *worker, const
     if (owner)
         (uses_owner ? vb_object_use : vb_object_retain)(owner);
     request->active = !type->start;
-    request->in_background = false;
+    request->flags = 0;
     request->uses_owner = uses_owner;
     request->type = type;
     request->owner = owner;
@@ -98,17 +109,19 @@ VB_INLINE struct vb_request *vb_request_new_on(struct vb_worker *worker, const s
  */
 static inline void vb_request_continue_in_background(struct vb_request *request)
 {
-    if (request->completion.done || request->in_background || !vb_settings.overlap)
+    if (request->completion.done || request->flags & VB_REQUEST_IN_BACKGROUND || !vb_settings.overlap)
         return;
-    request->in_background = true;
+    request->flags |= VB_REQUEST_IN_BACKGROUND;
     vb_background_begin(vb_request_worker(request));
 }
 
+void vb_request_deactivate_flagged(struct vb_request *request);
+
 VB_INLINE void vb_request_deactivate(struct vb_request *request)
 {
-    if (vb_unlikely(request->in_background))
-        vb_background_end(vb_request_worker(request));
-    request->active = request->in_background = false;
+    if (vb_unlikely(request->flags))
+        vb_request_deactivate_flagged(request);
+    request->active = false;
 }
 
 /* Frees a request that is not under way and that the user has no handle to. */

@@ -101,6 +101,8 @@ static vb_status attach_hooks(struct vb_request *request, const struct verbena_r
     bool is_complete = !request->type->start && request->completion.done;
     struct hooked_type *hooked = is_complete ? NULL : malloc(sizeof *hooked);
 
+    if (request->flags & VB_REQUEST_OBSERVED)
+        vb_request_observer.uses_copies(request);
     if (!hooked) {
         if (request->active) {
             vb_wait(vb_request_worker(request), &request->completion); /* its outcome stays in the request */

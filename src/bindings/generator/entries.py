@@ -111,7 +111,7 @@ def _statements(call: Call, body: Body, fallback: str = "") -> list[str]:
     if not fallback:
         lines += locking.before_body
     else:
-        lines.append(f"if (!vb_lock_try_biased({_lock(function)})) return {fallback};")
+        lines.append(f"if (!vb_lock_try_hot({_lock(function)})) return {fallback};")
         if "shortcut" in function.marks:
             return [*lines, *_try_shortcut(function, body, arguments, results, fallback)]
         lines.append(f'vb_caller.call = "{function.name}";')

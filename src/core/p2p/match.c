@@ -123,12 +123,21 @@ void vb_match_on_envelope(struct vb_peer *peer, const struct vb_packet *packet)
         vb_transfer_begin_receive(transfer, peer, packet);
 }
 
+struct vb_transfer *vb_match_arrival(struct vb_peer *peer, const struct vb_packet *envelope)
+{
+    return match(peer, envelope);
+}
+
 void vb_receive_unexpected(struct vb_transfer *transfer, struct vb_unexpected *message)
 {
+    struct vb_worker *worker = message->peer->worker;
+
+    if (vb_unlikely(worker->on_unexpected_match))
+        worker->on_unexpected_match(message, transfer);
     transfer->traffic_class = VB_TRAFFIC_P2P;
     transfer->state = VB_TRANSFER_MOVING;
     transfer->entry.key = message->entry.key;
-    note_match(message->peer->worker, transfer, transfer->entry.key);
+    note_match(worker, transfer, transfer->entry.key);
     vb_unexpected_deliver(message, transfer);
 }
 

@@ -68,6 +68,10 @@ void vb_receive_unexpected(struct vb_transfer *transfer, struct vb_unexpected *m
 
 vb_packet_handler vb_match_on_eager, vb_match_on_envelope;
 
+/* The first half of those handlers. It gives the receive on which to call vb_transfer_begin_receive, or else
+ * makes the message the newest unexpected one and returns NULL. */
+struct vb_transfer *vb_match_arrival(struct vb_peer *peer, const struct vb_packet *envelope);
+
 /* The short path of a blocking receive from one of the worker's peers: polls that peer alone, and gives the
  * message in place if it is one packet and no other receive or message is queued. The caller then calls
  * vb_consume. */

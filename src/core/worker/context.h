@@ -31,7 +31,7 @@ static inline unsigned vb_context_worker(uint64_t context)
 }
 
 /* Ids that all processes of a job know without being told. */
-enum vb_fixed_context { VB_CONTEXT_WORLD, VB_CONTEXT_SELF, VB_CONTEXT_FIXED_COUNT };
+enum vb_fixed_context { VB_CONTEXT_WORLD, VB_CONTEXT_SELF, VB_CONTEXT_REPORTS, VB_CONTEXT_FIXED_COUNT };
 
 /* The id that a process mints as its `count`th: the job's id, plus the rank and the count in fields of their
  * own. Within a job no two are equal. Ids of two jobs coincide as rarely as two random 64-bit numbers do. */

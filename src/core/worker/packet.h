@@ -36,6 +36,13 @@ enum vb_packet_kind {
 
     VB_PACKET_FINALIZE, /* core/finalize_barrier.c */
 
+    /* mpi/instrument */
+    VB_PACKET_ANNOTATION, /* describes the point-to-point message that follows it */
+    VB_PACKET_MATCHED,    /* that message has found its receive */
+    VB_PACKET_WAITING,    /* asks a peer whom it waits for, or answers */
+    VB_PACKET_DEADLOCK,   /* a wave of the search for a deadlock */
+    VB_PACKET_ACCESS,     /* describes a one-sided operation to its target */
+
     VB_PACKET_KINDS_USED
 };
 

@@ -123,9 +123,18 @@ static void yield(struct vb_worker *worker)
     vb_lock_acquire(&worker->lock, call);
 }
 
+VB_INLINE bool poll_for_caller(struct vb_worker *worker)
+{
+    bool advanced = vb_progress(worker);
+
+    if (vb_unlikely(worker->on_wait_step))
+        worker->on_wait_step(worker, advanced);
+    return advanced;
+}
+
 bool vb_progress_or_yield(struct vb_worker *worker)
 {
-    if (vb_progress(worker))
+    if (poll_for_caller(worker))
         return true;
     worker->hooks->idle(worker, 0, false);
     if (yields_at_once(worker))
@@ -182,7 +191,7 @@ void vb_wait_step(struct vb_waiter *waiter)
 {
     struct vb_worker *worker = waiter->worker;
 
-    if (vb_progress(worker)) {
+    if (poll_for_caller(worker)) {
         waiter->idle_steps = 0;
         waiter->idle_since = 0;
         if (vb_unlikely(vb_lock_is_contended(&worker->lock)))

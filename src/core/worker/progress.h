@@ -49,6 +49,12 @@ VB_INLINE bool vb_progress_is_due(struct vb_worker *worker)
     return vb_unlikely(--worker->progress_countdown < 0);
 }
 
+/* Keeps the next receive off the short path. */
+static inline void vb_progress_make_due(struct vb_worker *worker)
+{
+    worker->progress_countdown = 0;
+}
+
 /* The state of one wait. The functions below make one, according to whose failure should end the wait. */
 struct vb_waiter {
     struct vb_worker *worker;

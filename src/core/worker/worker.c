@@ -43,6 +43,8 @@ vb_status vb_worker_init_like(struct vb_worker *worker, const struct vb_worker *
     vb_status status = vb_worker_init(worker, first->job, first->hooks);
 
     memcpy(worker->handlers, first->handlers, sizeof worker->handlers);
+    worker->on_unexpected_match = first->on_unexpected_match;
+    worker->on_wait_step = first->on_wait_step;
     worker->spin_count = first->spin_count;
     return status;
 }

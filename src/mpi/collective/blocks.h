@@ -136,6 +136,8 @@ static inline vb_status vb_block_list_call(struct vb_block_list *list, struct vb
     vb_status status = list->status;
 
     call->blocks = &list->blocks;
+    if (vb_unlikely(vb_coll_observer) && status == VB_OK)
+        vb_coll_observer(&comm->team, call);
     if (status == VB_OK)
         status = vb_coll_call_in_general(&comm->team, call, mode, &comm->object, request);
     vb_block_list_destroy(list);

@@ -22,6 +22,7 @@ struct vb_comm {
     bool connects_jobs;    /* it has members in other jobs, and has not been disconnected */
     bool freed_by_user;
     bool is_bound;
+    const char *label; /* see mpi/instrument/label.h */
 
     /* Each of these may be NULL. */
     struct vb_attribute *attributes;

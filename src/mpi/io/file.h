@@ -28,6 +28,7 @@ struct vb_file {
         size_t bytes;
     } split;
 
+    const char *label; /* see mpi/instrument/label.h */
     int node_count;
     struct vb_io_thread *io_thread; /* NULL until a nonblocking access needs it */
 };

@@ -121,6 +121,8 @@ vb_status vb_mpi_start(struct vb_request *request)
         return status;
     request->completion = (struct vb_completion){.source = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG};
     request->active = true;
+    if (vb_unlikely(request->flags & VB_REQUEST_OBSERVED))
+        vb_request_observer.starts(request);
     status = request->type->start(request);
     if (status != VB_OK) {
         vb_request_deactivate(request);
