@@ -35,6 +35,9 @@ IDENTITY = struct.Struct("=256s 2Q 16s I 16s 2H 184x")  # host, network stack, t
 TOKENS = bytes(range(16))
 CALLS_AT_ONCE = 900  # within the usual limit on open files
 
+CALLS = "last MPI calls: MPI_Allreduce, MPI_Send, MPI_Recv\n"
+STACK = f"1234 {'ab' * 20} /home/user/solver\n2345\n3456\n27249 {'cd' * 20} /lib/libc.so.6\n27304\n"
+
 SRUN = """#!/bin/bash
 echo "$VERBENA_CALLBACK" >"$0.new" && mv "$0.new" "$0.callback"
 SLURM_LAUNCH_NODE_IPADDR=127.0.0.1 SLURMD_NODENAME=n1 exec "${@: -2}"
@@ -99,6 +102,13 @@ class Subtree:
             self.send(kind, node, [numbers(0, rank) + fields for rank in self.job.ranks_of(node)])
             await asyncio.sleep(0)
 
+    def send_process_ids(self) -> None:
+        for node in self.nodes:
+            ranks = self.job.ranks_of(node)
+            entries = (numbers(rank, 1000 + rank) + string("" if rank > ranks[0] else "/home/user/solver")
+                       for rank in ranks)
+            self.send("PROCESS_IDS", node, [numbers(0) + b"".join(entries)])
+
     def enter_fence(self) -> None:
         for node in self.nodes:
             self.send("FENCE", node, [numbers(0, 0)])
@@ -113,12 +123,13 @@ class Subtree:
             self.job.figures.output_credit += struct.unpack("<I", body)[0]
         elif kind == "JOB":
             self.job.figures.job_bytes = len(body)
+            self.send_process_ids()
             await self.send_for_ranks("RANK_INIT", numbers(0))
             self.enter_fence()
         elif kind == "REQUEST_STALL_REPORTS":  # a request of kind 2, awaiting rank 0
             awaited = string("a message from rank 0 with tag 7 on MPI_COMM_WORLD\n")
             await self.send_for_ranks("REQUEST", numbers(1, 2, 1, 5) + string("MPI_Recv") + awaited
-                                      + string("") + numbers(1, 0))
+                                      + string("") + numbers(1, 0) + string(CALLS) + string(STACK))
         elif kind == "FENCE_RELEASE":
             self.fences += 1
             if self.fences == 1:

@@ -26,8 +26,10 @@ libbase_la_SOURCES += \
 	src/base/socket/interfaces.c src/base/socket/interfaces.h \
 	src/base/socket/ip.c src/base/socket/ip.h \
 	src/base/debug/source_line.c src/base/debug/source_line.h \
+	src/base/debug/stack.c src/base/debug/stack.h \
 	src/base/standard_files.c src/base/standard_files.h \
 	src/base/status.c src/base/status.h \
+	src/base/subprocess.c src/base/subprocess.h \
 	src/base/text.c src/base/text.h \
 	src/base/thread.c src/base/thread.h \
 	src/base/topology.c src/base/topology.h

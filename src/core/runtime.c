@@ -19,6 +19,7 @@
 #include "core/stall.h"
 #include "core/wireup.h"
 #include "core/workers.h"
+#include "pmi/diagnostics.h"
 #include "pmi/pmi.h"
 
 enum { SPIN_COUNT = 1024 };
@@ -44,12 +45,21 @@ static const struct vb_worker_hooks hooks = {
     .serve_others = vb_workers_serve_others,
 };
 
+/* Only the program's own threads make MPI calls, and a failure to start is not the fault of any line. */
+static void abort_after_fatal_error(int exit_status)
+{
+    if (vb_caller.history && vb_caller.call && vb_runtime.started_by)
+        vb_pmi_abort_in_call(exit_status, vb_caller.call);
+    vb_pmi_abort(exit_status);
+}
+
 static vb_status start_for_the_first_time(struct vb_worker *worker)
 {
     const struct vb_job *job = &vb_runtime.job;
 
     vb_message_set_origin("verbena: rank %u on %s", job->self.rank, job->host);
-    vb_message_on_fatal(vb_pmi_abort);
+    vb_message_on_fatal(abort_after_fatal_error);
+    vb_pmi_start_diagnostics();
     if (job->self.rank == 0) {
         vb_settings_warn_of_unknown();
         vb_settings_name_counterparts();

@@ -156,10 +156,14 @@ VB_COLD VB_NOINLINE static void report_stall(const struct vb_worker *worker, uns
 
 void vb_stall_check(struct vb_worker *worker, unsigned seconds, bool overdue)
 {
-    if (!vb_pmi_report_wanted() && !overdue)
+    /* An answer, and a report that nobody has asked for, may go to different places. */
+    int reports = vb_pmi_report_wanted() + overdue;
+
+    if (!reports)
         return;
     struct vb_lock *nested = vb_lock_nest();
-    report_stall(worker, seconds);
+    while (reports-- > 0)
+        report_stall(worker, seconds);
     vb_lock_unnest(nested);
 }
 

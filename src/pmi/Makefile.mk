@@ -8,7 +8,9 @@ libwire_la_SOURCES = \
 	src/pmi/protocol/pmix_versions.h \
 	src/pmi/protocol/requests.h \
 	src/pmi/protocol/singleton.h \
+	src/pmi/protocol/stacks.c src/pmi/protocol/stacks.h \
 	src/pmi/protocol/stream.c src/pmi/protocol/stream.h \
+	src/pmi/protocol/time_limit.c src/pmi/protocol/time_limit.h \
 	src/pmi/protocol/wire.c src/pmi/protocol/wire.h
 
 libverbena_la_LIBADD += libwire.la -ldl
@@ -17,13 +19,17 @@ libverbena_la_SOURCES += \
 	src/pmi/address_file.c src/pmi/address_file.h \
 	src/pmi/address_list.c src/pmi/address_list.h \
 	src/pmi/buffering.c \
+	src/pmi/crash.c \
 	src/pmi/daemon_client.c \
+	src/pmi/diagnostics.c src/pmi/diagnostics.h \
 	src/pmi/dynamic.c \
 	src/pmi/client.h \
+	src/pmi/failure_stack.c src/pmi/failure_stack.h \
 	src/pmi/inherited_socket.c src/pmi/inherited_socket.h \
 	src/pmi/kvs.c src/pmi/kvs.h \
 	src/pmi/modex.c src/pmi/modex.h \
 	src/pmi/mpirun.c \
+	src/pmi/node_report.c src/pmi/node_report.h \
 	src/pmi/own_mpirun.c src/pmi/own_mpirun.h \
 	src/pmi/pmi.c src/pmi/pmi.h \
 	src/pmi/pmi1.c \

@@ -2,8 +2,12 @@
 #include "pmi/client.h"
 
 #include "base/clock.h"
+#include "base/lock.h"
 #include "base/message.h"
 #include "base/settings.h"
+#include "pmi/diagnostics.h"
+#include "pmi/failure_stack.h"
+#include "pmi/own_mpirun.h"
 #include "pmi/protocol/requests.h"
 
 #include <errno.h>
@@ -25,13 +29,13 @@ static void exit_now(VB_UNUSED int signal_number)
 /* The process manager's client takes locks and allocates. Called from a signal handler, it may find a lock
  * held by the code that was interrupted, or the heap damaged. Process managers end the job of a rank that
  * exits without finalizing, so exiting is a sound way out of both. */
-static void exit_if_stuck_or_faulting(int exit_status)
+static void exit_if_stuck_or_faulting(int exit_status, unsigned seconds)
 {
     static const int signals[] = {SIGALRM, SIGSEGV, SIGBUS, SIGABRT};
     sigset_t unblocked;
 
     abort_status = exit_status;
-    alarm(ABORT_SECONDS);
+    alarm(seconds);
     sigemptyset(&unblocked);
     for (size_t i = 0; i < vb_length_of(signals); i++) {
         sigaction(signals[i], &(struct sigaction){.sa_handler = exit_now}, NULL);
@@ -55,16 +59,49 @@ void vb_pmi_flush_output(void)
     flush_unless_locked(stderr);
 }
 
+static int without_false_success(int exit_status)
+{
+    return exit_status != 0 && (exit_status & 0xff) == 0 ? EXIT_FAILURE : exit_status;
+}
+
 void vb_pmi_abort(int exit_status)
 {
     vb_pmi_flush_output();
-    if (exit_status != 0 && (exit_status & 0xff) == 0) /* it would read as success */
-        exit_status = EXIT_FAILURE;
+    exit_status = without_false_success(exit_status);
     if (vb_pmi.client && vb_pmi.process == getpid()) {
-        exit_if_stuck_or_faulting(exit_status);
+        exit_if_stuck_or_faulting(exit_status, ABORT_SECONDS);
         vb_pmi.client->abort(exit_status);
     }
     _exit(exit_status);
+}
+
+static void show_call(int exit_status, const char *call)
+{
+    static struct vb_failure_stack failure = {.may_use_heap = true};
+
+    exit_if_stuck_or_faulting(without_false_success(exit_status), VB_FAILURE_STACK_SECONDS);
+    snprintf(failure.what, sizeof failure.what, "%s %s", call ? "failed in" : "called",
+             call ? call : "MPI_Abort");
+    if (!vb_pmi.client)
+        vb_own_mpirun_note_library();
+    vb_stack_capture(&failure.stack, VB_FROM_MPI_CALL);
+    vb_failure_stack_show(&failure);
+}
+
+/* A second thread leaves it to the first to end the job, which would otherwise lose its stack. */
+void vb_pmi_abort_in_call(int exit_status, const char *call)
+{
+    static struct vb_caller *_Atomic first;
+    struct vb_caller *other = NULL;
+
+    vb_pmi_flush_output();
+    if (vb_pmi.client && vb_pmi.process != getpid()) /* a forked child is no rank */
+        vb_pmi_abort(exit_status);
+    if (atomic_compare_exchange_strong(&first, &other, &vb_caller))
+        show_call(exit_status, call);
+    while (other && other != &vb_caller)
+        pause();
+    vb_pmi_abort(exit_status);
 }
 
 static void sleep_milliseconds(unsigned milliseconds)

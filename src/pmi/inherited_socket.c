@@ -2,10 +2,12 @@
 #include "pmi/inherited_socket.h"
 
 #include "base/clock.h"
+#include "base/debug/stack.h"
 #include "base/memory/segment.h"
 #include "base/settings.h"
 #include "pmi/protocol/daemon_socket.h"
 #include "pmi/protocol/requests.h"
+#include "pmi/protocol/stacks.h"
 #include "pmi/protocol/stream.h"
 
 #include <errno.h>
@@ -18,10 +20,11 @@
 #include <unistd.h>
 
 enum { SEND_ATTEMPTS = 5000 }; /* a millisecond apart */
+enum { JOB_NAME_MAX = 256 };
 
 static struct vb_daemon_socket offered;
 static struct vb_confinement own;
-static char job_name[VB_DAEMON_CALL_MAX / 2];
+static char job_name[JOB_NAME_MAX];
 
 static bool is_open(void)
 {
@@ -55,29 +58,43 @@ struct answer {
     int descriptor; /* -1 if there is none */
 };
 
-/* Returns the socket on which the answer has come. Otherwise returns -1 with errno set, to ECONNREFUSED if
- * the daemon has refused. */
-static int call(enum vb_daemon_call kind, const uint32_t *fields, size_t count, struct answer *answer)
+/* Returns the socket on which the answer has come, or if `answer` is NULL would come. Otherwise returns -1
+ * with errno set, to ECONNREFUSED if the daemon has refused. */
+static int exchange(const struct vb_writer *message, struct answer *answer)
 {
-    struct vb_writer message = {0};
     int ends[2];
 
     errno = EBADF;
     if (!is_open() || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return -1;
-    vb_write_number(&message, kind);
-    vb_write_string(&message, job_name);
-    for (size_t i = 0; i < count; i++)
-        vb_write_number(&message, fields[i]);
-    int error = send_call(&message, ends[1]) ? 0 : errno;
-    free(message.bytes);
+    int error = send_call(message, ends[1]) ? 0 : errno;
     close(ends[1]);
-    if (!error && vb_receive_with_descriptor(ends[0], &answer->number, sizeof answer->number,
-                                             &answer->descriptor) == sizeof answer->number)
+    if (!error && (!answer || vb_receive_with_descriptor(ends[0], &answer->number, sizeof answer->number,
+                                                         &answer->descriptor) == sizeof answer->number))
         return ends[0];
     close(ends[0]);
     errno = error ? error : ECONNREFUSED;
     return -1;
+}
+
+static void write_call(struct vb_writer *message, enum vb_daemon_call kind, const uint32_t *fields,
+                       size_t count)
+{
+    vb_write_number(message, kind);
+    vb_write_string(message, job_name);
+    for (size_t i = 0; i < count; i++)
+        vb_write_number(message, fields[i]);
+}
+
+static int call(enum vb_daemon_call kind, const uint32_t *fields, size_t count, struct answer *answer)
+{
+    struct vb_writer message = {0};
+
+    write_call(&message, kind, fields, count);
+    int answered = exchange(&message, answer), error = errno;
+    free(message.bytes);
+    errno = error;
+    return answered;
 }
 
 static int open_segment(const struct vb_segment_name *name)
@@ -171,4 +188,31 @@ vb_status vb_inherited_socket_join(uint32_t rank, int *connection, int *address_
             rank, strerror(errno));
     *address_file = answer.descriptor;
     return VB_OK;
+}
+
+void vb_inherited_socket_introduce(void)
+{
+    struct vb_writer message = {0};
+
+    write_call(&message, VB_CALL_INTRODUCE, &vb_pmi.job.self.rank, 1);
+    vb_mpi_thread_write(&message, vb_mpi_thread_self());
+    int sent = exchange(&message, NULL);
+    if (sent >= 0)
+        close(sent);
+    free(message.bytes);
+}
+
+/* The buffer is large enough for the writer never to allocate. */
+bool vb_inherited_socket_send_stack(const char *what, const char *details, const char *stack)
+{
+    _Static_assert(VB_STACK_TEXT_MAX + 4 * VB_KIB <= VB_DAEMON_CALL_MAX, "a stack and its labels fit a call");
+    static uint8_t buffer[VB_DAEMON_CALL_MAX];
+    struct vb_writer message = {buffer, 0, sizeof buffer};
+    struct answer answer;
+
+    write_call(&message, VB_CALL_FAILURE_STACK, &vb_pmi.job.self.rank, 1);
+    vb_write_string(&message, what);
+    vb_write_string(&message, details);
+    vb_write_string(&message, stack);
+    return exchange(&message, &answer) >= 0;
 }

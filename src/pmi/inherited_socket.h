@@ -12,3 +12,10 @@ bool vb_inherited_socket_replaces_pmix(void);
 
 /* Makes this rank's connection to the daemon. `*address_file` may be -1. */
 vb_status vb_inherited_socket_join(uint32_t rank, int *connection, int *address_file);
+
+/* Tells the daemon which process is the rank, as a wrapper may have started it, and that this is its thread.
+ */
+void vb_inherited_socket_introduce(void);
+
+/* Returns whether the daemon has taken it. For a rank that is about to die; safe in a signal handler. */
+bool vb_inherited_socket_send_stack(const char *what, const char *details, const char *stack);

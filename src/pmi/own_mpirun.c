@@ -24,25 +24,43 @@
 
 #define STANDARD_LIBRARY "libmpi_abi."
 
+static char library_path[PATH_MAX + NAME_MAX + 1]; /* "" in a static program */
+
 /* The loader's name for the library may be relative to a directory that the program has left since, so the
- * folder comes from $ORIGIN. The library is never unloaded from here on, as it will have a thread and an exit
- * handler. */
-static vb_status find_library(char real_path[static PATH_MAX])
+ * folder comes from $ORIGIN. The library is never unloaded from here on, as it will have signal handlers,
+ * threads and an exit handler. */
+void vb_own_mpirun_note_library(void)
 {
-    char origin[PATH_MAX], path[PATH_MAX + NAME_MAX + 1];
+    char origin[PATH_MAX];
     struct link_map *map;
     Dl_info symbol;
 
-    if (!dladdr1(&vb_pmi, &symbol, (void **)&map, RTLD_DL_LINKMAP) || !*map->l_name)
-        return vb_fail(VB_ERR_SPAWN, "a program with Verbena linked in statically cannot tell where mpirun "
-                                     "is, so it spawns only under mpirun: use mpirun -n 1");
+    if (*library_path || !dladdr1(&vb_pmi, &symbol, (void **)&map, RTLD_DL_LINKMAP) || !*map->l_name)
+        return;
     void *library = dlopen(map->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-    if (!library || dlinfo(library, RTLD_DI_ORIGIN, origin) != 0)
-        return vb_fail(VB_ERR_SPAWN, "cannot tell where %s is: %s", map->l_name, dlerror());
-    snprintf(path, sizeof path, "%s/%s", origin, basename(map->l_name));
-    if (!realpath(path, real_path))
-        return vb_fail(VB_ERR_SPAWN, "cannot find mpirun from %s: %s", path, strerror(errno));
-    return VB_OK;
+    if (library && dlinfo(library, RTLD_DI_ORIGIN, origin) == 0)
+        snprintf(library_path, sizeof library_path, "%s/%s", origin, basename(map->l_name));
+}
+
+/* The standard ABI's library is in libdir. Each other ABI's is in libdir/verbena/NAME, where NAME is its
+ * value of --abi. Returns that value, which points into `folder`, or NULL. */
+static const char *find_beside_library(char path[static VB_MPIRUN_PATH_MAX], char folder[static PATH_MAX])
+{
+    if (!*library_path || !realpath(library_path, folder))
+        return NULL;
+    char *name = strrchr(folder, '/') + 1;
+    bool is_standard = strncmp(name, STANDARD_LIBRARY, strlen(STANDARD_LIBRARY)) == 0;
+
+    name[-1] = '\0';
+    snprintf(path, VB_MPIRUN_PATH_MAX, "%s/%s" LIB_TO_BIN "/mpirun", folder, is_standard ? "" : "../../");
+    return is_standard ? "auto" : basename(folder);
+}
+
+bool vb_own_mpirun_find(char path[static VB_MPIRUN_PATH_MAX])
+{
+    char folder[PATH_MAX];
+
+    return find_beside_library(path, folder);
 }
 
 /* mpirun gets a session of its own. Ctrl-C then reaches only the program, which may well go on after it. */
@@ -65,17 +83,18 @@ static int execute(char *const *arguments, int input, pid_t *pid)
     return error;
 }
 
-/* The standard ABI's library is in libdir. Each other ABI's is in libdir/verbena/NAME, where NAME is its
- * value of --abi. */
-static vb_status execute_beside(char *library, int input, pid_t *pid)
+static vb_status execute_beside_library(int input, pid_t *pid)
 {
-    char *name = strrchr(library, '/') + 1, path[PATH_MAX + sizeof "/../../" LIB_TO_BIN "/mpirun"];
-    bool is_standard = strncmp(name, STANDARD_LIBRARY, strlen(STANDARD_LIBRARY)) == 0;
+    char path[VB_MPIRUN_PATH_MAX], folder[PATH_MAX];
 
-    name[-1] = '\0';
-    snprintf(path, sizeof path, "%s/%s" LIB_TO_BIN "/mpirun", library, is_standard ? "" : "../../");
-    int error = execute((char *[]){path, VB_SINGLETON_OPTION, is_standard ? "auto" : basename(library), NULL},
-                        input, pid);
+    vb_own_mpirun_note_library();
+    const char *abi = find_beside_library(path, folder);
+    if (!*library_path)
+        return vb_fail(VB_ERR_SPAWN, "a program with Verbena linked in statically cannot tell where mpirun "
+                                     "is, so it spawns only under mpirun: use mpirun -n 1");
+    if (!abi)
+        return vb_fail(VB_ERR_SPAWN, "cannot find mpirun from %s: %s", library_path, strerror(errno));
+    int error = execute((char *[]){path, VB_SINGLETON_OPTION, (char *)abi, NULL}, input, pid);
     if (error)
         return vb_fail(VB_ERR_SPAWN, "cannot run %s: %s. Start the program with mpirun -n 1 instead", path,
                        strerror(error));
@@ -99,16 +118,12 @@ static vb_status await_ready(struct vb_own_mpirun *mpirun)
 
 vb_status vb_own_mpirun_start(struct vb_own_mpirun *mpirun)
 {
-    char library[PATH_MAX];
     int ends[2];
-    vb_status status = find_library(library);
 
-    if (status != VB_OK)
-        return status;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return vb_fail(VB_ERR_SPAWN, "cannot make a socket for mpirun: %s", strerror(errno));
     mpirun->socket = ends[0];
-    status = execute_beside(library, ends[1], &mpirun->pid);
+    vb_status status = execute_beside_library(ends[1], &mpirun->pid);
     close(ends[1]);
     if (status == VB_OK)
         status = await_ready(mpirun);

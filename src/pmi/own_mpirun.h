@@ -1,7 +1,12 @@
-/* The mpirun that a singleton starts in order to spawn. Private to this folder. */
+/* The mpirun of this installation, which a singleton starts in order to spawn, and a rank to have stacks
+ * printed. Private to this folder. */
 #pragma once
 
 #include "pmi/client.h"
+
+#include <limits.h>
+
+enum { VB_MPIRUN_PATH_MAX = 2 * PATH_MAX };
 
 struct vb_own_mpirun {
     pid_t pid;
@@ -10,6 +15,12 @@ struct vb_own_mpirun {
 };
 
 /* own_mpirun.c: the process and its socket. */
+
+/* Asks the dynamic linker where this library is, which a signal handler could not. It reads no file. */
+void vb_own_mpirun_note_library(void);
+
+/* After that, gives mpirun's path. Fails in a static program. */
+bool vb_own_mpirun_find(char path[static VB_MPIRUN_PATH_MAX]);
 
 /* Returns once mpirun is ready. It starts nothing more until it is asked to spawn. */
 vb_status vb_own_mpirun_start(struct vb_own_mpirun *mpirun);

@@ -1,9 +1,13 @@
-/* Sends a rank's stall report to mpirun, or writes it to standard error. */
+/* Sends a rank's stall report to mpirun, or to its node's report, or writes it to standard error. */
 #include "pmi/client.h"
 
 #include "base/clock.h"
+#include "base/debug/stack.h"
+#include "base/lock.h"
 #include "base/message.h"
+#include "pmi/node_report.h"
 #include "pmi/protocol/requests.h"
+#include "pmi/protocol/stacks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -51,23 +55,40 @@ static void print_stall(const struct vb_stall *stall)
     free(details.bytes);
 }
 
+static void write_request(struct vb_writer *request, const struct vb_stall *stall, bool is_answer)
+{
+    struct vb_stack *stack = vb_allocate_or_die(sizeof *stack, "a stall report");
+
+    vb_write_number(request, VB_REQUEST_STALL);
+    vb_write_number(request, is_answer);
+    vb_write_number(request, stall->seconds);
+    vb_write_string(request, stall->call);
+    vb_write_string(request, stall->awaited);
+    vb_write_string(request, stall->unmatched);
+    vb_write_number(request, (uint32_t)stall->rank_count);
+    for (size_t i = 0; i < stall->rank_count; i++)
+        vb_write_number(request, stall->ranks[i]);
+    vb_write_string(request, vb_history_line_of(vb_caller.history).text);
+    vb_stack_capture(stack, VB_FROM_MPI_CALL);
+    vb_write_string(request, stack->text);
+    free(stack);
+}
+
 void vb_pmi_report_stall(const struct vb_stall *stall)
 {
     struct vb_writer request = {0};
+    bool is_answer = atomic_exchange(&answering, false);
 
-    if (!vb_pmi.under_mpirun) {
+    if (!vb_pmi.under_mpirun && !is_answer) {
         print_stall(stall);
+        vb_node_report_stalled();
         return;
     }
-    vb_write_number(&request, VB_REQUEST_STALL);
-    vb_write_number(&request, atomic_exchange(&answering, false));
-    vb_write_number(&request, stall->seconds);
-    vb_write_string(&request, stall->call);
-    vb_write_string(&request, stall->awaited);
-    vb_write_string(&request, stall->unmatched);
-    vb_write_number(&request, (uint32_t)stall->rank_count);
-    for (size_t i = 0; i < stall->rank_count; i++)
-        vb_write_number(&request, stall->ranks[i]);
-    if (vb_pmi_ask_mpirun(&request, NULL) != VB_OK)
+    write_request(&request, stall, is_answer);
+    if (!vb_pmi.under_mpirun) {
+        vb_node_report_answer(&request);
+        free(request.bytes);
+    } else if (vb_pmi_ask_mpirun(&request, NULL) != VB_OK) {
         print_stall(stall);
+    }
 }

@@ -40,7 +40,8 @@ def test_a_disconnected_job_goes_on(start, tmp_path, hosts, ranks, steps, failed
         (tmp_path / "go").touch()
         result = job.finish(status=status)
     assert result.stdout == "alive\n" * survivors
-    others = earlier + result.stderr.splitlines()
+    stack = ("verbena: rank 0 of spawned job 1 called MPI_Abort", "      ")
+    others = [line for line in earlier + result.stderr.splitlines() if not line.startswith(stack)]
     assert ["MPI_Abort was called" in line for line in others] == [True] * steps.count("abort")
 
 

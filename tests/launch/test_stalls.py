@@ -60,7 +60,8 @@ def test_a_job_that_is_only_long_is_not_called_a_deadlock(tree):
 def test_timeout_points_to_the_rank_outside_mpi(tree):
     result = tree.mpirun(*SIMULATED, "-H", "a:3,b:2", "--timeout", 2, scenario(tree), "hang", "outside",
                          status=124)
-    assert re.sub(r"for \d+ s", "for N s", result.stderr) == """\
+    without_stacks = re.sub(r"  stack of .*\n(      .*\n)+", "", result.stderr)
+    assert re.sub(r"for \d+ s", "for N s", without_stacks) == """\
 mpirun: the time limit of 2 s has passed
   ranks 0-3: in MPI_Recv for N s
       waiting for a message from rank 4 with tag 5 on MPI_COMM_WORLD

@@ -28,6 +28,8 @@ libmpirun_la_SOURCES = \
 
 bin_PROGRAMS += utils/mpirun/mpirun
 utils_mpirun_mpirun_LDADD = libmpirun.la libwire.la libbase.la $(PMIX_LIBS) -lutil
+# Debuggers must find the MPIR symbols in a stripped mpirun too.
+utils_mpirun_mpirun_LDFLAGS = -export-dynamic
 utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/daemon/bind.c \
 	utils/mpirun/daemon/callback.c \
@@ -40,8 +42,10 @@ utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/daemon/linkage.c \
 	utils/mpirun/daemon/local_jobs.c \
 	utils/mpirun/daemon/process.c \
+	utils/mpirun/daemon/process_ids.c \
 	utils/mpirun/daemon/server.c \
 	utils/mpirun/daemon/socket_server.c \
+	utils/mpirun/daemon/stacks.c \
 	utils/mpirun/daemon/start.c \
 	utils/mpirun/daemon/stdin.c \
 	utils/mpirun/daemon/streams.c \
@@ -49,14 +53,17 @@ utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/daemon/watchdog.c \
 	utils/mpirun/head/callbacks.c utils/mpirun/head/callbacks.h \
 	utils/mpirun/head/connections.c \
+	utils/mpirun/head/debugger.c \
 	utils/mpirun/head/display.c \
 	utils/mpirun/head/explain.c \
+	utils/mpirun/head/failure_stacks.c \
 	utils/mpirun/head/failures.c \
 	utils/mpirun/head/head.c utils/mpirun/head/head.h \
 	utils/mpirun/head/input.c \
 	utils/mpirun/head/jobs.c \
 	utils/mpirun/head/launch.c \
 	utils/mpirun/head/names.c \
+	utils/mpirun/head/node_report.c \
 	utils/mpirun/head/nodes.c \
 	utils/mpirun/head/output.c \
 	utils/mpirun/head/place.c \
@@ -65,7 +72,9 @@ utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/head/singleton.c \
 	utils/mpirun/head/slow_start.c \
 	utils/mpirun/head/slurm.c \
+	utils/mpirun/head/stack_groups.c utils/mpirun/head/stack_groups.h \
 	utils/mpirun/head/stalls.c \
+	utils/mpirun/inspect.c utils/mpirun/inspect.h \
 	utils/mpirun/main.c \
 	utils/mpirun/tree/callback.h \
 	utils/mpirun/tree/children.c utils/mpirun/tree/children.h \

@@ -1,5 +1,6 @@
 /* mpirun and mpiexec. With --daemon it is instead the daemon that mpirun starts on each node. With
- * --singleton it serves a process that no launcher has started, and that wants to spawn. */
+ * --singleton it serves a process that no launcher has started, and that wants to spawn. Under other
+ * launchers, ranks run it to have their stacks printed (pmi/protocol/stacks.h). */
 #include "config.h"
 
 #include "base/message.h"
@@ -8,6 +9,7 @@
 #include "mpirun/daemon/daemon.h"
 #include "mpirun/head/head.h"
 #include "pmi/protocol/singleton.h"
+#include "pmi/protocol/stacks.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -48,6 +50,10 @@ int main(int argc, char **argv)
         return run_daemon();
     if (argc == 2 && strcmp(argv[1], "--list-options") == 0)
         return list_options();
+    if (argc == 5 && strcmp(argv[1], VB_PRINT_STACK_OPTION) == 0)
+        return print_stack(argv[2], argv[3], argv[4]);
+    if (argc == 7 && strcmp(argv[1], VB_REPORT_NODE_OPTION) == 0)
+        return report_node(argv + 2);
 
     vb_status status = read_command_line(&options, argc, argv);
     if (status == VB_OK && (options.help || options.version)) {

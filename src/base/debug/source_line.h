@@ -24,9 +24,20 @@ struct vb_source_line {
 /* Reads the module the first time that it is named. Any thread may call it, but no signal handler. */
 struct vb_source_line vb_source_line_at(struct vb_code_address address);
 
+/* The same for code that may have been inlined: that line, and then each call that it was inlined at. Returns
+ * how many it has given, which is at least one. */
+size_t vb_source_lines_at(struct vb_code_address address, struct vb_source_line *lines, size_t capacity);
+
+/* Whether the file at that path has this build id, in hexadecimal. It may have been rebuilt since a process
+ * loaded it, or be another one on this host. */
+bool vb_module_has_build_id(const char *path, const char *id);
+
 struct vb_source_text {
     char text[VB_SOURCE_TEXT_MAX];
 };
 
 /* "solver.c:41 in step", or with less to go on "step (app+0x11a9)" or "app+0x11a9". */
 struct vb_source_text vb_source_text_at(struct vb_code_address address);
+
+/* The same for a line that has been looked up, or is zeroed. Safe in a signal handler. */
+struct vb_source_text vb_source_text_of(struct vb_code_address address, struct vb_source_line line);

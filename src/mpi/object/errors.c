@@ -9,6 +9,7 @@
 #include "mpi/bodies.h"
 #include "mpi/object/error_codes.h"
 #include "mpi/object/lifetime.h"
+#include "pmi/diagnostics.h"
 #include "pmi/pmi.h"
 
 struct vb_errhandler vb_errors_are_fatal, vb_errors_abort, vb_errors_return;
@@ -126,9 +127,13 @@ void vb_error_set_default_object(struct vb_object *object)
 }
 
 /* The job's exit status is the code's low byte, which must not read as success by accident. */
-static _Noreturn void end_job(int code)
+static _Noreturn void end_job(int code, const char *failed_call)
 {
-    vb_pmi_abort(code != 0 && (code & 0xff) == 0 ? 1 : code & 0xff);
+    int exit_status = code != 0 && (code & 0xff) == 0 ? 1 : code & 0xff;
+
+    if (vb_library_start_failed)
+        vb_pmi_abort(exit_status);
+    vb_pmi_abort_in_call(exit_status, failed_call);
 }
 
 static void run_handler(struct error_target target, int code)
@@ -147,7 +152,7 @@ static void run_handler(struct error_target target, int code)
         if (vb_library_start_failed)
             vb_pmi_await_turn_to_fail();
         vb_say("%s", text);
-        end_job(code ? code : 1);
+        end_job(code ? code : 1, vb_caller.call ? vb_caller.call : "an MPI call");
     }
     release_target(&target);
 }
@@ -246,5 +251,5 @@ vb_status vb_mpi_abort(VB_UNUSED struct vb_comm *comm, int errorcode)
 {
     vb_pmi_flush_output();
     vb_say("MPI_Abort was called with error code %d; ending the job", errorcode);
-    end_job(errorcode);
+    end_job(errorcode, NULL);
 }

@@ -39,9 +39,13 @@ enum vb_daemon_call {
     VB_CALL_OPEN_SEGMENT = 1,
     /* Gives the caller's process id in the daemon's PID namespace. */
     VB_CALL_GET_PID = 2,
+    /* Rank, and its vb_mpi_thread (stacks.h). The caller is that rank's process, and awaits no answer. */
+    VB_CALL_INTRODUCE = 3,
+    /* Rank, what has happened to it, lines of details, and its stack. It dies once it has the answer. */
+    VB_CALL_FAILURE_STACK = 4,
 };
 
-enum { VB_DAEMON_CALL_MAX = 512 };
+enum { VB_DAEMON_CALL_MAX = 12 * VB_KIB };
 
 /* A connection does what PMIx otherwise does. Each frame is its length, an id that the rank chooses, a code
  * and a body. From the rank, the code is one of these. The answer has the same id, and the code 0 unless it

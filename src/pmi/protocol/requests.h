@@ -23,9 +23,11 @@ enum { VB_REPORT_MILLISECONDS = 1000 };
 
 /* The numbers are fixed: a program may have been linked to another release than mpirun's. */
 enum vb_request_kind {
-    VB_REQUEST_OPEN = 0,    /* MPI is in use again */
-    VB_REQUEST_CLOSE = 1,   /* MPI has been finalized */
-    VB_REQUEST_STALL = 2,   /* asked for?, seconds, call, awaited, unmatched, list of ranks */
+    VB_REQUEST_OPEN = 0,  /* MPI is in use again */
+    VB_REQUEST_CLOSE = 1, /* MPI has been finalized */
+    /* asked for?, seconds, call, awaited, unmatched, list of ranks; and, if more follows, details and stack
+     */
+    VB_REQUEST_STALL = 2,
     VB_REQUEST_SPAWN = 3,   /* port, directory, list of (count, command, arguments, hosts, wdir, path, env) */
     VB_REQUEST_PUBLISH = 4, /* service, port */
     VB_REQUEST_LOOKUP = 5,  /* service, "" */

@@ -19,8 +19,9 @@ enum { LINGER_MILLISECONDS = 300 };
 
 hwloc_topology_t node_topology;
 struct strings node_environment;
+bool under_slurm;
 
-static bool finishing, succeeded, lingering, linger_expired, under_slurm;
+static bool finishing, succeeded, lingering, linger_expired;
 
 static struct strings shm_directories;
 
@@ -216,6 +217,8 @@ static bool deliver(struct tree_message *message)
         return dial_daemon(&message->body);
     case MESSAGE_JOB:
         return local_jobs_handle_spec(&message->body);
+    case MESSAGE_REQUEST_STACKS:
+        return stacks_handle_request(&message->body);
     case MESSAGE_INPUT:
         return stdin_handle_data(&message->body);
     case MESSAGE_OUTPUT_CREDIT:
@@ -226,9 +229,12 @@ static bool deliver(struct tree_message *message)
 }
 
 /* Under Slurm the daemon ignores the usual signals: Slurm sends them to the ranks as well, which may need
- * time to act on them. */
+ * time to act on them. But scancel does not signal the batch script, where mpirun is, so SIGQUIT is passed
+ * up. */
 static void on_signal(int number)
 {
+    if (under_slurm && number == SIGQUIT)
+        tree_send(MESSAGE_QUIT, HEAD, NULL);
     if (number == SIGNAL_TERMINATE_HELPER || (!under_slurm && number != SIGUSR1 && number != SIGUSR2)) {
         vb_say("the daemon was told to stop (%s)",
                number == SIGNAL_TERMINATE_HELPER ? "its watchdog has exited" : strsignal(number));
@@ -264,7 +270,7 @@ int run_daemon(void)
     for (char **variable = environ; *variable; variable++)
         if (!under_slurm || !is_for_srun_only(*variable))
             strings_add(&node_environment, *variable);
-    watchdog_fork(under_slurm);
+    watchdog_fork();
     limits_adjust();
     int input = under_slurm ? connect_to_parent(vb_settings.callback) : take_over_file(STDIN_FILENO);
     int output = under_slurm ? input : take_over_file(STDOUT_FILENO);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/list.h"
+#include "mpirun/inspect.h"
 #include "mpirun/job/spec.h"
 #include "mpirun/tree/modex.h"
 #include "mpirun/tree/tree.h"
@@ -48,8 +49,10 @@ struct local_process {
     struct command *command;
     uint32_t rank;
     bool forked;
-    int input; /* the pipe from which it reads mpirun's input, until the job's ranks are forked; or -1 */
-    pid_t pid; /* 0 unless it runs; also its process group */
+    int input;      /* the pipe from which it reads mpirun's input, until the job's ranks are forked; or -1 */
+    pid_t pid;      /* 0 unless it runs; also its process group */
+    bool is_traced; /* until its exec, for a debugger */
+    struct mpi_process mpi; /* as it has introduced itself; zeroed until then */
     struct stream *streams[2];
     struct start_progress *progress;
     struct vb_writer addresses; /* the list that it has committed to the socket server */
@@ -77,6 +80,9 @@ void daemon_watch_shm_directory(const char *directory);
 /* The CPUs that this daemon inherited, as a topology. */
 extern hwloc_topology_t node_topology;
 
+/* Whether srun has started this daemon. */
+extern bool under_slurm;
+
 /* The environment that this daemon inherited. */
 extern struct strings node_environment;
 
@@ -84,7 +90,7 @@ extern struct strings node_environment;
 
 /* Forks, and returns in the child, which is the daemon. The parent becomes the watchdog: it waits for the
  * daemon to end, kills what is left, and exits. */
-void watchdog_fork(bool under_slurm);
+void watchdog_fork(void);
 
 /* Kills every descendant, and waits until all are dead. */
 void kill_descendants(void);
@@ -194,6 +200,20 @@ char *process_current_path(const struct local_process *process);
 
 /* If the process has exited because one of those steps failed, tells mpirun why. */
 void process_report_start_error(const struct local_process *process);
+
+/* process_ids.c */
+
+/* Tells mpirun the ids of the job's ranks, once all have been forked and none is traced. */
+void process_ids_report(const struct local_job *job);
+
+/* A traced rank has stopped with that signal. */
+void process_ids_handle_stop(struct local_process *process, int number);
+
+/* The process that has started MPI for this rank. */
+void process_ids_introduce(struct local_process *process, struct mpi_process mpi);
+
+/* stacks.c */
+bool stacks_handle_request(struct vb_reader *body);
 
 /* streams.c */
 

@@ -53,13 +53,39 @@ static void open_segment(struct vb_reader *call, int caller)
         close(segment);
 }
 
-/* The kernel knows which process made the caller's socket pair, and translates its id for us. */
-static void tell_pid(int caller)
+/* The kernel knows which process made the caller's socket pair, and translates its id for us. 0 if not. */
+static pid_t pid_of(int caller)
 {
-    struct ucred maker;
+    struct ucred maker = {0};
 
-    if (getsockopt(caller, SOL_SOCKET, SO_PEERCRED, &maker, &(socklen_t){sizeof maker}) == 0)
-        answer(caller, maker.pid, -1);
+    getsockopt(caller, SOL_SOCKET, SO_PEERCRED, &maker, &(socklen_t){sizeof maker});
+    return maker.pid;
+}
+
+static void introduce(const struct local_job *job, struct vb_reader *call, int caller)
+{
+    struct local_process *process = local_job_process(job, vb_read_number(call));
+    struct mpi_process mpi = {pid_of(caller), vb_mpi_thread_read(call)};
+
+    if (!call->failed && process && mpi.pid)
+        process_ids_introduce(process, mpi);
+}
+
+/* The rank's last output comes before its stack. */
+static void forward_failure_stack(const struct local_job *job, struct vb_reader *call, int caller)
+{
+    struct local_process *process = local_job_process(job, vb_read_number(call));
+    struct vb_writer body = {0};
+
+    if (call->failed || !process)
+        return;
+    streams_drain(process);
+    vb_write_number(&body, job->spec.id);
+    vb_write_number(&body, process->rank);
+    for (int strings = 3; strings > 0; strings--)
+        vb_write_string(&body, vb_read_string(call));
+    tree_send(MESSAGE_FAILURE_STACK, HEAD, &body);
+    answer(caller, 0, -1);
 }
 
 /* As with PMIx, whoever knows a job's name may call. */
@@ -81,7 +107,11 @@ static void on_call(EVENT_PARAMETERS)
     if (job && kind == VB_CALL_OPEN_SEGMENT)
         open_segment(&call, caller);
     if (job && kind == VB_CALL_GET_PID)
-        tell_pid(caller);
+        answer(caller, pid_of(caller), -1);
+    if (job && kind == VB_CALL_INTRODUCE)
+        introduce(job, &call, caller);
+    if (job && kind == VB_CALL_FAILURE_STACK)
+        forward_failure_stack(job, &call, caller);
     close(caller);
 }
 

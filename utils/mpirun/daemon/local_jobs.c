@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 
 static struct vb_list local_jobs;
 static uint32_t running; /* ranks whose exit has not been reported to mpirun */
@@ -135,7 +136,10 @@ void local_jobs_reaped(pid_t pid, int status)
         const struct local_job *job = vb_container_of(link, struct local_job, link);
 
         for (struct local_process *process = job->processes; process < job->processes + job->size; process++)
-            if (process->pid == pid) {
+            if (process->pid == pid && WIFSTOPPED(status)) {
+                process_ids_handle_stop(process, WSTOPSIG(status));
+                return;
+            } else if (process->pid == pid) {
                 struct exit_report *exit_report = allocate(1, sizeof *exit_report);
 
                 *exit_report = (struct exit_report){process, pid, status};

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -41,6 +42,8 @@ static void exec_rank(const struct exec_arguments *exec)
     if (getppid() != exec->parent)
         return;
     restore_signals();
+    if (under_slurm) /* scancel may send it to every process of the step */
+        signal(SIGQUIT, SIG_IGN);
     for (int file = STDIN_FILENO; file <= STDERR_FILENO; file++)
         if (exec->files[file] >= 0 && dup2(exec->files[file], file) < 0)
             return;
@@ -58,6 +61,8 @@ static void exec_rank(const struct exec_arguments *exec)
     if (chdir(exec->command->directory) != 0)
         return;
     exec->progress->step = STEP_EXEC;
+    if (exec->spec->is_debugged && ptrace(PTRACE_TRACEME, 0, NULL, NULL) != 0)
+        return;
     /* execvpe has the shell run a script with no #! line, but would also hand it another machine's program.
      */
     (exec->command->is_elf ? execve : execvpe)(exec->command->executable, exec->arguments,
@@ -109,6 +114,7 @@ static vb_status fork_rank(struct local_process *process, const struct exec_argu
     setpgid(pid, pid); /* here too, so that it has its group before we can signal it */
     process->pid = pid;
     process->forked = true;
+    process->is_traced = exec->spec->is_debugged;
     return VB_OK;
 }
 

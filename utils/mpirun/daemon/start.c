@@ -67,6 +67,7 @@ static void on_prepared(struct task *task)
         fail_start(job);
     else
         end_start(job, 0);
+    process_ids_report(job);
     foreign_mpi_watch(job);
     if (job->stopped)
         local_jobs_signal(job, SIGTSTP);

@@ -96,7 +96,8 @@ void kill_attached_descendants(void)
     kill_in_rounds(true);
 }
 
-static _Noreturn void run_watchdog(pid_t daemon, const sigset_t *signals, bool under_slurm)
+/* Slurm may signal only the task that it has started, which is this process. */
+static _Noreturn void run_watchdog(pid_t daemon, const sigset_t *signals)
 {
     int status = 0;
 
@@ -107,7 +108,7 @@ static _Noreturn void run_watchdog(pid_t daemon, const sigset_t *signals, bool u
 
         if (number == SIGNAL_TERMINATE_HELPER)
             kill(daemon, SIGKILL);
-        else if (!under_slurm && (number == SIGTERM || number == SIGINT || number == SIGHUP))
+        else if (under_slurm ? number == SIGQUIT : number == SIGTERM || number == SIGINT || number == SIGHUP)
             kill(daemon, number);
     }
     kill_in_rounds(status == 0); /* the daemon has then killed those that were not to be spared */
@@ -116,7 +117,7 @@ static _Noreturn void run_watchdog(pid_t daemon, const sigset_t *signals, bool u
     _exit(status == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
-void watchdog_fork(bool under_slurm)
+void watchdog_fork(void)
 {
     pid_t watchdog = getpid();
     sigset_t all, before;
@@ -129,7 +130,7 @@ void watchdog_fork(bool under_slurm)
     if (daemon < 0)
         vb_fatal("cannot start the daemon: %s", strerror(errno));
     if (daemon > 0)
-        run_watchdog(daemon, &all, under_slurm);
+        run_watchdog(daemon, &all);
     sigprocmask(SIG_SETMASK, &before, NULL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGNAL_TERMINATE_HELPER);

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/message.h"
 #include "base/settings.h"
+#include "mpirun/head/stack_groups.h"
 #include "mpirun/tree/modex.h"
 
 #include <errno.h>
@@ -13,6 +14,9 @@
 #include <unistd.h>
 
 enum { EXIT_TIMEOUT = 124 };
+
+/* In seconds. A debugger may keep mpirun stopped, and its daemons must not take it for lost. */
+enum { DEBUGGED_NODE_TIMEOUT = 7 * 24 * 3600 };
 
 /* After a failure: how long daemons get to kill their ranks and exit; for how long after that a message
  * counts as a sign that more are on their way; and how long mpirun waits for a reader of its output that
@@ -47,6 +51,10 @@ void head_check_done(void)
         return;
     slurm_close(false);
     if (!daemons_given_up && (tree_has_children() || slurm_is_running()))
+        return;
+    stalls_flush();
+    failure_stacks_flush();
+    if (stack_groups_are_being_printed())
         return;
     if (!has_ended && job_with_id(0))
         display_exit_statuses(job_with_id(0));
@@ -133,6 +141,9 @@ static bool deliver(struct tree_message *message)
     case MESSAGE_DMODEX_REQUEST:
     case MESSAGE_DMODEX_REPLY:
         return modex_handle_message(message);
+    case MESSAGE_QUIT:
+        signals_handle_quit(true);
+        return true;
     case MESSAGE_REQUEST:
         return requests_handle_message(message);
     default:
@@ -157,7 +168,7 @@ static void on_timeout(EVENT_PARAMETERS)
         end_for_timeout();
     else
         stalls_collect(format_string("the time limit of %u s has passed", head.options->timeout),
-                       end_for_timeout);
+                       STALLS_ASKED_FOR, end_for_timeout);
 }
 
 static void set_up_tree(const struct options *options)
@@ -167,7 +178,7 @@ static void set_up_tree(const struct options *options)
     tree = (struct tree){
         .fanout = (uint32_t)vb_settings.launch_fanout,
         .start_timeout = (uint32_t)vb_settings.launch_timeout,
-        .node_timeout = (uint32_t)vb_settings.node_timeout,
+        .node_timeout = debugger_is_present() ? DEBUGGED_NODE_TIMEOUT : (uint32_t)vb_settings.node_timeout,
         .simulated_hosts = options->launcher == LAUNCHER_LOCAL,
         .executable = realpath("/proc/self/exe", NULL),
         .agent = options->agent,
@@ -195,11 +206,14 @@ int run_head(struct options *options)
     head.options = options;
     set_up_tree(options);
     launch_capture_process_state(&options->spec);
+    options->spec.is_debugged = debugger_is_present();
     output_open();
     loop_open(signals_to_catch(), signals_handle, on_child);
     tree_open(-1, -1);
     if (options->timeout)
         loop_after(options->timeout * (uint64_t)1000, on_timeout, NULL);
+    if (!options->serves_singleton)
+        slurm_watch_time_limit();
     loop_post(on_start, NULL);
     event_base_dispatch(loop);
     singleton_finish();

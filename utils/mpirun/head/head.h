@@ -29,12 +29,20 @@ struct node {
     uint32_t unreturned_credit; /* for output that has been written */
 };
 
-enum rank_state { RANK_STARTED, RANK_IN_MPI, RANK_FINALIZED };
+enum rank_state {
+    RANK_STARTED,
+    RANK_IN_MPI,
+    RANK_FINALIZED,
+    /* Only in the report on one node (node_report.c). */
+    RANK_ELSEWHERE,
+    RANK_ABSENT,
+};
 
 struct rank {
-    enum rank_state state;
+    enum rank_state state : 8;
     bool exited;
     uint8_t exit_status; /* as a shell gives it */
+    uint32_t pid;        /* 0 until its daemon has told it */
     struct stall *stall; /* its report, while those are being collected */
 };
 
@@ -64,6 +72,7 @@ struct head_job {
     bool cancelled;   /* its ranks are being killed, or will never start */
     bool marked;      /* by connections_mark */
     bool uses_socket; /* its ranks have joined through the daemon socket, and not PMIx */
+    bool has_shown_failure_stacks;
     struct failure failure;
     uint32_t initialized, running, node_count;
     uint32_t exited_before_init; /* a rank that has exited without starting MPI, or NO_RANK */
@@ -137,6 +146,9 @@ bool slurm_reaped(pid_t pid, int status);
 bool slurm_is_running(void);
 void slurm_close(bool at_once);
 
+/* In a Slurm job, has a stall report printed shortly before its time limit. */
+void slurm_watch_time_limit(void);
+
 /* place.c */
 
 /* Some placements depend on how many cores or sockets a host has, which only its daemon knows. Requests those
@@ -183,6 +195,12 @@ void launch_cancel(struct head_job *job);
 void slow_start_watch(const struct head_job *job);
 void slow_start_note(struct head_job *job, const struct node *node, const char *path);
 
+/* debugger.c */
+
+/* Whether a parallel debugger has started mpirun, or has attached to it. */
+bool debugger_is_present(void);
+bool debugger_handle_process_ids(struct head_job *job, struct vb_reader *body);
+
 /* connections.c */
 
 /* A spawned job is connected to its parent from the start, whatever their ranks report. */
@@ -204,6 +222,12 @@ void job_fail(struct head_job *job, int exit_status, char *text);
 
 /* Acts on the failures that need wait no longer. */
 void failures_decide(void);
+
+/* failure_stacks.c */
+bool failure_stacks_handle_message(struct head_job *job, uint32_t rank, struct vb_reader *body);
+
+/* Prints those that have come, without waiting for more. */
+void failure_stacks_flush(void);
 
 /* jobs.c */
 
@@ -274,6 +298,7 @@ bool output_handle_message(struct tree_message *message);
 
 /* Queues a message of mpirun's own for standard error, behind the ranks' output, and frees it. */
 void output_print(char *text);
+void output_print_as(const char *origin, char *text);
 size_t output_backlog(void);
 uint64_t output_progress(void);
 
@@ -285,12 +310,28 @@ bool input_handle_credit(struct tree_message *message);
 const int *signals_to_catch(void);
 void signals_handle(int number);
 
+/* Every daemon passes on the SIGQUIT of one scancel, and mpirun may get it too. */
+void signals_handle_quit(bool from_daemon);
+
 /* stalls.c */
 
+enum stall_cause { STALLS_ASKED_FOR, STALLS_UNASKED };
+
 /* Asks the ranks what they wait for, prints it under the heading, and then calls `then` unless it is NULL. */
-void stalls_collect(char *heading, void (*then)(void));
+void stalls_collect(char *heading, enum stall_cause cause, void (*then)(void));
 void stalls_forget(struct head_job *job);
 bool stalls_handle_report(struct head_job *job, uint32_t rank, struct vb_reader *report);
+bool stalls_handle_stack(struct head_job *job, uint32_t rank, struct vb_reader *body);
+
+/* Prints a report that lacks only some stacks, without waiting for them. */
+void stalls_flush(void);
+
+/* Reads a VB_REQUEST_STALL after its "asked for?", up to its details. */
+struct stall *stalls_read(struct vb_reader *report, uint32_t job_size);
+
+/* node_report.c: in place of run_head, with the arguments of pmi/protocol/stacks.h. */
+int print_stack(const char *heading, const char *stack, const char *details);
+int report_node(char **arguments);
 
 /* explain.c */
 

@@ -210,6 +210,8 @@ static bool handle_job_message(struct tree_message *message)
         return !body->failed;
     if (message->type == MESSAGE_FENCE)
         return handle_fence(job, body);
+    if (message->type == MESSAGE_PROCESS_IDS)
+        return debugger_handle_process_ids(job, body);
     if (message->type == MESSAGE_SLOW_START) {
         slow_start_note(job, node_at(message->from), vb_read_string(body));
         return !body->failed;
@@ -225,7 +227,7 @@ bool jobs_handle_message(struct tree_message *message)
     uint32_t rank;
 
     if (message->type == MESSAGE_FENCE || message->type == MESSAGE_CANNOT_START ||
-        message->type == MESSAGE_SLOW_START)
+        message->type == MESSAGE_SLOW_START || message->type == MESSAGE_PROCESS_IDS)
         return handle_job_message(message);
     struct head_job *job = job_read_rank(body, &rank);
     if (!job)
@@ -237,6 +239,10 @@ bool jobs_handle_message(struct tree_message *message)
     case MESSAGE_RANK_FINALIZE:
         job->ranks[rank].state = RANK_FINALIZED;
         return true;
+    case MESSAGE_STACK:
+        return stalls_handle_stack(job, rank, body);
+    case MESSAGE_FAILURE_STACK:
+        return failure_stacks_handle_message(job, rank, body);
     case MESSAGE_ABORT: {
         int code = (int)vb_read_number(body);
         job_fail(job, code & 0xff,

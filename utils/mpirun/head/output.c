@@ -147,16 +147,21 @@ bool output_handle_message(struct tree_message *message)
     return true;
 }
 
-void output_print(char *text)
+void output_print_as(const char *origin, char *text)
 {
     struct chunk *chunk = allocate(1, sizeof *chunk);
-    char *tag = format_string("%s: ", program_invocation_short_name), *line = format_string("%s\n", text);
+    char *tag = format_string("%s: ", origin), *line = format_string("%s\n", text);
 
     chunk->file = STDERR_FILENO;
     emit(chunk, SOURCE_MPIRUN, tag, line, strlen(line));
     free(line);
     free(tag);
     free(text);
+}
+
+void output_print(char *text)
+{
+    output_print_as(program_invocation_short_name, text);
 }
 
 size_t output_backlog(void)

@@ -3,12 +3,16 @@
 
 #include "base/clock.h"
 #include "base/settings.h"
+#include "pmi/protocol/stacks.h"
 
 #include <signal.h>
 
 /* timeout(1) and shells signal both a process and its group, so one signal may arrive twice. A repeat within
  * this time does not count as a second Ctrl-C. */
 enum { DUPLICATE_MILLISECONDS = 300 };
+
+/* The longest gap between two nodes that one scancel reaches. */
+enum { SCANCEL_MILLISECONDS = 2000 };
 
 const int *signals_to_catch(void)
 {
@@ -47,12 +51,23 @@ static void handle_termination_signal(int number)
     }
 }
 
+void signals_handle_quit(bool from_daemon)
+{
+    static uint64_t latest;
+    uint64_t now = vb_nanoseconds();
+    bool is_repeat = from_daemon && latest && now - latest < SCANCEL_MILLISECONDS * (uint64_t)VB_MILLISECOND;
+
+    latest = now;
+    if (!is_repeat)
+        stalls_collect(copy_string(VB_QUIT_HEADING), STALLS_ASKED_FOR, NULL);
+}
+
 void signals_handle(int number)
 {
     if (number == SIGINT || number == SIGTERM || number == SIGHUP)
         handle_termination_signal(number);
     else if (number == SIGQUIT)
-        stalls_collect(copy_string("asked by SIGQUIT what the ranks wait for"), NULL);
+        signals_handle_quit(false);
     else if (number != SIGTTIN)
         TREE_SEND(MESSAGE_SIGNAL, EVERY_DAEMON, (uint32_t)number);
     if (number == SIGTSTP) {

@@ -1,15 +1,20 @@
-/* Starts daemons with srun, and admits them when they call back (tree/callback.h). */
+/* Starts daemons with srun, and admits them when they call back (tree/callback.h). Watches the job's time
+ * limit. */
 #include "mpirun/head/head.h"
 
 #include "mpirun/head/callbacks.h"
 #include "mpirun/job/srun.h"
 #include "mpirun/tree/helper.h"
+#include "mpirun/tree/worker.h"
+#include "pmi/protocol/time_limit.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+enum { SQUEUE_INTERVAL = 300 };
 
 /* One srun. The first job has one, and a spawn that needs more nodes adds another. */
 struct step {
@@ -184,4 +189,28 @@ void slurm_close(bool at_once)
             terminate_srun(step, at_once);
         callbacks_close(&step->callbacks);
     }
+}
+
+static struct vb_time_limit time_limit;
+static bool limit_is_near;
+
+static void await_time_limit(VB_UNUSED struct task *task)
+{
+    limit_is_near = vb_time_limit_await(time_limit, SQUEUE_INTERVAL);
+}
+
+static void on_time_limit(VB_UNUSED struct task *task)
+{
+    if (limit_is_near && !head.ending)
+        stalls_collect(copy_string(VB_TIME_LIMIT_HEADING), STALLS_UNASKED, NULL);
+}
+
+void slurm_watch_time_limit(void)
+{
+    static struct worker watcher = WORKER("vb-time-limit");
+    static struct task task = {.run = await_time_limit, .done = on_time_limit};
+
+    time_limit = vb_time_limit_from_environment();
+    if (*time_limit.job)
+        worker_submit(&watcher, &task);
 }

@@ -1,17 +1,26 @@
-/* Collects stall reports, in which ranks say what they wait for. A round ends when every rank between
- * MPI_Init and MPI_Finalize has answered, or when none has for a second. A rank answers only while it waits
- * in an MPI call, so one that does not answer is outside MPI. */
+/* Collects stall reports, in which ranks say what they wait for. A rank answers only while it waits in an MPI
+ * call, so one that does not answer is outside MPI. A round has three phases:
+ *
+ * 1. The ranks are asked, until every one between MPI_Init and MPI_Finalize has answered, or none has for a
+ *    second.
+ * 2. The daemons are asked for the stacks of the others, until all have come, or none has for some seconds.
+ * 3. The stacks' source lines are looked up. */
 #include "mpirun/head/head.h"
 
 #include "base/clock.h"
+#include "mpirun/head/stack_groups.h"
 #include "pmi/protocol/requests.h"
 
 #include <stdlib.h>
 
 static const struct timeval quiet_time = {.tv_sec = VB_REPORT_MILLISECONDS / 1000};
+static const struct timeval stacks_quiet_time = {.tv_sec = 3};
 
 static struct {
-    char *heading; /* NULL between rounds */
+    enum { BETWEEN_ROUNDS, ASKING_RANKS, ASKING_DAEMONS, LOOKING_UP } phase;
+    enum stall_cause cause;
+    struct vb_writer text;
+    struct stack_groups stacks;
     void (*then)(void);
     struct event *timer;
     uint32_t missing;
@@ -36,40 +45,86 @@ void stalls_forget(struct head_job *job)
         forget(&job->ranks[rank]);
 }
 
-static void on_round_over(EVENT_PARAMETERS)
+static void on_printed(void)
 {
-    struct vb_writer text = {0};
     void (*then)(void) = collection.then;
 
-    event_free(collection.timer);
-    text_append(&text, "%s", collection.heading);
-    vb_list_for_each (link, &head.jobs) {
-        if (job_of(link)->running > 0)
-            explain_stalls(job_of(link), &text);
-        stalls_forget(job_of(link));
-    }
-    char *late = nodes_describe_late();
-    if (late)
-        text_append(&text, "\n  %s", late);
-    free(late);
-    output_print((char *)text.bytes);
-    free(collection.heading);
-    collection.heading = NULL;
+    collection.phase = BETWEEN_ROUNDS;
     collection.then = NULL;
     collection.ended = vb_nanoseconds();
     if (then)
         then();
 }
 
-void stalls_collect(char *heading, void (*then)(void))
+void stalls_flush(void)
+{
+    if (collection.phase != ASKING_DAEMONS)
+        return;
+    event_free(collection.timer);
+    collection.phase = LOOKING_UP;
+    stack_groups_print(&collection.stacks, (char *)collection.text.bytes, on_printed);
+}
+
+static void request_stacks(const struct head_job *job)
+{
+    struct vb_writer *requests = allocate(head.node_count + 1, sizeof *requests);
+
+    for (uint32_t rank = 0; rank < job->spec.size; rank++) {
+        const struct rank *it = &job->ranks[rank];
+
+        if (it->stall || it->exited || !it->pid)
+            continue;
+        struct vb_writer *request = &requests[job->spec.nodes[rank]];
+        if (request->length == 0) {
+            vb_write_number(request, job->spec.id);
+            vb_write_number(request, collection.cause == STALLS_ASKED_FOR);
+        }
+        vb_write_number(request, rank);
+        collection.missing++;
+    }
+    for (uint32_t node = 1; node <= head.node_count; node++)
+        if (requests[node].length > 0)
+            tree_send(MESSAGE_REQUEST_STACKS, node, &requests[node]);
+    free(requests);
+}
+
+static void on_phase_over(EVENT_PARAMETERS)
+{
+    if (collection.phase == ASKING_DAEMONS) {
+        stalls_flush();
+        return;
+    }
+    collection.phase = ASKING_DAEMONS;
+    collection.missing = 0;
+    vb_list_for_each (link, &head.jobs) {
+        if (job_of(link)->running > 0) {
+            explain_stalls(job_of(link), &collection.text);
+            request_stacks(job_of(link));
+        }
+        stalls_forget(job_of(link));
+    }
+    char *late = nodes_describe_late();
+    if (late)
+        text_append(&collection.text, "\n  %s", late);
+    free(late);
+    event_add(collection.timer, &stacks_quiet_time);
+    if (collection.missing == 0)
+        stalls_flush();
+}
+
+void stalls_collect(char *heading, enum stall_cause cause, void (*then)(void))
 {
     if (then)
         collection.then = then;
-    if (collection.heading) {
+    if (collection.phase != BETWEEN_ROUNDS) {
         free(heading);
         return;
     }
-    collection.heading = heading;
+    collection.phase = ASKING_RANKS;
+    collection.cause = cause;
+    collection.text = (struct vb_writer){0};
+    text_append(&collection.text, "%s", heading);
+    free(heading);
     collection.missing = 0;
     vb_list_for_each (link, &head.jobs) {
         const struct head_job *job = job_of(link);
@@ -77,14 +132,25 @@ void stalls_collect(char *heading, void (*then)(void))
         for (uint32_t rank = 0; job->launched && rank < job->spec.size; rank++)
             collection.missing += job->ranks[rank].state == RANK_IN_MPI && !job->ranks[rank].exited;
     }
-    collection.timer = loop_watch(-1, 0, on_round_over, NULL);
+    collection.timer = loop_watch(-1, 0, on_phase_over, NULL);
     event_add(collection.timer, &quiet_time);
     tree_send(MESSAGE_REQUEST_STALL_REPORTS, EVERY_DAEMON, NULL);
     if (collection.missing == 0)
         event_active(collection.timer, EV_TIMEOUT, 0);
 }
 
-static struct stall *read_stall(struct vb_reader *report, uint32_t job_size)
+bool stalls_handle_stack(struct head_job *job, uint32_t rank, struct vb_reader *body)
+{
+    if (collection.phase != ASKING_DAEMONS)
+        return true;
+    stack_groups_add_waiting(&collection.stacks, job, rank, NULL, body);
+    event_add(collection.timer, &stacks_quiet_time);
+    if (--collection.missing == 0)
+        stalls_flush();
+    return !body->failed;
+}
+
+struct stall *stalls_read(struct vb_reader *report, uint32_t job_size)
 {
     struct stall *stall = allocate(1, sizeof *stall);
 
@@ -104,15 +170,15 @@ static struct stall *read_stall(struct vb_reader *report, uint32_t job_size)
 bool stalls_handle_report(struct head_job *job, uint32_t rank, struct vb_reader *report)
 {
     bool asked = vb_read_number(report);
-    struct rank incoming = {.stall = read_stall(report, job->spec.size)};
+    struct rank incoming = {.stall = stalls_read(report, job->spec.size)};
     uint64_t waited = ((uint64_t)incoming.stall->seconds + 1) * VB_SECOND;
 
-    if (!report->failed && !asked && !collection.heading &&
+    if (!report->failed && !asked && collection.phase == BETWEEN_ROUNDS &&
         (!collection.ended || vb_nanoseconds() - collection.ended > waited))
         stalls_collect(format_string("%s has been in %s for %u s", job_name_rank(job, rank),
                                      incoming.stall->call, incoming.stall->seconds),
-                       NULL);
-    if (report->failed || !collection.heading) {
+                       STALLS_UNASKED, NULL);
+    if (report->failed || collection.phase != ASKING_RANKS) {
         forget(&incoming);
         return !report->failed;
     }
@@ -120,6 +186,8 @@ bool stalls_handle_report(struct head_job *job, uint32_t rank, struct vb_reader 
         event_add(collection.timer, &quiet_time);
     if (!job->ranks[rank].stall && collection.missing > 0 && --collection.missing == 0)
         event_active(collection.timer, EV_TIMEOUT, 0);
+    if (!job->ranks[rank].stall)
+        stack_groups_add_waiting(&collection.stacks, job, rank, incoming.stall->call, report);
     forget(&job->ranks[rank]);
     job->ranks[rank].stall = incoming.stall;
     return true;

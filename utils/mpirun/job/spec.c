@@ -149,6 +149,7 @@ void spec_write(struct vb_writer *writer, const struct job_spec *spec)
     vb_write_number(writer, spec->input_rank);
     vb_write_number(writer, spec->merges_stderr);
     vb_write_number(writer, spec->terminal);
+    vb_write_number(writer, spec->is_debugged);
     vb_write_number(writer, spec->umask);
     vb_write_number(writer, spec->stack_kib);
     vb_write_strings(writer, spec->environment.items);
@@ -194,6 +195,7 @@ bool spec_read(struct vb_reader *reader, struct job_spec *spec)
     spec->input_rank = vb_read_number(reader);
     spec->merges_stderr = vb_read_number(reader);
     spec->terminal = vb_read_number(reader);
+    spec->is_debugged = vb_read_number(reader);
     spec->umask = vb_read_number(reader);
     spec->stack_kib = vb_read_number(reader);
     spec->environment = strings_read(reader);

@@ -89,6 +89,7 @@ struct job_spec {
     uint32_t input_rank; /* or NO_RANK, or EVERY_RANK */
     bool merges_stderr;  /* into each rank's standard output */
     bool terminal;       /* mpirun's standard output is a terminal */
+    bool is_debugged;    /* its ranks stop at their exec, until SIGCONT */
     uint32_t umask, stack_kib;
     struct strings environment;
     char *directory, *output_folder, *parent_port; /* the last two may be NULL */
