@@ -22,6 +22,7 @@ PKG_CHECK_EXISTS([pmix >= 3.2], [], [AC_MSG_ERROR(m4_normalize([
       PMIx $($PKG_CONFIG --modversion pmix) is too old: 3.2 or later is needed.
       To use another installation, put its lib/pkgconfig folder in PKG_CONFIG_PATH.]))])
 PKG_CHECK_MODULES([LIBDW], [libdw])
+AC_CHECK_HEADERS([valgrind/memcheck.h])
 PKG_CHECK_MODULES([LIBEVENT], [libevent_core libevent_pthreads])
 
 AC_ARG_WITH([verbs], [AS_HELP_STRING([--with-verbs],

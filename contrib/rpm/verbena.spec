@@ -15,7 +15,7 @@ License:        BSD-3-Clause
 Source0:        verbena-%{version}.tar.gz
 BuildRequires:  gcc gcc-c++ gcc-gfortran make
 BuildRequires:  pkgconfig(hwloc) >= 2.1 pkgconfig(pmix) >= 3.2 pkgconfig(libevent_core)
-BuildRequires:  pkgconfig(libdw)
+BuildRequires:  pkgconfig(libdw) pkgconfig(valgrind)
 BuildRequires:  pkgconfig(libibverbs) pkgconfig(librdmacm)
 
 %description

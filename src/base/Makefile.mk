@@ -27,6 +27,8 @@ libbase_la_SOURCES += \
 	src/base/socket/ip.c src/base/socket/ip.h \
 	src/base/debug/source_line.c src/base/debug/source_line.h \
 	src/base/debug/stack.c src/base/debug/stack.h \
+	src/base/debug/sanitizers.h \
+	src/base/debug/valgrind.h \
 	src/base/standard_files.c src/base/standard_files.h \
 	src/base/status.c src/base/status.h \
 	src/base/subprocess.c src/base/subprocess.h \

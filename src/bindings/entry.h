@@ -11,6 +11,7 @@
 #include "mpi/bodies.h"
 #include "mpi/communicator/ranks.h"
 #include "mpi/communicator/virtual_topology.h"
+#include "mpi/instrument/instrument.h"
 #include "mpi/shortcuts.h"
 
 /* Each raises the error, leaves the library, and returns the error code for the user. `where` is the object
@@ -59,7 +60,11 @@ static inline int vb_narrow(MPI_Count value)
  * MPI_DATATYPE_NULL, and programs rely on that, so it is accepted in every ABI. */
 VB_INLINE struct vb_datatype *vb_type_for_empty_message(intptr_t handle, MPI_Count count)
 {
-    return count == 0 && handle == vb_null(VB_KIND_DATATYPE) ? &vb_byte_type : NULL;
+    if (count != 0 || handle != vb_null(VB_KIND_DATATYPE))
+        return NULL;
+    if (vb_instrumented)
+        vb_instrument_note_null_datatype();
+    return &vb_byte_type;
 }
 
 static inline int vb_count_sources(const struct vb_comm *comm)

@@ -28,6 +28,7 @@ generator_inputs = \
 	src/bindings/generator/fortran_wrappers.py \
 	src/bindings/generator/functions.py \
 	src/bindings/generator/header.py \
+	src/bindings/generator/instrumented.py \
 	src/bindings/generator/kinds.py \
 	src/bindings/generator/marshalling.py \
 	src/bindings/generator/model.py \
@@ -46,7 +47,8 @@ generator_inputs = \
 public_headers = $(srcdir)/include/mpi.h $(srcdir)/include/mpif.h $(srcdir)/include/verbena_types.f90
 
 fortran_modules = generated/fortran/buffers.f90 generated/fortran/mpi.f90 generated/fortran/mpi_f08.f90
-generated = src/base/functions.def src/mpi/bodies.h $(fortran_modules)
+generated = src/base/functions.def src/mpi/bodies.h generated/instrumented.c $(fortran_modules)
+nodist_libverbena_la_SOURCES = generated/instrumented.c
 
 # The generator rewrites only what changes, so that little is compiled again. It fails if a public header is stale.
 generated/stamp: $(generator_inputs) $(public_headers)

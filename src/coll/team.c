@@ -17,9 +17,10 @@ vb_status vb_coll_configure(void)
         status = vb_tuning_load();
     if (status != VB_OK)
         return status;
-    vb_runtime_require_agreement(vb_mix(vb_job_tuning.digest, vb_settings_tools()),
-                                 "the VERBENA_COLL_* settings, the tuning file and VERBENA_CHECK, and "
-                                 "whether there is a profile or a trace");
+    vb_runtime_require_agreement(
+        vb_mix(vb_job_tuning.digest, vb_settings_tools()),
+        "settings (the VERBENA_COLL_* ones, the tuning file, VERBENA_CHECK, or whether to "
+        "profile or trace)");
     vb_shm_bcast_init(vb_default_worker());
     return VB_OK;
 }

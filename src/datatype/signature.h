@@ -18,3 +18,16 @@ typedef vb_status vb_signature_visitor(void *state, struct vb_datatype *scalar, 
 /* Visits `count` entries, from entry `first` on. */
 vb_status vb_signature_walk(const struct vb_datatype *type, size_t first, size_t count,
                             vb_signature_visitor *visit, void *state);
+
+/* Whether a predefined type has one entry, and is not MPI_BYTE or MPI_PACKED, which may stand for any other.
+ */
+static inline bool vb_datatype_is_typed_scalar(const struct vb_datatype *type)
+{
+    return type->entries == 1 && type != &vb_byte_type && type != vb_datatype_predefined(MPI_PACKED);
+}
+
+/* Equal for two names of one machine type, such as MPI_LONG and MPI_INT64_T. */
+static inline uint16_t vb_scalar_format(const struct vb_datatype *scalar)
+{
+    return (uint16_t)(scalar->size << 8 | scalar->number);
+}

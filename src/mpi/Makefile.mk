@@ -6,6 +6,7 @@ include src/mpi/datatype/Makefile.mk
 include src/mpi/dynamic/Makefile.mk
 include src/mpi/environment/Makefile.mk
 include src/mpi/init/Makefile.mk
+include src/mpi/instrument/Makefile.mk
 include src/mpi/io/Makefile.mk
 include src/mpi/object/Makefile.mk
 include src/mpi/one_sided/Makefile.mk

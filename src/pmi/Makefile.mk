@@ -35,6 +35,7 @@ libverbena_la_SOURCES += \
 	src/pmi/pmi1.c \
 	src/pmi/pmi2.c \
 	src/pmi/pmix.c src/pmi/pmix_client.h \
+	src/pmi/pmix_leaks.c src/pmi/pmix_leaks.h \
 	src/pmi/pmix_modex.c \
 	src/pmi/report.c \
 	src/pmi/singleton.c \

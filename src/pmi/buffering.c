@@ -14,6 +14,9 @@
  * every byte that looks like a newline, which slows binary output. Pages that are not used cost nothing. */
 enum { BUFFER_BYTES = VB_MIB };
 
+/* The C library forgets it at exit, and a leak checker would then report it. */
+static char *volatile buffer;
+
 static bool is_launched(void)
 {
     return vb_foreign_variable("PMIX_NAMESPACE") || vb_pmi_has_kvs_server() ||
@@ -31,7 +34,7 @@ __attribute__((constructor)) static void buffer_by_lines(void)
     /* An interpreter may load the library late, with stdout unbuffered on purpose. The buffer is on the heap
      * because it must outlive this library. */
     if (__fbufsize(stdout) != 1 && !__flbf(stdout) && !isatty(STDOUT_FILENO))
-        setvbuf(stdout, malloc(BUFFER_BYTES), _IOLBF, BUFFER_BYTES);
+        setvbuf(stdout, buffer = malloc(BUFFER_BYTES), _IOLBF, BUFFER_BYTES);
     /* libgfortran buffers only regular files. It is loaded before this library, and so starts after it. */
     if (fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode))
         setenv("GFORTRAN_UNBUFFERED_PRECONNECTED", "y", false);

@@ -4,6 +4,7 @@
 
 #include "base/message.h"
 #include "pmi/modex.h"
+#include "pmi/pmix_leaks.h"
 #include "pmi/protocol/home.h"
 #include "pmi/protocol/mapping.h"
 #include "pmi/protocol/requests.h"
@@ -115,7 +116,9 @@ static pmix_status_t start_client(void)
 
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
+    vb_pmix_leaks_begin();
     pmix_status_t status = PMIx_Init(&vb_pmix_self, NULL, 0);
+    vb_pmix_leaks_end();
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (home_is_ours)
         unsetenv("HOME");

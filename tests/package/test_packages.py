@@ -21,11 +21,6 @@ NOBODY = 65534
 ABI_FOLDERS = {"standard": "lib", "mpich": "lib/verbena/mpich", "ompi": "lib/verbena/ompi"}
 
 
-def install_packages(purpose):
-    if commands.run(SOURCE / "tools/install-packages", purpose, status=None, **LONG).returncode != 0:
-        commands.cannot_run(f"the packages for {purpose} could not be installed")
-
-
 def debian_release():
     return commands.run("sh", "-c", ". /etc/os-release; echo $VERSION_CODENAME").stdout.strip()
 
@@ -192,7 +187,7 @@ def test_demo_on_a_fresh_debian(checkout, public):
     """The system has only what debootstrap's smallest variant installs, and a clone."""
     if os.geteuid():
         commands.cannot_run("debootstrap needs root")
-    install_packages("portability")
+    commands.install_packages("portability")
     root = public / "root"
     in_private_mounts('debootstrap --variant=minbase "$1" "$2"', debian_release(), root, **LONG)
     commands.run("git", "clone", "--quiet", f"file://{checkout}", root / "verbena")
@@ -205,7 +200,7 @@ def test_demo_on_a_fresh_debian(checkout, public):
 
 @pytest.mark.full
 def test_rpm_package(tree, tarball, public, programs, tmp_path):
-    install_packages("portability")
+    commands.install_packages("portability")
     commands.run("rpmbuild", "-tb", "--nodeps", "--define", f"_topdir {tmp_path}", tarball, **LONG)
     package, = tmp_path.glob("RPMS/*/verbena-[0-9]*.rpm")
     assert "libmpi" not in commands.run("rpm", "-qp", "--provides", "--requires", package).stdout
@@ -217,7 +212,7 @@ def test_rpm_package(tree, tarball, public, programs, tmp_path):
 @pytest.mark.full
 def test_aarch64(tree, unpacked):
     """Criterion starts each test anew, so qemu is made the interpreter, in a namespace (Linux 6.7)."""
-    install_packages("portability")
+    commands.install_packages("portability")
     root = tree.build / "aarch64-root"
     if not root.exists():
         libraries = ("libcriterion-dev,libdw-dev,libevent-dev,libhwloc-dev,libibverbs-dev,libpmix-dev,"

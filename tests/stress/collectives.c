@@ -156,9 +156,7 @@ static int source_of(const struct collective *call, int block)
 /* The standard forbids a receive count that is too large, and so does the library's checking mode. */
 static int spare_units(struct operation *operation, const struct collective *call)
 {
-    const char *checking = getenv("VERBENA_CHECK");
-
-    if (strict || !(call->traits & ROOMY) || call->in_place || (checking && strcmp(checking, "no") != 0))
+    if (strict || !(call->traits & ROOMY) || call->in_place || is_checked())
         return 0;
     return one_in(&operation->local, 4) ? random_between(&operation->local, 1, 3) * call->grain : 0;
 }
@@ -307,7 +305,7 @@ static void make_call(struct operation *operation, struct collective *call)
         buffer_maybe_free_type(operation, call->out.buffer);
         buffer_maybe_free_type(operation, call->in.buffer);
     }
-    if (!strict && call->form == NONBLOCKING && call->out.buffer->size <= 4 * KiB &&
+    if (!strict && !is_checked() && call->form == NONBLOCKING && call->out.buffer->size <= 4 * KiB &&
         one_in(&operation->local, 2)) {
         buffer_check_and_free(operation, call->out.buffer, "the send buffer");
         call->out.buffer = NULL;

@@ -46,7 +46,14 @@ static const struct choice of_the_job[] = {
     {"VERBENA_COLL_REPRODUCIBLE", {"yes", "no"}},
     {"VERBENA_CHECK", {"yes", "no"}},
     {"VERBENA_LAUNCH_SOCKET", {"yes"}},
+    {"VERBENA_PROFILE", {"/dev/null"}},
+    {"VERBENA_TRACE", {"/dev/null"}},
 };
+
+bool is_checked(void)
+{
+    return getenv("VERBENA_CHECK") && strcmp(getenv("VERBENA_CHECK"), "no") != 0;
+}
 
 static void draw_each(struct random *random, const struct choice *choices, int count, int rank)
 {

@@ -86,6 +86,10 @@ void *allocate(size_t size);
 
 /* settings.c: sets VERBENA_ variables before MPI_Init. Those that the caller has set stay. */
 void draw_settings(uint64_t seed);
+
+/* Under VERBENA_CHECK the program makes none of the slips that the library tolerates, and must draw no
+ * warning. */
+bool is_checked(void);
 void draw_loss_of_cma(struct random *shared, struct random *own);
 extern bool loses_cma; /* the same at all ranks. A window would not survive that, so there are none */
 

@@ -4,6 +4,7 @@ import functools
 import itertools
 import math
 import random
+import re
 import secrets
 import time
 from pathlib import Path
@@ -92,6 +93,7 @@ class Runner:
             result = self.launch(seed, [*timeout, *self.placement(ranks)],
                                  env={**self.place.env, **env}, timeout=limit + 60)
             assert f"seed {seed} passed" in result.stdout
+            assert not re.search(r"warning: (MPI_\w+ at |deadlock).*", result.stderr), result.stderr
         except (pytest.fail.Exception, AssertionError) as failure:
             again = f"./dev stress --place {self.place.name} --seed {seed}"
             again += f" --ranks {self.ranks}" if self.ranks else ""

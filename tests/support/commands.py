@@ -135,3 +135,10 @@ def cannot_run(reason):
     if os.environ.get("CI") == "true":
         pytest.fail(f"cannot run: {reason}", pytrace=False)
     pytest.skip(reason)
+
+
+def install_packages(purpose):
+    """Those that only some of the full tests need."""
+    script = Path(__file__).resolve().parents[2] / "tools/install-packages"
+    if run(script, purpose, status=None, timeout=1800, tidy=False).returncode != 0:
+        cannot_run(f"the packages for {purpose} could not be installed")

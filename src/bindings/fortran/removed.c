@@ -95,13 +95,13 @@ VB_EXPORT void pmpi_type_struct_(int *count, int *lengths, int *displacements, i
     *ierror = construct(pmpi_type_create_struct_, count, lengths, displacements, old, made);
 }
 
-VB_SPELLINGS(mpi_errhandler_create, MPI_ERRHANDLER_CREATE, pmpi_errhandler_create_);
-VB_SPELLINGS(mpi_errhandler_get, MPI_ERRHANDLER_GET, pmpi_errhandler_get_);
-VB_SPELLINGS(mpi_errhandler_set, MPI_ERRHANDLER_SET, pmpi_errhandler_set_);
-VB_SPELLINGS(mpi_address, MPI_ADDRESS, pmpi_address_);
-VB_SPELLINGS(mpi_type_extent, MPI_TYPE_EXTENT, pmpi_type_extent_);
-VB_SPELLINGS(mpi_type_lb, MPI_TYPE_LB, pmpi_type_lb_);
-VB_SPELLINGS(mpi_type_ub, MPI_TYPE_UB, pmpi_type_ub_);
-VB_SPELLINGS(mpi_type_hvector, MPI_TYPE_HVECTOR, pmpi_type_hvector_);
-VB_SPELLINGS(mpi_type_hindexed, MPI_TYPE_HINDEXED, pmpi_type_hindexed_);
-VB_SPELLINGS(mpi_type_struct, MPI_TYPE_STRUCT, pmpi_type_struct_);
+VB_SPELLINGS(mpi_errhandler_create, MPI_ERRHANDLER_CREATE, pmpi_errhandler_create_, pmpi_errhandler_create_);
+VB_SPELLINGS(mpi_errhandler_get, MPI_ERRHANDLER_GET, pmpi_errhandler_get_, pmpi_errhandler_get_);
+VB_SPELLINGS(mpi_errhandler_set, MPI_ERRHANDLER_SET, pmpi_errhandler_set_, pmpi_errhandler_set_);
+VB_SPELLINGS(mpi_address, MPI_ADDRESS, pmpi_address_, pmpi_address_);
+VB_SPELLINGS(mpi_type_extent, MPI_TYPE_EXTENT, pmpi_type_extent_, pmpi_type_extent_);
+VB_SPELLINGS(mpi_type_lb, MPI_TYPE_LB, pmpi_type_lb_, pmpi_type_lb_);
+VB_SPELLINGS(mpi_type_ub, MPI_TYPE_UB, pmpi_type_ub_, pmpi_type_ub_);
+VB_SPELLINGS(mpi_type_hvector, MPI_TYPE_HVECTOR, pmpi_type_hvector_, pmpi_type_hvector_);
+VB_SPELLINGS(mpi_type_hindexed, MPI_TYPE_HINDEXED, pmpi_type_hindexed_, pmpi_type_hindexed_);
+VB_SPELLINGS(mpi_type_struct, MPI_TYPE_STRUCT, pmpi_type_struct_, pmpi_type_struct_);

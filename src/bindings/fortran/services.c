@@ -131,3 +131,13 @@ int verbena_fortran_attend(int request, const struct verbena_request_hooks *hook
     vb_leave();
     return MPI_SUCCESS;
 }
+
+/* The settings are not known yet when the library is loaded, so the first call after MPI_Init clears this. */
+bool verbena_fortran_wants_sites = true;
+
+void verbena_fortran_note_site(const void *return_address)
+{
+    vb_caller.fortran_site = vb_instrumented ? return_address : NULL;
+    if (!vb_instrumented && vb_runtime.users)
+        verbena_fortran_wants_sites = false;
+}

@@ -13,6 +13,10 @@ struct verbena_shape {
 /* The lengths are 0 if `comm` is not valid. */
 VB_EXPORT struct verbena_shape verbena_fortran_shape(int comm);
 
+/* While this is set, each procedure says where the program has called it, just before it calls C. */
+extern VB_EXPORT bool verbena_fortran_wants_sites;
+VB_EXPORT void verbena_fortran_note_site(const void *return_address);
+
 /* Raises an error of a class of the standard ABI, and gives the code for the user. */
 VB_EXPORT int verbena_fortran_fail(const char *call, int class, const char *text);
 

@@ -21,7 +21,7 @@ VB_EXPORT void pmpi_status_f2f08_(void *from, void *to, int *ierror)
         *ierror = code;
 }
 
-VB_SPELLINGS(mpi_f_sync_reg, MPI_F_SYNC_REG, pmpi_f_sync_reg_);
-VB_SPELLINGS(mpi_status_f2f08, MPI_STATUS_F2F08, pmpi_status_f2f08_);
-VB_SPELLINGS(mpi_status_f082f, MPI_STATUS_F082F, pmpi_status_f2f08_);
+VB_SPELLINGS(mpi_f_sync_reg, MPI_F_SYNC_REG, pmpi_f_sync_reg_, pmpi_f_sync_reg_);
+VB_SPELLINGS(mpi_status_f2f08, MPI_STATUS_F2F08, pmpi_status_f2f08_, pmpi_status_f2f08_);
+VB_SPELLINGS(mpi_status_f082f, MPI_STATUS_F082F, pmpi_status_f2f08_, pmpi_status_f2f08_);
 VB_NAME(pmpi_status_f082f_, pmpi_status_f2f08_);

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+_Thread_local const void *vb_pmpi_site;
+
 struct vb_heap_temporary {
     struct vb_heap_temporary *next;
     _Alignas(max_align_t) char memory[];

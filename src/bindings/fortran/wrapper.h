@@ -14,12 +14,34 @@
     VB_NAME(lower##__, function)
 
 /* The names that compilers give to an external procedure, and to its PMPI_ name. */
-#define VB_SPELLINGS(lower, upper, function) \
-    VB_NAMES(lower, function);               \
-    VB_NAME(upper, function);                \
-    VB_NAME(p##lower, function);             \
-    VB_NAME(p##lower##__, function);         \
-    VB_NAME(P##upper, function)
+#define VB_SPELLINGS(lower, upper, function, pmpi_function) \
+    VB_NAMES(lower, function);                              \
+    VB_NAME(upper, function);                               \
+    VB_NAME(p##lower, pmpi_function);                       \
+    VB_NAME(p##lower##__, pmpi_function);                   \
+    VB_NAME(P##upper, pmpi_function)
+
+/* A procedure calls C's MPI_ function, so that a profiler of C sees it, unless it was itself called by its
+ * PMPI_ name. One wrapper serves both: the function of that name only leaves its return address here. */
+extern VB_HIDDEN _Thread_local const void *vb_pmpi_site __attribute__((tls_model("initial-exec")));
+
+#define VB_SET_PMPI_SITE() (vb_pmpi_site = __builtin_return_address(0))
+
+static inline const void *vb_take_pmpi_site(void)
+{
+    const void *site = vb_pmpi_site;
+
+    if (vb_unlikely(site))
+        vb_pmpi_site = NULL;
+    return site;
+}
+
+/* The depth is 1 in a wrapper that buffers.f90 calls, which is compiled with frame pointers for this. */
+#pragma GCC diagnostic ignored "-Wframe-address"
+#define VB_NOTE_SITE(pmpi_site, depth)                                                            \
+    (vb_unlikely(verbena_fortran_wants_sites)                                                     \
+         ? verbena_fortran_note_site((pmpi_site) ? (pmpi_site) : __builtin_return_address(depth)) \
+         : (void)0)
 
 /* The temporaries of one call. After a failure the helpers yield NULL, and the C function is not called. */
 struct vb_fortran_call {

@@ -13,6 +13,7 @@ from .fortran_modules import fortran_files
 from .fortran_wrappers import wrappers_c
 from .functions import functions_def
 from .header import mpi_h
+from .instrumented import instrumented_c
 from .reader import read_description
 from .source import DescriptionError
 from .translations import translations_h
@@ -31,6 +32,7 @@ def generate(bindings: Path) -> dict[str, str]:
         "include/mpi.h": mpi_h((bindings / "mpi.h.in").read_text(), constants, description),
         "src/base/functions.def": functions_def(description),
         "src/mpi/bodies.h": bodies_h(description, bodies),
+        "generated/instrumented.c": instrumented_c(bodies),
         **fortran_files(bindings / "fortran", constants, description),
     }
     for abi in read_abis(bindings / "abi", constants):

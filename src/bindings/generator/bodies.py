@@ -48,6 +48,11 @@ class Body:
     def name(self) -> str:
         return f"vb_mpi_{self.model.body}"
 
+    @property
+    def instrumented(self) -> str:
+        """The generated function that runs it between the hooks of src/mpi/instrument."""
+        return f"vb_instrumented_{self.model.body}"
+
     def prototype(self) -> str:
         result = STANDARD_TYPES.scalar_type(self.model.result) if self.model.result else "vb_status"
         return f"{result} {self.name}({self.parameters()});"
@@ -61,7 +66,7 @@ class Body:
         parameters += [_declaration(parameter) for parameter in _passed(self.model) if parameter != owner]
         return ", ".join(parameters) or "void"
 
-    def call(self, function: Function, arguments: dict[str, str], suffix: str = "") -> str:
+    def call(self, function: Function, arguments: dict[str, str], name: str = "") -> str:
         """A function with fewer parameters than the model passes them by name, and zero for the others."""
         passed = [function.mode.constant] if function.mode else []
         passed += [str(function.large).lower()] if "tells_form" in self.model.marks else []
@@ -74,7 +79,7 @@ class Body:
             for parameter in _passed(self.model):
                 absent = "NULL" if "*" in _declaration(parameter) else "0"
                 passed.append(arguments.get(parameter.name, absent))
-        return f"{self.name}{suffix}({', '.join(passed)})"
+        return f"{name or self.name}({', '.join(passed)})"
 
 
 def find_bodies(description: Description) -> dict[str, Body]:
@@ -103,4 +108,7 @@ def bodies_h(description: Description, bodies: dict[str, Body]) -> str:
     for chapter in description.chapters:
         lines += ["", f"/* {chapter} */"]
         lines += [body.prototype() for body in bodies.values() if body.model.chapter == chapter]
+    lines += ["", "/* The same, instrumented. */"]
+    lines += [f"vb_status {body.instrumented}({body.parameters()});"
+              for body in bodies.values() if body.model.is_recorded]
     return "\n".join(lines) + "\n"

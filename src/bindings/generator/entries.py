@@ -9,6 +9,9 @@ from .kinds import Buffer, Handle, Integer
 from .marshalling import Call, Check
 from .model import Description, Function, Parameter
 
+# Only the exported function can tell where the program has called it.
+_NOTE_SITE = "vb_caller.site = __builtin_return_address(0)"
+
 
 def _raise_on(function: Function) -> Parameter | None:
     """The parameter whose error handler is called if this call fails."""
@@ -74,13 +77,13 @@ def _makes_request(function: Function) -> bool:
 def _try_shortcut(function: Function, body: Body, arguments: dict[str, str], results: list[str],
                   fallback: str) -> list[str]:
     """The end of a hot entry, which holds the lock by its bias."""
-    shortcut, leave = body.call(function, arguments, "_shortcut"), "vb_lock_release_biased()"
+    shortcut, leave = body.call(function, arguments, f"{body.name}_shortcut"), "vb_lock_release_biased()"
     record = f"vb_history_record({function.constant});"
     if _makes_request(function):
         return [f"if (vb_unlikely(!{shortcut})) return {leave}, {fallback};", record,
                 "const vb_status outcome = VB_OK;", *results, f"return {leave}, MPI_SUCCESS;"]
     return [record, f"if (vb_likely({shortcut})) return {leave}, MPI_SUCCESS;",
-            f"return {body.call(function, arguments, f'_from_{function.name}')};"]
+            f"return {body.call(function, arguments, f'{body.name}_from_{function.name}')};"]
 
 
 def _statements(call: Call, body: Body, fallback: str = "") -> list[str]:
@@ -88,7 +91,8 @@ def _statements(call: Call, body: Body, fallback: str = "") -> list[str]:
     makes that call if a check fails, or the lock is not biased towards its thread."""
     function = call.function
     locking = _locking(function)
-    lines, fail = [] if fallback else [*locking.first], locking.fail
+    record = [f"vb_history_record({function.constant});"] * function.is_recorded
+    lines, fail = [] if fallback else [*record, *locking.first], locking.fail
     if "first_done" in function.marks:
         lines += ["const int skipped = vb_skip_to_first_done(&count, array_of_requests);",
                   "array_of_requests += skipped;"]
@@ -114,10 +118,14 @@ def _statements(call: Call, body: Body, fallback: str = "") -> list[str]:
         lines.append(f"if (!vb_lock_try_hot({_lock(function)})) return {fallback};")
         if "shortcut" in function.marks:
             return [*lines, *_try_shortcut(function, body, arguments, results, fallback)]
-        lines.append(f'vb_caller.call = "{function.name}";')
+        lines += [*record, f'vb_caller.call = "{function.name}";']
     lines += [line for code in marshalled.values() for line in code.retain]
-    lines += [f"vb_history_record({function.constant});"] * function.is_recorded
-    lines.append(f"vb_status outcome = {body.call(function, arguments)};")
+    outcome = body.call(function, arguments)
+    if function.is_recorded and not fallback:
+        steps = [_NOTE_SITE] * ("hot" not in function.marks)
+        steps.append(body.call(function, arguments, body.instrumented))
+        outcome = f"vb_unlikely(vb_instrumented) ? ({', '.join(steps)}) : {outcome}"
+    lines.append(f"vb_status outcome = {outcome};")
     lines += results
     releases = [line for code in marshalled.values() for line in code.release]
     if releases:
@@ -166,7 +174,7 @@ def _entry(abi: Abi, function: Function, bodies: dict[str, Body]) -> str:
         helper = define(head, _statements(Call(abi, function), bodies[function.body])) + "\n"
         if "shortcut" in function.marks and not _makes_request(function):
             helper += _past_shortcut(function, bodies[function.body])
-        fallback = f"{general}({', '.join(names)})"
+        fallback = f"({_NOTE_SITE}, {general}({', '.join(names)}))"
         statements = _statements(Call(abi, function, hot=True), bodies[function.body], fallback)
     else:
         statements = _statements(Call(abi, function), bodies[function.body])

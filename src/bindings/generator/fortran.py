@@ -50,8 +50,18 @@ class Procedure:
 
     @property
     def symbol(self) -> str:
-        """The C function that serves it."""
+        """The C function that serves its PMPI_ name."""
         return f"verbena_{self.specific}" if self.takes_descriptors else f"p{self.specific.lower()}_"
+
+    @property
+    def profiled_symbol(self) -> str:
+        """The static one that serves its MPI_ name, and calls the C function of that name."""
+        return f"profiled_{self.specific}"
+
+    @property
+    def forwarded_symbol(self) -> str:
+        """The name under which buffers.f90 calls that."""
+        return f"verbena_{self.profiled_symbol}"
 
     def has(self, wanted: str) -> bool:
         return any(role(parameter) == wanted for parameter in self.function.parameters)

@@ -132,7 +132,8 @@ def _forwarder(procedure: Procedure, name: str) -> list[str]:
     lengths = [f"{string}_length" for string in procedure.strings]
     inner = [line.replace("character(*)", "character, dimension(*)") for line in declarations(procedure)]
     inner += [f"integer(MPI_ADDRESS_KIND), value :: {length}" for length in lengths]
-    head = f"subroutine in_c({', '.join([_names(procedure), *lengths])}) bind(C, name='{procedure.symbol}')"
+    symbol = procedure.symbol if name.startswith("P") else procedure.forwarded_symbol
+    head = f"subroutine in_c({', '.join([_names(procedure), *lengths])}) bind(C, name='{symbol}')"
     passed = [_names(procedure), *(f"len({string}, MPI_ADDRESS_KIND)" for string in procedure.strings)]
     body = ["use verbena_types", *declarations(procedure), "interface"]
     body += [*_indent([*_fold(head), *_indent(["import", *inner]), "end subroutine"]), "end interface"]

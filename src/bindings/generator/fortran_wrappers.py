@@ -1,5 +1,7 @@
 """Writes the C functions that Fortran programs call. Each converts its arguments and calls the C binding."""
 
+import re
+
 from .abi import Abi
 from .c_text import GENERATED, define
 from .fortran import Procedure, classic_procedures, modern_procedures, role
@@ -25,7 +27,14 @@ def _wrapper(abi: Abi, procedure: Procedure) -> str:
     marshalled = {parameter.name: call.marshal(parameter) for parameter in procedure.parameters}
     before = [line for code in marshalled.values() for line in code.before]
     after = [line for code in marshalled.values() for line in code.after]
-    result = f"{function.fortran_entry}({_arguments(call, marshalled)})"
+    entry, prototypes = function.fortran_entry, [function.fortran_entry]
+    if not function.depends_on_language:
+        entry = f"(pmpi_site ? P{function.name} : {function.name})"
+        prototypes.append(function.name)
+    if function.is_recorded:
+        depth = int(procedure.takes_descriptors and abi.f08_buffers == "cfi")
+        entry = f"(VB_NOTE_SITE(pmpi_site, {depth}), {entry})"
+    result = f"{entry}({_arguments(call, marshalled)})"
     if any("&call" in line for line in before):
         before[:0] = ["struct vb_fortran_call call;", "vb_call_begin(&call);"]
         result = f'vb_unlikely(call.failure) ? vb_call_raise(&call, "{function.name}") : {result}'
@@ -40,15 +49,25 @@ def _wrapper(abi: Abi, procedure: Procedure) -> str:
     parameters = [code.declaration for code in marshalled.values()] + ["int *ierror"] * procedure.has_ierror
     parameters += [f"size_t {code.hidden}" for code in marshalled.values() if code.hidden]
     returned = abi.types.scalar_type(function.result) if function.result else "void"
-    head = f"VB_EXPORT {returned} {procedure.symbol}({', '.join(parameters) or 'void'})"
-    return f"{abi.types.prototype(function, function.fortran_entry)};\n{define(head, statements)}"
+    signature = f"({', '.join(parameters) or 'void'})"
+    names = ", ".join(re.findall(r"(\w+)(?:\[\w*\])*$", parameter)[0] for parameter in parameters)
+    take = "VB_UNUSED const void *pmpi_site = vb_take_pmpi_site();"
+    passed_on = f"{'return ' * bool(function.result)}{procedure.profiled_symbol}({names});"
+    return "".join([
+        *(f"{abi.types.prototype(function, name)};\n" for name in prototypes),
+        define(f"static VB_NOINLINE {returned} {procedure.profiled_symbol}{signature}", [take, *statements]),
+        define(f"VB_EXPORT {returned} {procedure.symbol}{signature}", ["VB_SET_PMPI_SITE();", passed_on]),
+    ])
+
+
+def _spellings(procedure: Procedure, name: str) -> str:
+    return f"VB_SPELLINGS({name.lower()}, {name.upper()}, {procedure.profiled_symbol}, {procedure.symbol});\n"
 
 
 def _classic(abi: Abi, procedure: Procedure) -> str:
     names = [procedure.specific] + [f"{procedure.specific}_cptr"] * procedure.has("pointer")
     names += [f"MPIX_{procedure.function.stem}"] * abi.is_also_mpix(procedure.function)
-    spellings = (f"VB_SPELLINGS({name.lower()}, {name.upper()}, {procedure.symbol});\n" for name in names)
-    return _wrapper(abi, procedure) + "".join(spellings)
+    return _wrapper(abi, procedure) + "".join(_spellings(procedure, name) for name in names)
 
 
 def _forwarder_spellings(procedure: Procedure, name: str) -> str:
@@ -67,10 +86,11 @@ def _modern(abi: Abi, procedure: Procedure, classic: Procedure) -> str:
     if procedure.takes_descriptors:
         forwarders = [name, f"p{name}"] if procedure.strings else [name]
         spellings = (_forwarder_spellings(procedure, each) for each in forwarders)
-        return _wrapper(abi, procedure) + "".join(spellings)
+        exported = f"VB_NAME({procedure.forwarded_symbol}, {procedure.profiled_symbol});\n"
+        return _wrapper(abi, procedure) + exported + "".join(spellings)
     if procedure.function == classic.function and not procedure.has("attached"):
-        return f"VB_NAMES(p{name}, {classic.symbol});\nVB_NAMES({name}, {classic.symbol});\n"
-    return f"{_wrapper(abi, procedure)}VB_SPELLINGS({name}, {name.upper()}, {procedure.symbol});\n"
+        return f"VB_NAMES(p{name}, {classic.symbol});\nVB_NAMES({name}, {classic.profiled_symbol});\n"
+    return _wrapper(abi, procedure) + _spellings(procedure, name)
 
 
 def _other_modern(abi: Abi, procedure: Procedure, classic: Procedure) -> str:
@@ -85,7 +105,8 @@ def _other_modern(abi: Abi, procedure: Procedure, classic: Procedure) -> str:
              "ts": "ts" * procedure.takes_descriptors}
     names = set(abi.f08_names.format(stem=function.stem.lower(), **parts).split())
     names |= {name.replace("mpi_", "mpix_", 1) for name in names if abi.is_also_mpix(function)}
-    aliases = (f"VB_NAME({name}, {target.symbol});\n" for name in sorted(names - {target.symbol}))
+    aliases = (f"VB_NAME({name}, {target.symbol if name.startswith('p') else target.profiled_symbol});\n"
+               for name in sorted(names - {target.symbol}))
     return (_wrapper(abi, target) if target.modern else "") + "".join(aliases)
 
 

@@ -7,6 +7,8 @@
 
 enum { CHECK_TAG = 1 << 30 }; /* keeps the check's messages apart from the collective's own */
 
+void (*vb_coll_check_on_other_types)(const char *function, const struct vb_rank_type types[2]);
+
 static void merge(void *out, const void *left, const void *right, VB_UNUSED size_t length)
 {
     struct vb_check_result results[2];
@@ -66,7 +68,8 @@ vb_status vb_coll_check_start(struct vb_coll_check *check, const struct vb_coll_
         context->worker, context->group, context->remote,
         .key.header = {context->key.header.context, context->key.header.label + CHECK_TAG}};
 
-    *check = (struct vb_coll_check){.completion.on_done = on_done, .side = side_of(context)};
+    *check = (struct vb_coll_check){
+        .completion.on_done = on_done, .side = side_of(context), .rank = context->group->rank};
     check->result = vb_check_result_of(context, tuning, check->side, call, mode);
     check->plan = plan_over_both_sides(context, check->side, &allreduce.arguments);
     check->execution = vb_execution_new(&own_context, &check->plan->plan, &allreduce, NULL);
@@ -78,6 +81,11 @@ vb_status vb_coll_check_start(struct vb_coll_check *check, const struct vb_coll_
 
 void vb_coll_check_destroy(struct vb_coll_check *check)
 {
+    const struct vb_rank_type *types = check->result.types;
+
+    if (check->execution && vb_coll_check_has_passed(check) && types[1].handle &&
+        types[0].rank == check->rank)
+        vb_coll_check_on_other_types(check->result.signatures[0].call, types);
     if (check->execution)
         vb_execution_free(check->execution);
     vb_cached_plan_release(check->plan);

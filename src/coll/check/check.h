@@ -11,6 +11,7 @@ struct vb_coll_check {
     struct vb_cached_plan *plan;
     struct vb_execution *execution;
     uint32_t side;
+    int rank;
 };
 
 /* `context` is the collective's own, and `tuning` is the digest of its team's tuning. Without a `call`, only
@@ -23,6 +24,10 @@ static inline bool vb_coll_check_has_passed(const struct vb_coll_check *check)
 {
     return check->completion.error == VB_OK && vb_check_result_is_match(&check->result);
 }
+
+/* Called at the first of the two ranks, when a check that has passed is destroyed. */
+extern VB_HIDDEN void (*vb_coll_check_on_other_types)(const char *function,
+                                                      const struct vb_rank_type types[2]);
 
 /* VB_OK if it has passed. Otherwise describes the mismatch, or the failure of the comparison itself. */
 vb_status vb_coll_check_outcome(const struct vb_coll_check *check);

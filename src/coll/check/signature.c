@@ -5,6 +5,7 @@
 
 #include "base/message.h"
 #include "coll/plan/hash.h"
+#include "datatype/signature.h"
 
 enum { NO_ROOT = INT32_MIN, USER_OPERATOR = 1 };
 
@@ -50,6 +51,36 @@ static void record_arguments(struct vb_call_signature *signature, const struct v
     signature->number = signature->op != USER_OPERATOR && signature->bytes ? call->output.type->number : 0;
 }
 
+static void add_type(struct vb_check_result *result, struct vb_rank_type type)
+{
+    if (!result->types[0].handle)
+        result->types[0] = type;
+    else if (type.handle && !result->types[1].handle && type.format != result->types[0].format)
+        result->types[1] = type;
+}
+
+static void add_type_of(struct vb_check_result *result, const struct vb_buffer *buffer, int rank)
+{
+    const struct vb_datatype *basic = buffer->type->basic;
+
+    if (vb_buffer_size(buffer) && basic && vb_datatype_is_typed_scalar(basic))
+        add_type(result,
+                 (struct vb_rank_type){(uint16_t)basic->object.handle, vb_scalar_format(basic), rank});
+}
+
+/* With a list of blocks, or two groups, some ranks may rightly exchange other types than the rest. */
+static void record_types(struct vb_check_result *result, const struct vb_coll_context *context,
+                         const struct vb_coll_call *call)
+{
+    if (call->op || context->remote || (call->blocks && call->arguments.collective != VB_ALLGATHERV))
+        return;
+    add_type_of(result, &call->input, context->group->rank);
+    add_type_of(result, &call->output, context->group->rank);
+    for (int i = 0; call->blocks && call->blocks->buffers && i < call->blocks->sent + call->blocks->received;
+         i++)
+        add_type_of(result, &call->blocks->buffers[i], context->group->rank);
+}
+
 struct vb_check_result vb_check_result_of(const struct vb_coll_context *context, uint64_t tuning,
                                           uint32_t side, const struct vb_coll_call *call,
                                           enum vb_coll_mode mode)
@@ -65,8 +96,10 @@ struct vb_check_result vb_check_result_of(const struct vb_coll_context *context,
                                             .side = (uint8_t)side,
                                             .is_valid = true};
     snprintf(signature->call, sizeof signature->call, "%s", vb_caller.call ? vb_caller.call : "a collective");
-    if (call)
+    if (call) {
         record_arguments(signature, context, call);
+        record_types(&result, context, call);
+    }
     return result;
 }
 
@@ -120,10 +153,12 @@ struct vb_check_result vb_check_result_merge(struct vb_check_result left, const 
 {
     if (left.is_mismatch)
         return left;
+    add_type(&left, right->types[0]);
+    add_type(&left, right->types[1]);
     for (const struct vb_call_signature *a = left.signatures; a < left.signatures + 2; a++)
         for (const struct vb_call_signature *b = right->signatures; b < right->signatures + 2; b++)
             if (a->is_valid && b->is_valid && compare(a, b).what)
-                return (struct vb_check_result){{*a, *b}, true};
+                return (struct vb_check_result){{*a, *b}, .is_mismatch = true};
     if (right->is_mismatch)
         return *right;
     for (int side = 0; side < 2; side++)

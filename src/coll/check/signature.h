@@ -15,11 +15,20 @@ struct vb_call_signature {
     char call[39];
 };
 
+/* The one predefined type that a rank's data has. The bytes of two such types move alike, so a difference is
+ * not a mismatch, and is only reported. */
+struct vb_rank_type {
+    uint16_t handle; /* 0 if there is none to compare */
+    uint16_t format;
+    int32_t rank;
+};
+
 /* The result of comparing some ranks' signatures. After a mismatch it holds the two that differ. Otherwise it
  * holds one for each side of an intercommunicator, or only the first. */
 struct vb_check_result {
     struct vb_call_signature signatures[2];
     bool is_mismatch;
+    struct vb_rank_type types[2]; /* the second is one that differs from the first, if any does */
 };
 
 /* The result for this rank alone. Without a `call`, its signature holds only the tuning's digest. */

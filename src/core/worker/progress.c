@@ -125,11 +125,7 @@ static void yield(struct vb_worker *worker)
 
 VB_INLINE bool poll_for_caller(struct vb_worker *worker)
 {
-    bool advanced = vb_progress(worker);
-
-    if (vb_unlikely(worker->on_wait_step))
-        worker->on_wait_step(worker, advanced);
-    return advanced;
+    return vb_unlikely(worker->observed_progress) ? worker->observed_progress(worker) : vb_progress(worker);
 }
 
 bool vb_progress_or_yield(struct vb_worker *worker)
@@ -185,6 +181,9 @@ VB_NOINLINE static void yield_or_sleep(struct vb_waiter *waiter)
         sleep_after(worker->job, idle);
     vb_lock_acquire(&worker->lock, call);
     vb_increment_relaxed(&worker->waiters, -1);
+    /* A condition that needs no poll may hold by now, and the observer would not learn of the time away. */
+    if (vb_unlikely(worker->observed_progress) && worker->observed_progress(worker))
+        waiter->idle_steps = waiter->idle_since = 0;
 }
 
 void vb_wait_step(struct vb_waiter *waiter)

@@ -44,7 +44,7 @@ vb_status vb_worker_init_like(struct vb_worker *worker, const struct vb_worker *
 
     memcpy(worker->handlers, first->handlers, sizeof worker->handlers);
     worker->on_unexpected_match = first->on_unexpected_match;
-    worker->on_wait_step = first->on_wait_step;
+    worker->observed_progress = first->observed_progress;
     worker->spin_count = first->spin_count;
     return status;
 }

@@ -119,9 +119,8 @@ struct vb_worker {
     void (*on_coll_unexpected)(struct vb_peer *peer, struct vb_header key);
     /* If set, called when a receive is about to get a point-to-point message that has come before it. */
     void (*on_unexpected_match)(struct vb_unexpected *message, struct vb_transfer *transfer);
-    /* If set, called outside any poll after each step of a wait, and after each poll for a test or a probe.
-     */
-    void (*on_wait_step)(struct vb_worker *worker, bool advanced);
+    /* If set, called in place of vb_progress for each step of a wait, and for each test or probe. */
+    bool (*observed_progress)(struct vb_worker *worker);
 
     struct vb_endpoint released; /* stands in for the endpoints of all released peers */
     struct vb_transport released_transport;

@@ -55,6 +55,7 @@ static void initialise(struct vb_comm *comm, struct vb_errhandler *errhandler, s
     comm->topology = NULL;
     comm->hints = NULL;
     comm->name = NULL;
+    comm->label = NULL;
     comm->connects_jobs = comm->freed_by_user = comm->is_bound = false;
     if (vb_unlikely(group->has_foreign || comm->peers->has_foreign))
         vb_comm_add_connections(comm);

@@ -25,5 +25,6 @@ bool vb_comm_describe_context(uint64_t context, struct vb_context_view *view)
             return true;
         }
     }
-    return false;
+    *view = (struct vb_context_view){"the whole job", NULL};
+    return context == vb_context_fixed(VB_CONTEXT_REPORTS);
 }

@@ -47,9 +47,3 @@ double vb_mpi_wtick(void)
     clock_getres(CLOCK_MONOTONIC, &resolution);
     return (double)resolution.tv_sec + (double)resolution.tv_nsec * 1e-9;
 }
-
-/* The standard defines it to do nothing: it exists for profiling tools to intercept. */
-vb_status vb_mpi_pcontrol(VB_UNUSED int level)
-{
-    return VB_OK;
-}

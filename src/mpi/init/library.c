@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "core/context_view.h"
 #include "mpi/communicator/comm.h"
+#include "mpi/instrument/instrument.h"
 #include "mpi/object/lifetime.h"
 #include "mpi/point_to_point/buffered.h"
 #include "mpi/point_to_point/probe.h"
@@ -15,9 +16,12 @@ static vb_status acquire(bool has_threads)
 
     if (!status && first)
         status = vb_coll_configure();
+    if (!status && first)
+        vb_instrument_configure();
     if (!status)
         status = vb_runtime_acquire(has_threads);
     if (!status && first) {
+        vb_instrument_attach();
         vb_probe_init();
         vb_context_set_finder(vb_comm_describe_context);
     }
@@ -53,6 +57,7 @@ vb_status vb_library_release(bool whole_job)
     vb_status released = vb_runtime_release(whole_job);
 
     if (!vb_runtime.users) {
+        vb_instrument_detach();
         vb_groups_forget();
         vb_coll_release();
     }

@@ -4,6 +4,7 @@
 #include "mpi/dynamic/parent.h"
 #include "mpi/init/env_info.h"
 #include "mpi/init/library.h"
+#include "mpi/instrument/instrument.h"
 #include "mpi/object/attached_buffer.h"
 #include "mpi/object/attributes.h"
 #include "mpi/object/lifetime.h"
@@ -37,6 +38,7 @@ vb_status vb_mpi_init_thread(int *argc, char ***argv, int required, int *provide
     *provided = world_thread_level = required;
     main_thread = pthread_self();
     vb_world_phase = VB_RUNNING;
+    vb_instrument_begin_world(required);
     return VB_OK;
 }
 
@@ -69,6 +71,7 @@ vb_status vb_mpi_finalize(void)
     if (status)
         return status;
     vb_status detached = vb_process_buffer_detach();
+    vb_instrument_end_world();
     status = vb_library_release(true);
     if (!status)
         status = detached;

@@ -166,7 +166,7 @@ struct vb_win {
     struct vb_attribute *attributes;
     struct vb_info *hints;
     char *name;
-    struct vb_window_log *log; /* see mpi/instrument/window_log.h */
+    struct vb_window_log *log; /* see mpi/instrument/check/window_log.h */
 };
 
 VB_ASSERT_ERRHANDLER_OWNER(struct vb_win);

@@ -22,6 +22,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/debug/valgrind.h"
 #include "base/thread.h"
 
 enum { LOG_MAX = 256, TRIES_MAX = 100 };
@@ -204,6 +205,8 @@ static const char *start(void)
         .features = UFFD_FEATURE_EVENT_UNMAP | UFFD_FEATURE_EVENT_REMOVE | UFFD_FEATURE_EVENT_REMAP,
     };
 
+    if (RUNNING_ON_VALGRIND)
+        return "valgrind does not support userfaultfd";
     monitor.events = (int)syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | UFFD_USER_MODE_ONLY);
     if (monitor.events < 0)
         return errno == EINVAL ? "this kernel's userfaultfd is older than that of Linux 5.13"

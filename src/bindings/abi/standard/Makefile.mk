@@ -51,6 +51,9 @@ libverbena_fortran_nonshared_a_SOURCES = src/bindings/fortran/register_blocks.c
 libverbena_fortran_nonshared_a_CFLAGS = $(AM_CFLAGS) -fPIC
 libverbena_fortran_nonshared_a_AR = $(AR) cr
 
+# See VB_NOTE_SITE.
+AM_FCFLAGS = -fno-omit-frame-pointer
+
 # Compiling a module's source leaves the module in the build folder.
 modules = verbena_types.mod mpi.mod mpi_f08.mod
 verbena_types.mod: include/verbena_types.lo
