@@ -26,12 +26,16 @@ static void build_binomial_tree(struct vb_tree *tree, const struct vb_planner *p
 /* To or from rank 0. In a pipeline, the root of a binomial tree would send each segment most often. */
 static void build_tree(struct vb_tree *tree, const struct vb_planner *planner, size_t bytes, bool reduces)
 {
-    struct vb_subgroup nodes = vb_subgroup_of_nodes_by_switch(planner, 0);
+    bool is_short_in_one_node = planner->rank_map->nodes == 1 && bytes <= planner->parameters.segment_size;
 
-    if (reduces && planner->arguments.noncommutative) {
+    /* These plans are written at every call, and a tree of nodes takes longer to build than it saves there.
+     */
+    if (is_short_in_one_node || (reduces && planner->arguments.noncommutative)) {
         build_binomial_tree(tree, planner);
         return;
     }
+    struct vb_subgroup nodes = vb_subgroup_of_nodes_by_switch(planner, 0);
+
     vb_tree_init_in_node(tree, planner, 0,
                          reduces ? vb_node_fan_in(planner->rank_map, bytes) : VB_NODE_FAN_OUT, false);
     if (bytes > 2 * planner->parameters.segment_size)
