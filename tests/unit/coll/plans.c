@@ -108,6 +108,15 @@ Test(plans, thousands_of_ranks)
     }
 }
 
+Test(plans, blocks_of_varied_sizes_on_4096_ranks_in_full)
+{
+    int size = getenv("TEST_FULL") ? 4096 : 140;
+
+    try_all_algorithms(size, BLOCKED, VB_REDUCE_SCATTER, VB_REDUCE_SCATTER, 14);
+    try_all_algorithms(size, BLOCKED, VB_ALLGATHERV, VB_ALLGATHERV, 15);
+    try_all_algorithms(size, BLOCKED, VB_ALLTOALLV, VB_ALLTOALLW, 16);
+}
+
 Test(plans, reproducible_algorithms_bracket_alike_on_any_placement_and_root)
 {
     uint64_t state = 1;
