@@ -15,6 +15,7 @@ time measured beside it, and a row compares only samples taken at the same dista
 fewest samples behind any of its figures. A case's lead is the geometric mean over its rows.
 Peers come from conda-forge and are installed under $PEERS by micromamba on first use. The peers
 mpich-abi and ompi-abi are Verbena itself, under a program built with Debian's MPICH or Open MPI.
+A peer that is an absolute path is another installation of Verbena, such as that of an earlier commit.
 """
 import argparse
 import bisect
@@ -91,6 +92,8 @@ def install(peer: str) -> None:
 
 def prepare(name: str, program: Program, prefix: str, scratch: Path) -> Mpi:
     """Compiles a program for one MPI."""
+    if name.startswith("/"):
+        return prepare("ours", program, name, Path(tempfile.mkdtemp(dir=scratch)))
     binary = str(scratch / name)
     sources = [str(path) for pattern in program.sources for path in sorted(HERE.glob(pattern))]
     build = ["-O2", "-pthread", *sources, "-o", binary]
@@ -226,7 +229,7 @@ def main() -> int:
     args = parser.parse_args()
     program = PROGRAMS[args.program]
     names = [*args.peers.split(","), "ours"]
-    if not set(names[:-1]) <= {*KNOWN, *OWN_ABIS}:
+    if not all(name in (*KNOWN, *OWN_ABIS) or name.startswith("/") for name in names[:-1]):
         parser.error(f"the peers are {', '.join([*KNOWN, *OWN_ABIS])}")
     samples: dict[str, SamplesByMpi] = defaultdict(lambda: defaultdict(list))
     with tempfile.TemporaryDirectory() as folder:
