@@ -67,12 +67,17 @@ void vb_fatal(const char *format, ...)
     end_job_in_failure();
 }
 
+void vb_await_launcher(void)
+{
+    for (struct timespec rest = {.tv_sec = 1}; nanosleep(&rest, &rest) != 0 && errno == EINTR;) {
+    }
+}
+
 void vb_fatal_lost_peer(const char *format, ...)
 {
     va_list arguments;
 
-    for (struct timespec rest = {.tv_sec = 1}; nanosleep(&rest, &rest) != 0 && errno == EINTR;) {
-    }
+    vb_await_launcher();
     va_start(arguments, format);
     say(format, arguments);
     va_end(arguments);

@@ -11,9 +11,11 @@ VB_COLD VB_PRINTF(1, 2) void vb_say(const char *format, ...);
 /* For faults that no caller could recover from. Says why, then ends the whole job. */
 VB_COLD VB_PRINTF(1, 2) _Noreturn void vb_fatal(const char *format, ...);
 
-/* The same, for when a peer cannot be reached. Usually it has died, and the launcher is about to end the job
- * with the real cause and status. So this waits a second for that, or the user would see
- * this rank blamed for the death of the other. */
+/* For a failure that usually means that another rank has died. The launcher is then about to end the job with
+ * the real cause and status. So this waits a second for that, or the user would see this rank blamed. */
+VB_COLD void vb_await_launcher(void);
+
+/* vb_fatal after that wait, for when a peer cannot be reached. */
 VB_COLD VB_PRINTF(1, 2) _Noreturn void vb_fatal_lost_peer(const char *format, ...);
 
 /* Sets how vb_fatal ends the job. Until then it ends only this process. */

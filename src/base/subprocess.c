@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -36,8 +37,12 @@ static int supervise(void *argument)
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     posix_spawnattr_setsigmask(&attributes, &signals);
     __sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP}, NULL);
-    if (dup2(command->output, STDOUT_FILENO) < 0 || dup2(command->output, STDERR_FILENO) < 0 ||
-        posix_spawnp(&pid, command->arguments[0], NULL, &attributes, command->arguments, environ) != 0)
+    if (dup2(command->output, STDOUT_FILENO) < 0 || dup2(command->output, STDERR_FILENO) < 0)
+        return EXIT_FAILURE;
+#ifdef SYS_close_range
+    syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0); /* or the rank's locks and pipes outlast its close */
+#endif
+    if (posix_spawnp(&pid, command->arguments[0], NULL, &attributes, command->arguments, environ) != 0)
         return EXIT_FAILURE;
     sigaddset(&signals, SIGCHLD);
     if (sigtimedwait(&signals, NULL, &(struct timespec){.tv_sec = command->seconds}) < 0) {

@@ -11,6 +11,7 @@
 #include "pmi/protocol/requests.h"
 
 #include <errno.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,24 +22,23 @@ enum { ABORT_SECONDS = 1, TURN_MILLISECONDS = 2000, SRUN_START_MILLISECONDS = 10
 
 static volatile sig_atomic_t abort_status;
 
+/* The process manager's client takes locks and allocates. Called from a signal handler, it may find a lock
+ * held by the code that was interrupted, or the heap damaged. Process managers end the job of a rank that
+ * exits without finalizing, so exiting is a sound way out of both. */
 static void exit_now(VB_UNUSED int signal_number)
 {
     _exit(abort_status);
 }
 
-/* The process manager's client takes locks and allocates. Called from a signal handler, it may find a lock
- * held by the code that was interrupted, or the heap damaged. Process managers end the job of a rank that
- * exits without finalizing, so exiting is a sound way out of both. */
-static void exit_if_stuck_or_faulting(int exit_status, unsigned seconds)
+static void if_stuck_or_faulting(sighandler_t handler, unsigned seconds)
 {
     static const int signals[] = {SIGALRM, SIGSEGV, SIGBUS, SIGABRT};
     sigset_t unblocked;
 
-    abort_status = exit_status;
     alarm(seconds);
     sigemptyset(&unblocked);
     for (size_t i = 0; i < vb_length_of(signals); i++) {
-        sigaction(signals[i], &(struct sigaction){.sa_handler = exit_now}, NULL);
+        sigaction(signals[i], &(struct sigaction){.sa_handler = handler}, NULL);
         sigaddset(&unblocked, signals[i]);
     }
     pthread_sigmask(SIG_UNBLOCK, &unblocked, NULL);
@@ -69,17 +69,34 @@ void vb_pmi_abort(int exit_status)
     vb_pmi_flush_output();
     exit_status = without_false_success(exit_status);
     if (vb_pmi.client && vb_pmi.process == getpid()) {
-        exit_if_stuck_or_faulting(exit_status, ABORT_SECONDS);
+        abort_status = exit_status;
+        if_stuck_or_faulting(exit_now, ABORT_SECONDS);
         vb_pmi.client->abort(exit_status);
     }
     _exit(exit_status);
 }
 
-static void show_call(int exit_status, const char *call)
+static pthread_t showing_thread;
+static sigjmp_buf without_stack;
+
+/* The launcher must hear of the abort even if the stack cannot be had. Any thread may get the signal. */
+static void give_up_stack(int signal_number)
+{
+    if (pthread_equal(pthread_self(), showing_thread))
+        siglongjmp(without_stack, 1);
+    pthread_kill(showing_thread, SIGALRM);
+    while (signal_number != SIGALRM)
+        pause();
+}
+
+static void show_call(const char *call)
 {
     static struct vb_failure_stack failure = {.may_use_heap = true};
 
-    exit_if_stuck_or_faulting(without_false_success(exit_status), VB_FAILURE_STACK_SECONDS);
+    showing_thread = pthread_self();
+    if (sigsetjmp(without_stack, true))
+        return;
+    if_stuck_or_faulting(give_up_stack, VB_FAILURE_STACK_SECONDS);
     snprintf(failure.what, sizeof failure.what, "%s %s", call ? "failed in" : "called",
              call ? call : "MPI_Abort");
     if (!vb_pmi.client)
@@ -98,7 +115,7 @@ void vb_pmi_abort_in_call(int exit_status, const char *call)
     if (vb_pmi.client && vb_pmi.process != getpid()) /* a forked child is no rank */
         vb_pmi_abort(exit_status);
     if (atomic_compare_exchange_strong(&first, &other, &vb_caller))
-        show_call(exit_status, call);
+        show_call(call);
     while (other && other != &vb_caller)
         pause();
     vb_pmi_abort(exit_status);

@@ -164,6 +164,13 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context)
     errno = error;
 }
 
+/* The other threads run on during a report, and must not end the process with a status of their own. */
+__attribute__((destructor)) static void await_crash(void)
+{
+    while (crash.thread && crash.thread != (pid_t)syscall(SYS_gettid) && getpid() == vb_pmi.process)
+        pause();
+}
+
 /* Only this thread gets one. Another that overflows its stack dies without a report. */
 static void provide_handler_stack(void)
 {

@@ -43,10 +43,12 @@ static void print(const struct vb_failure_stack *failure, const char *details)
                  vb_pmi.job.host, getpid(), what);
     else
         snprintf(heading, sizeof heading, "verbena: process %d %s", getpid(), what);
-    if (vb_own_mpirun_find(mpirun) &&
-        vb_subprocess_run(arguments, STDERR_FILENO, VB_FAILURE_STACK_SECONDS - 1))
+    bool has_mpirun = vb_own_mpirun_find(mpirun);
+
+    if (has_mpirun && vb_subprocess_run(arguments, STDERR_FILENO, VB_FAILURE_STACK_SECONDS - 1))
         return;
-    vb_stack_describe(stack, failure->may_use_heap, text);
+    vb_stack_describe(stack, failure->may_use_heap && !has_mpirun,
+                      text); /* what held mpirun up would again */
     vb_say("process %d %s%s", getpid(), what, text);
 }
 

@@ -20,7 +20,12 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-enum { REPORT_SECONDS_MAX = 60, SQUEUE_INTERVAL = 3600 /* every node asks */ };
+enum {
+    REPORT_SECONDS_MAX = 60,
+    SQUEUE_INTERVAL = 3600 /* every node asks */,
+    NODES_PER_SECOND = 32,
+    STAGGER_MAX = 30
+};
 
 static struct vb_mpi_thread mpi_thread;
 static int listener = -1;
@@ -29,6 +34,9 @@ static atomic_int collector = -1; /* the connection on which this rank's report 
 static struct vb_time_limit time_limit;
 static sem_t wakeup;
 static atomic_uint reasons;
+
+static pthread_t threads[3];
+static size_t thread_count;
 
 static void start_report(enum vb_report_reason reason)
 {
@@ -175,10 +183,19 @@ void vb_node_report_ignore_quit(void)
 /* The job can run without its reports, so a failure here is no error. */
 static void start_thread(const char *name, void *(*run)(void *))
 {
-    pthread_t thread;
+    thread_count += vb_thread_start(&threads[thread_count], name, run, NULL) == 0;
+}
 
-    if (vb_thread_start(&thread, name, run, NULL) == 0)
-        pthread_detach(thread);
+/* A process whose main thread ends with pthread_exit would otherwise live on in these. Each sleeps at a
+ * cancellation point. */
+void vb_node_report_stop(void)
+{
+    if (listener >= 0)
+        shutdown(listener, SHUT_RDWR);
+    for (; thread_count; thread_count--) {
+        pthread_cancel(threads[thread_count - 1]);
+        pthread_detach(threads[thread_count - 1]);
+    }
 }
 
 void vb_node_report_start(bool under_slurm)
@@ -187,6 +204,7 @@ void vb_node_report_start(bool under_slurm)
 
     mpi_thread = vb_mpi_thread_self();
     time_limit = vb_time_limit_from_environment();
+    time_limit.stagger = vb_pmi.job.node / NODES_PER_SECOND % (STAGGER_MAX + 1);
     sem_init(&wakeup, 0, 0);
     if ((listener = vb_node_listen(vb_pmi.job.self.job, vb_pmi.job.self.rank)) >= 0)
         start_thread("vb-describe", serve);

@@ -8,6 +8,9 @@
  * before the time limit. */
 void vb_node_report_start(bool under_slurm);
 
+/* For MPI_Finalize. */
+void vb_node_report_stop(void);
+
 /* Slurm sends SIGQUIT to every process of a step, and those that do not start the report must survive it. */
 void vb_node_report_ignore_quit(void);
 

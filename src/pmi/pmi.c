@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/topology.h"
 #include "pmi/inherited_socket.h"
+#include "pmi/node_report.h"
 #include "pmi/protocol/mapping.h"
 #include "pmi/protocol/names.h"
 #include "pmi/protocol/requests.h"
@@ -180,6 +181,8 @@ void vb_pmi_finalize(bool whole_job)
     if (in_use)
         tell_mpirun(VB_REQUEST_CLOSE);
     in_use = false;
+    if (whole_job)
+        vb_node_report_stop();
     if (whole_job && vb_pmi.client->leaves_in_mpi_finalize) {
         vb_pmi.client->leave();
         has_left = true;

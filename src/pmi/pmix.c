@@ -179,7 +179,10 @@ static vb_status fence_test(bool *passed)
     pmix_status_t status = atomic_load(&fence_outcome);
 
     *passed = status == PMIX_SUCCESS;
-    return *passed || status == FENCE_PENDING ? VB_OK : fail("complete a fence", status);
+    if (*passed || status == FENCE_PENDING)
+        return VB_OK;
+    vb_await_launcher(); /* a fence fails when one of its ranks has died */
+    return fail("complete a fence", status);
 }
 
 struct answer {

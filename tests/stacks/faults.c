@@ -101,6 +101,17 @@ static void block_standard_error(void)
         (void)!write(STDERR_FILENO, bytes, sizeof bytes);
 }
 
+/* The report cannot be written, and so lasts until its timer ends it. */
+static void exit_during_report(void)
+{
+    pthread_t thread;
+
+    block_standard_error();
+    pthread_create(&thread, NULL, update, NULL);
+    sleep(1);
+    exit(0);
+}
+
 NOINLINE static void fail(void)
 {
     if (is("handler-after"))
@@ -124,6 +135,8 @@ NOINLINE static void fail(void)
         crash_in_threads();
     else if (is("child"))
         crash_in_child();
+    else if (is("exit"))
+        exit_during_report();
     else if (is("buffer"))
         MPI_Pack((void *)4096, 64, MPI_BYTE, (char[64]){0}, 64, &(int){0}, WORLD); /* buffer */
     else if (is("error"))

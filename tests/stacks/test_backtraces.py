@@ -153,3 +153,13 @@ def test_the_other_abis(tree, abi):
     assert f"failed in MPI_Send\n      at {line('error')} in fail\n" in said
     alone = tree.run(faults(other), "segv", env={"LD_LIBRARY_PATH": other.folder}, status=-11)
     assert frames(alone.stderr) == CRASH
+
+
+@pytest.mark.full
+def test_another_thread_cannot_turn_a_crash_into_success(tree):
+    tree.run(faults(tree), "exit", status=-signal.SIGSEGV)
+
+
+def test_ranks_in_finalize_are_not_blamed_for_a_crash(tree):
+    for _ in range(15):
+        assert "MPI_Finalize" not in tree.mpirun("-n", 3, faults(tree), "assert", status=134).stderr

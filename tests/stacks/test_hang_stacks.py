@@ -113,3 +113,18 @@ def test_slurm_is_asked_whether_the_time_limit_still_holds(tree, tmp_path, answe
         assert said.startswith("mpirun: Slurm's time limit") and line("nap") in frames(said)
     else:
         assert said == ""
+
+
+def test_a_limit_that_has_passed_is_not_believed(tree, tmp_path):
+    script(tmp_path / "squeue", "#!/bin/sh\nexit 1")
+    env = {"SLURM_JOB_ID": 7, "SLURM_JOB_END_TIME": int(time.time()) - 86400, "SLURM_JOB_NODELIST": "a",
+           "SLURM_TASKS_PER_NODE": 2, "PATH": f"{tmp_path}:{tree.env['PATH']}"}
+    assert tree.mpirun(*simulated_nodes(2), "sleep", 2, env=env).stderr == ""
+
+
+def test_no_thread_outlasts_mpi(tree):
+    program = tree.compile_text("""
+        #include <mpi.h>
+        #include <pthread.h>
+        int main(void) { MPI_Init(NULL, NULL); MPI_Finalize(); pthread_exit(NULL); }""")
+    tree.run(hydra(), "-n", 2, program, env={"VERBENA_STALL": 100, "VERBENA_TRANSPORTS": "shm"}, timeout=20)

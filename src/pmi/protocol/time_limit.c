@@ -68,15 +68,17 @@ struct vb_time_limit vb_time_limit_from_environment(void)
 
 bool vb_time_limit_await(struct vb_time_limit limit, unsigned interval)
 {
-    int64_t end = limit.end;
+    int64_t end = limit.end, lead = REPORT_SECONDS + limit.stagger;
 
     do {
-        int64_t wait = end ? end - REPORT_SECONDS - time(NULL) : QUESTION_SECONDS;
+        int64_t wait = end ? end - lead - time(NULL) : QUESTION_SECONDS + limit.stagger;
 
-        sleep((unsigned)vb_min(wait > 1 ? wait : 1, interval));
+        sleep((unsigned)vb_min(wait > 1 ? wait : 1, interval + limit.stagger));
         int64_t left = ask_seconds_left(limit.job);
         if (left >= 0)
             end = time(NULL) + left;
-    } while (end && end - time(NULL) > REPORT_SECONDS + 1);
-    return end != 0;
+        else if (end < time(NULL)) /* the job still runs, so its limit has been raised */
+            return false;
+    } while (end - time(NULL) > lead + 1);
+    return true;
 }

@@ -9,8 +9,9 @@
 #define VB_TIME_LIMIT_HEADING "Slurm's time limit for the job is about to pass"
 
 struct vb_time_limit {
-    char job[32]; /* "" outside Slurm */
-    int64_t end;  /* seconds since the epoch; 0 if unknown */
+    char job[32];     /* "" outside Slurm */
+    int64_t end;      /* seconds since the epoch; 0 if unknown */
+    unsigned stagger; /* seconds by which this asker differs from others, so that not all ask at once */
 };
 
 /* Not for a thread of ours, since the program may be changing its environment. */
