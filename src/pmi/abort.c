@@ -85,7 +85,9 @@ static void give_up_stack(int signal_number)
     if (pthread_equal(pthread_self(), showing_thread))
         siglongjmp(without_stack, 1);
     pthread_kill(showing_thread, SIGALRM);
-    while (signal_number != SIGALRM)
+    if (signal_number == SIGALRM)
+        return;
+    for (;;)
         pause();
 }
 

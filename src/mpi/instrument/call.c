@@ -88,14 +88,14 @@ void vb_mpi_call_note_collective(const struct vb_team *team, const struct vb_col
 
 /* The short path of a send leaves its store to the ring pending, and so hides the cache miss. Our own stores
  * would queue up behind that one, unless its line is fetched in advance. */
-VB_INLINE void count_send(struct vb_mpi_call *call)
+VB_INLINE void count_send(struct vb_mpi_call *call, const struct vb_buffer *data)
 {
     int rank = vb_job_rank_of(call->comm, call->dest);
     const struct vb_peer *peer = rank >= 0 ? call->comm->worker->peers[rank] : NULL;
 
     if (peer && peer->rings->out.ring)
         vb_ring_prefetch(&peer->rings->out);
-    call->bytes = vb_buffer_size(&call->input);
+    call->bytes = vb_buffer_size(data);
     vb_profile_count_message(VB_SIZES_POINT_TO_POINT, rank, call->bytes);
 }
 
@@ -109,7 +109,7 @@ VB_INLINE void count_data(struct vb_mpi_call *call)
     } else if (call->traits & VB_CALL_COLLECTIVE) {
         vb_profile_count_size(VB_SIZES_COLLECTIVE, call->bytes);
     } else if (call->traits & VB_CALL_SENDS && call->dest != MPI_PROC_NULL) {
-        count_send(call);
+        count_send(call, data);
     } else if (call->traits & VB_CALL_ONE_SIDED && call->dest != MPI_PROC_NULL) {
         call->bytes = vb_buffer_size(&call->target);
         vb_profile_count_message(VB_SIZES_ONE_SIDED, vb_job_rank_of(call->win->comm, call->dest),
