@@ -19,6 +19,7 @@ struct vb_job {
     bool oversubscribed;
     uint32_t ranks_per_cpu; /* by how much, rounded up; 1 unless oversubscribed */
     bool has_finalized;     /* all its ranks together, and this one has not started the library since */
+    bool outlives_ranks;    /* it is fault-tolerant: the death of a process does not end it */
     char host[VB_HOST_MAX];
     /* What another process must present to connect to this process: the job's secret under mpirun, and
      * otherwise a random one that reaches the peers with this process's address. */

@@ -39,6 +39,7 @@ enum {
     VB_REPORT_PROFILE = 32
 };
 enum { VB_WAIT_AUTO, VB_WAIT_SPIN, VB_WAIT_YIELD };
+enum { VB_FT_NO, VB_FT_ULFM };
 
 /* The tools that the settings turn on, at all ranks or at none. */
 enum { VB_TOOL_CHECK = 1, VB_TOOL_PROFILE = 2, VB_TOOL_TRACE = 4 };

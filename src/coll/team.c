@@ -17,10 +17,9 @@ vb_status vb_coll_configure(void)
         status = vb_tuning_load();
     if (status != VB_OK)
         return status;
-    vb_runtime_require_agreement(
-        vb_mix(vb_job_tuning.digest, vb_settings_tools()),
-        "VERBENA_COLL_* settings (the tuning file counts among them), or differs in "
-        "VERBENA_CHECK or in whether to profile or trace");
+    vb_runtime_require_agreement(vb_mix(vb_job_tuning.digest, vb_settings_tools()),
+                                 "VERBENA_COLL_* settings (the tuning file counts among them), or differs in "
+                                 "VERBENA_CHECK or in whether to profile or trace");
     vb_shm_bcast_init(vb_default_worker());
     return VB_OK;
 }

@@ -21,6 +21,7 @@ libverbena_la_SOURCES += \
 	src/pmi/buffering.c \
 	src/pmi/crash.c \
 	src/pmi/daemon_client.c \
+	src/pmi/deaths.c src/pmi/deaths.h \
 	src/pmi/diagnostics.c src/pmi/diagnostics.h \
 	src/pmi/dynamic.c \
 	src/pmi/client.h \

@@ -247,6 +247,11 @@ struct vb_transport {
     /* The device and path in a few words, for VERBENA_REPORT=transports. Optional. */
     void (*describe)(const struct vb_endpoint *endpoint, char *text, size_t size);
 
+    /* The peer's process has ended. Calls `failed` for each endpoint that this interface has for it, unless
+     * it has done so before, and frees whatever that process has held of this one's. A later connection from
+     * it is refused. Never called from inside poll. Optional. */
+    void (*abandon)(struct vb_interface *interface, struct vb_process process);
+
     /* These three are used only for processes of other jobs, and never from inside poll. */
     /* Whether the peer has exited or disconnected, or has died when it was not needed. Packets for such a
      * peer are dropped. */

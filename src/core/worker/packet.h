@@ -36,6 +36,10 @@ enum vb_packet_kind {
 
     VB_PACKET_FINALIZE, /* core/finalize_barrier.c */
 
+    /* mpi/communicator */
+    VB_PACKET_REVOKE,
+    VB_PACKET_CONSENSUS,
+
     /* mpi/instrument */
     VB_PACKET_ANNOTATION, /* describes the point-to-point message that follows it */
     VB_PACKET_MATCHED,    /* that message has found its receive */
