@@ -1,4 +1,4 @@
-/* Verbena's extensions to MPI: the queries for GPU support, under the names of Open MPI and MPICH. */
+/* Verbena's extensions to MPI, under the names of Open MPI and MPICH. */
 #ifndef VERBENA_MPI_EXT_H
 #define VERBENA_MPI_EXT_H
 
@@ -7,6 +7,12 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* mpi.h declares the functions for fault tolerance (ULFM). Programs for Open MPI test for them with these. */
+#define OMPI_HAVE_MPI_EXT_FTMPI 1
+#define OMPI_HAVE_MPIX_COMM_GET_FAILED 1
+#define OMPI_HAVE_MPIX_COMM_ACK_FAILED 1
+#define OMPI_HAVE_MPIX_COMM_ISHRINK 1
 
 /* 1 if the library was built to accept buffers in the memory of such a GPU. */
 #define MPIX_CUDA_AWARE_SUPPORT 0

@@ -7,6 +7,7 @@ generator_inputs = \
 	src/bindings/api/constants.txt \
 	src/bindings/api/datatype.txt \
 	src/bindings/api/environment.txt \
+	src/bindings/api/fault_tolerance.txt \
 	src/bindings/api/file.txt \
 	src/bindings/api/handles.txt \
 	src/bindings/api/one_sided.txt \

@@ -184,7 +184,7 @@ def _entry(abi: Abi, function: Function, bodies: dict[str, Body]) -> str:
 
 def _export(abi: Abi, function: Function, name: str, statements: list[str]) -> str:
     prototype = abi.types.prototype(function, name)
-    is_in_header = abi.types.declared_in_mpi_h and name.startswith("PMPI_")
+    is_in_header = abi.types.declared_in_mpi_h and name.startswith("PMPI")
     return ("" if is_in_header else f"{prototype};\n") + define(f"VB_EXPORT {prototype}", statements)
 
 

@@ -36,7 +36,7 @@ class Procedure:
     @property
     def specific(self) -> str:
         if not self.modern:
-            return f"MPI_{self.function.stem}"
+            return self.function.plain_name
         return self.function.name + ("_f08ts" if self.takes_descriptors else "_f08")
 
     @property
@@ -46,7 +46,7 @@ class Procedure:
             isinstance(kind, Integer) and kind.large and kind.plain in ("int", "")
             for kind in (parameter.kind for parameter in self.parameters)
         )
-        return f"MPI_{self.function.stem}" if widened else self.function.name
+        return self.function.plain_name if widened else self.function.name
 
     @property
     def symbol(self) -> str:

@@ -104,7 +104,9 @@ def _other_modern(abi: Abi, procedure: Procedure, classic: Procedure) -> str:
     parts = {"c": "_c" * function.large, "large": "_large" * function.large,
              "ts": "ts" * procedure.takes_descriptors}
     names = set(abi.f08_names.format(stem=function.stem.lower(), **parts).split())
-    names |= {name.replace("mpi_", "mpix_", 1) for name in names if abi.is_also_mpix(function)}
+    as_mpix = {name.replace("mpi", "mpix", 1) for name in names}
+    names = as_mpix if "extension" in function.marks else names
+    names |= as_mpix if abi.is_also_mpix(function) else set()
     aliases = (f"VB_NAME({name}, {target.symbol if name.startswith('p') else target.profiled_symbol});\n"
                for name in sorted(names - {target.symbol}))
     return (_wrapper(abi, target) if target.modern else "") + "".join(aliases)

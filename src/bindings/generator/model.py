@@ -47,7 +47,7 @@ class Mode:
 class Function:
     place: str
     chapter: str
-    stem: str  # its name, without "MPI_" or "_c"
+    stem: str  # its name, without "MPI_", "MPIX_" or "_c"
     parameters: tuple[Parameter, ...]
     body: str
     marks: frozenset[str]
@@ -58,8 +58,12 @@ class Function:
     large: bool = False
 
     @property
+    def plain_name(self) -> str:
+        return f"MPIX_{self.stem}" if "extension" in self.marks else f"MPI_{self.stem}"
+
+    @property
     def name(self) -> str:
-        return f"MPI_{self.stem}_c" if self.large else f"MPI_{self.stem}"
+        return self.plain_name + "_c" * self.large
 
     @property
     def is_written(self) -> bool:

@@ -9,7 +9,7 @@ from .model import Description, Function, Mode, Parameter
 from .source import DescriptionError, Entry, read_entries
 
 MARKS = {"unwritten", "hot", "shortcut", "anytime", "lockless", "tool", "cast", "tells_form",
-         "query", "on_comm", "on_requests", "first_done", "polls"}
+         "query", "on_comm", "on_requests", "first_done", "polls", "extension"}
 OPTIONS = {"body", "mode", "forms", "returns", "raise_on", "for"}
 
 _PARAMETER = re.compile(r"(?:(out|inout|ref|free) )?(\w+)(?::(\w+))?([?~])?(?:\[(\w*)\])?")

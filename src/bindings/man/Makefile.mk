@@ -15,6 +15,7 @@ man_inputs = \
 	src/bindings/man/communicator.txt \
 	src/bindings/man/datatype.txt \
 	src/bindings/man/environment.txt \
+	src/bindings/man/fault_tolerance.txt \
 	src/bindings/man/file.txt \
 	src/bindings/man/glossary.txt \
 	src/bindings/man/handles.txt \

@@ -23,7 +23,7 @@ static const struct vb_attribute_value *constant(struct vb_attribute_value *plac
  * every communicator has them. */
 static const struct vb_attribute_value *predefined_attribute(int keyval)
 {
-    static struct vb_attribute_value tag_bound, io, host, global_time, app_number, universe_size;
+    static struct vb_attribute_value tag_bound, io, host, global_time, app_number, universe_size, tolerant;
 
     switch (keyval) {
     case MPI_TAG_UB:
@@ -40,6 +40,8 @@ static const struct vb_attribute_value *predefined_attribute(int keyval)
         return constant(&universe_size, vb_settings.universe_size
                                             ? (int)vb_max(vb_settings.universe_size, vb_runtime.job.size)
                                             : (int)vb_pmi_universe_size());
+    case MPIX_FT:
+        return constant(&tolerant, vb_runtime.job.outlives_ranks);
     case MPI_LASTUSEDCODE:
         return &vb_last_used_code;
     default:

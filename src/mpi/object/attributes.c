@@ -52,7 +52,7 @@ static vb_status find_key(enum vb_kind kind, int keyval, bool even_if_freed, str
 {
     if (keyval == MPI_KEYVAL_INVALID)
         return vb_fail(MPI_ERR_KEYVAL, "the key is MPI_KEYVAL_INVALID");
-    if ((keyval >= MPI_TAG_UB && keyval <= MPI_UNIVERSE_SIZE) ||
+    if ((keyval >= MPI_TAG_UB && keyval <= MPI_UNIVERSE_SIZE) || keyval == MPIX_FT ||
         (keyval >= MPI_WIN_BASE && keyval <= MPI_WIN_MODEL))
         return vb_fail(MPI_ERR_KEYVAL, "key %d is predefined: it can only be read, on its own kind of object",
                        keyval);

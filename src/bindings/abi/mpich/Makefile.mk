@@ -5,6 +5,7 @@ mpich_entries = \
 	generated/mpich/communicator.c \
 	generated/mpich/datatype.c \
 	generated/mpich/environment.c \
+	generated/mpich/fault_tolerance.c \
 	generated/mpich/file.c \
 	generated/mpich/handles.c \
 	generated/mpich/one_sided.c \
@@ -18,6 +19,7 @@ mpich_fortran_entries = \
 	generated/mpich/communicator_fortran.c \
 	generated/mpich/datatype_fortran.c \
 	generated/mpich/environment_fortran.c \
+	generated/mpich/fault_tolerance_fortran.c \
 	generated/mpich/file_fortran.c \
 	generated/mpich/one_sided_fortran.c \
 	generated/mpich/point_to_point_fortran.c \

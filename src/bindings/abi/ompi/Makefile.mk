@@ -5,6 +5,7 @@ ompi_entries = \
 	generated/ompi/communicator.c \
 	generated/ompi/datatype.c \
 	generated/ompi/environment.c \
+	generated/ompi/fault_tolerance.c \
 	generated/ompi/file.c \
 	generated/ompi/handles.c \
 	generated/ompi/one_sided.c \
@@ -18,6 +19,7 @@ ompi_fortran_entries = \
 	generated/ompi/communicator_fortran.c \
 	generated/ompi/datatype_fortran.c \
 	generated/ompi/environment_fortran.c \
+	generated/ompi/fault_tolerance_fortran.c \
 	generated/ompi/file_fortran.c \
 	generated/ompi/one_sided_fortran.c \
 	generated/ompi/point_to_point_fortran.c \

@@ -66,20 +66,3 @@ void ompi_op_set_cxx_callback(intptr_t op, vb_user_function *function)
         cxx_intercept = (__typeof__(cxx_intercept))callback->function;
     *callback = vb_callback_in(function, &cxx);
 }
-
-/* Open MPI 5's extensions for fault tolerance, which libraries such as mpi4py import whether or not they will
- * use them. All take a communicator first. */
-
-VB_DEFINE(MPIX_Comm_revoke, intptr_t comm)
-{
-    return vb_fail_named("MPIX_Comm_*", vb_find(VB_KIND_COMM, comm),
-                         vb_fail(MPI_ERR_UNSUPPORTED_OPERATION, "Verbena does not support ULFM"));
-}
-VB_ALIAS(MPIX_Comm_ack_failed, MPIX_Comm_revoke);
-VB_ALIAS(MPIX_Comm_agree, MPIX_Comm_revoke);
-VB_ALIAS(MPIX_Comm_failure_ack, MPIX_Comm_revoke);
-VB_ALIAS(MPIX_Comm_failure_get_acked, MPIX_Comm_revoke);
-VB_ALIAS(MPIX_Comm_get_failed, MPIX_Comm_revoke);
-VB_ALIAS(MPIX_Comm_iagree, MPIX_Comm_revoke);
-VB_ALIAS(MPIX_Comm_is_revoked, MPIX_Comm_revoke);
-VB_ALIAS(MPIX_Comm_shrink, MPIX_Comm_revoke);

@@ -5,6 +5,7 @@ standard_entries = \
 	generated/standard/communicator.c \
 	generated/standard/datatype.c \
 	generated/standard/environment.c \
+	generated/standard/fault_tolerance.c \
 	generated/standard/file.c \
 	generated/standard/handles.c \
 	generated/standard/one_sided.c \
@@ -18,6 +19,7 @@ standard_fortran_entries = \
 	generated/standard/communicator_fortran.c \
 	generated/standard/datatype_fortran.c \
 	generated/standard/environment_fortran.c \
+	generated/standard/fault_tolerance_fortran.c \
 	generated/standard/file_fortran.c \
 	generated/standard/one_sided_fortran.c \
 	generated/standard/point_to_point_fortran.c \

@@ -11,7 +11,7 @@ from . import derived, synopsis
 from .prose import Prose
 
 _DIRECTIONS = {"in": "in", "ref": "in", "out": "out", "inout": "in and out", "free": "in and out"}
-_MARKUP = re.compile(r"`(\w+)`|\b(MPI_\w*[^\W_])\b")
+_MARKUP = re.compile(r"`(\w+)`|\b(MPIX?_\w*[^\W_])\b")
 
 # Names that prose may use, besides those of functions and constants.
 _OTHER_NAMES = {"MPI_Aint", "MPI_ERROR", "MPI_SOURCE", "MPI_TAG", "MPI_VAL"}
@@ -25,7 +25,7 @@ def _by_function(procedures: list[Procedure]) -> dict[str, list[Procedure]]:
 
 
 def _code(title: str, lines: list[str]) -> list[str]:
-    bold = [re.sub(r"\b(MPI_[A-Z]+(?:_?[a-z]\w*))\(", r"\\fB\1\\fP(", line) for line in lines]
+    bold = [re.sub(r"\b(MPIX?_[A-Z]+(?:_?[a-z]\w*))\(", r"\\fB\1\\fP(", line) for line in lines]
     return [f".SS {title}", ".nf", *bold, ".fi"]
 
 
@@ -116,7 +116,7 @@ class Manual:
         prose = self.prose[function.name]
         if unknown := set(prose.see) - self.pages.keys():
             raise self.fail(function, f"{min(unknown)} is not a function")
-        mentioned = re.findall(r"MPI_\w+", " ".join(prose.paragraphs))
+        mentioned = re.findall(r"MPIX?_\w+", " ".join(prose.paragraphs))
         related = {self.pages[name] for name in prose.see + mentioned if name in self.pages} - {function.name}
         return [*_references(["MPI", *sorted(related)]),
                 ".PP", rf"\fIshare/doc/verbena/docs/{prose.manual}\fP in the installation."]

@@ -8,7 +8,7 @@ from ..model import Description, Function
 from ..source import DescriptionError, Entry, read_entries
 
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
-_DIRECTIVE = re.compile(r"[@$]|\+ |(T_)?ERR_\w+: |see: |handler: ")
+_DIRECTIVE = re.compile(r"[@$]|\+ |(T_|MPIX_)?ERR_\w+: |see: |handler: ")
 
 # Functions that share an entry refer to each other, unless they are more than this.
 _SIBLINGS_MAX = 4
@@ -56,7 +56,8 @@ def _meanings(item: str) -> dict[str, str]:
 class _Chapter:
     """Reads the glossary, and then one file. A meaning or a $text holds from its place on."""
 
-    def __init__(self, paths: list[Path]):
+    def __init__(self, paths: list[Path], names: dict[str, str]):
+        self.names = names  # of the functions, by their stems
         self.meanings: dict[str, str] = {}
         self.texts: dict[str, list[str]] = {}
         self.forms: dict[str, tuple[str, list[str]]] = {}
@@ -96,11 +97,13 @@ class _Chapter:
             elif item.startswith("@"):
                 prose.meanings |= _meanings(item)
             elif label == "see":
-                prose.see += [f"MPI_{stem}" for stem in rest.split()]
+                prose.see += [self.names.get(stem, f"MPI_{stem}") for stem in rest.split()]
             elif label == "handler":
                 prose.handler = rest
             elif item.startswith(("ERR_", "T_ERR_")):
                 prose.errors.append((f"MPI_{label}", rest))
+            elif item.startswith("MPIX_ERR_") and label.isidentifier():
+                prose.errors.append((label, rest))
             elif item.startswith("+ ") or not prose.paragraphs:
                 prose.paragraphs.append(item.removeprefix("+ "))
             else:
@@ -120,10 +123,11 @@ class _Chapter:
 
 def read_prose(folder: Path, description: Description) -> dict[str, Prose]:
     """By the name of each function that has a body. A function may be in any chapter's file."""
-    chapters = [_Chapter([folder / "glossary.txt", folder / f"{name}.txt"]) for name in description.chapters]
+    names = {function.stem: function.name for function in description.functions}
+    chapters = [_Chapter([folder / "glossary.txt", folder / f"{chapter}.txt"], names)
+                for chapter in description.chapters]
     owners = {stem: chapter for chapter in chapters for stem in chapter.entries}
-    known = {function.stem for function in description.functions}
-    for stem in owners.keys() - known:
+    for stem in owners.keys() - names.keys():
         raise owners[stem].entries[stem][0].error(f"{stem} is not a function")
     forms: dict[str, list[Function]] = {}
     for function in description.functions:
