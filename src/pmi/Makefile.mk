@@ -2,6 +2,7 @@
 noinst_LTLIBRARIES += libwire.la
 libwire_la_SOURCES = \
 	src/pmi/protocol/daemon_socket.c src/pmi/protocol/daemon_socket.h \
+	src/pmi/protocol/death_log.c src/pmi/protocol/death_log.h \
 	src/pmi/protocol/home.h \
 	src/pmi/protocol/mapping.c src/pmi/protocol/mapping.h \
 	src/pmi/protocol/names.c src/pmi/protocol/names.h \

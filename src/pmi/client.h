@@ -31,6 +31,7 @@ struct vb_pmi {
     uint32_t *nodes; /* the node of each rank */
     bool under_mpirun;
     char *parent_port;
+    char *death_log_path; /* NULL unless mpirun has made the job fault-tolerant */
 };
 
 extern VB_HIDDEN struct vb_pmi vb_pmi;
@@ -46,6 +47,12 @@ vb_status vb_pmi_ask_mpirun(struct vb_writer *request, char **result);
 
 /* Takes the value of VB_KEY_JOB into `vb_pmi`, which has the rank already. */
 void vb_pmi_read_mpirun_job_data(struct vb_reader *reader);
+
+/* Makes the job fault-tolerant (deaths.h) if it is to be, once the client has joined. The other two then take
+ * the place of the client's fence. */
+vb_status vb_pmi_deaths_start(void);
+vb_status vb_pmi_deaths_enter_fence(void);
+bool vb_pmi_deaths_fence_passed(void);
 
 /* Called when mpirun asks what the ranks wait for. */
 void vb_pmi_request_report(void);

@@ -202,6 +202,17 @@ void vb_inherited_socket_introduce(void)
     free(message.bytes);
 }
 
+int vb_inherited_socket_watch(void)
+{
+    struct answer answer;
+    int answered = call(VB_CALL_WATCH, &vb_pmi.job.self.rank, 1, &answer);
+
+    if (answered < 0)
+        return -1;
+    close(answered);
+    return answer.descriptor;
+}
+
 /* The buffer is large enough for the writer never to allocate. */
 bool vb_inherited_socket_send_stack(const char *what, const char *details, const char *stack)
 {

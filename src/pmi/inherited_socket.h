@@ -17,5 +17,8 @@ vb_status vb_inherited_socket_join(uint32_t rank, int *connection, int *address_
  */
 void vb_inherited_socket_introduce(void);
 
+/* Makes VB_CALL_WATCH. Returns the descriptor of the log of deaths, or -1. */
+int vb_inherited_socket_watch(void);
+
 /* Returns whether the daemon has taken it. For a rank that is about to die; safe in a signal handler. */
 bool vb_inherited_socket_send_stack(const char *what, const char *details, const char *stack);

@@ -18,6 +18,8 @@ void vb_pmi_read_mpirun_job_data(struct vb_reader *reader)
     vb_pmi.parent_port = *port ? strdup(port) : NULL;
     for (uint32_t programs = vb_read_count(reader); programs > 0; programs--)
         job->app_number += vb_read_number(reader) <= job->self.rank;
+    if (reader->left > 0)
+        vb_pmi.death_log_path = strdup(vb_read_string(reader));
     vb_pmi.under_mpirun = true;
 }
 

@@ -140,7 +140,7 @@ static vb_status join(void)
     job->oversubscribed = job->ranks_per_cpu > 1;
     vb_pmi.process = getpid();
     vb_pmi.client = client;
-    return VB_OK;
+    return vb_pmi_deaths_start();
 }
 
 bool vb_pmi_try_to_join(void)
@@ -232,10 +232,13 @@ bool vb_pmi_fence_may_expire(void)
 
 vb_status vb_pmi_fence_start(void)
 {
-    return vb_pmi.client->fence_start();
+    return vb_pmi.job.outlives_ranks ? vb_pmi_deaths_enter_fence() : vb_pmi.client->fence_start();
 }
 
 vb_status vb_pmi_fence_test(bool *passed)
 {
-    return vb_pmi.client->fence_test(passed);
+    if (!vb_pmi.job.outlives_ranks)
+        return vb_pmi.client->fence_test(passed);
+    *passed = vb_pmi_deaths_fence_passed();
+    return VB_OK;
 }

@@ -92,7 +92,7 @@ def random_body(chance):
     return b"".join(chance.choice([*fields, chance.randbytes(4)]) for _ in range(chance.randrange(9)))
 
 
-SETUP = frame(0, 0x7ffffffe, struct.pack("<6I", 1, 2, 60, 20, 1, 0) + string(b"a") + string(b"/nowhere")
+SETUP = frame(0, 0x7ffffffe, struct.pack("<7I", 1, 2, 60, 20, 1, 0, 0) + string(b"a") + string(b"/nowhere")
               + struct.pack("<I", 0))
 
 

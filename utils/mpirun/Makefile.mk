@@ -36,6 +36,7 @@ utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/daemon/command.c \
 	utils/mpirun/daemon/daemon.c utils/mpirun/daemon/daemon.h \
 	utils/mpirun/daemon/daemon_socket.c \
+	utils/mpirun/daemon/deaths.c \
 	utils/mpirun/daemon/foreign_mpi.c \
 	utils/mpirun/daemon/limits.c \
 	utils/mpirun/daemon/libraries.c \
@@ -53,6 +54,7 @@ utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/daemon/watchdog.c \
 	utils/mpirun/head/callbacks.c utils/mpirun/head/callbacks.h \
 	utils/mpirun/head/connections.c \
+	utils/mpirun/head/deaths.c \
 	utils/mpirun/head/debugger.c \
 	utils/mpirun/head/display.c \
 	utils/mpirun/head/explain.c \

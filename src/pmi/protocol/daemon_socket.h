@@ -43,6 +43,8 @@ enum vb_daemon_call {
     VB_CALL_INTRODUCE = 3,
     /* Rank, what has happened to it, lines of details, and its stack. It dies once it has the answer. */
     VB_CALL_FAILURE_STACK = 4,
+    /* Rank. The caller is the process whose end is that rank's death. Gives the job's log of deaths. */
+    VB_CALL_WATCH = 5,
 };
 
 enum { VB_DAEMON_CALL_MAX = 12 * VB_KIB };

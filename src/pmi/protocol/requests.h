@@ -8,7 +8,7 @@
 #define VB_KEY_REQUEST "verbena.request"
 
 /* Job data: ranks per CPU, the secret, the host's name, the parent's port, and a list of the ranks at which
- * the second and later programs begin. */
+ * the second and later programs begin. In a fault-tolerant job the path of its log of deaths follows. */
 #define VB_KEY_JOB "verbena.job"
 
 /* Job data: the path of an empty file in memory, which has the job's name, for the node's ranks to share. */
@@ -34,7 +34,15 @@ enum vb_request_kind {
     VB_REQUEST_UNPUBLISH = 6,    /* service, port */
     VB_REQUEST_CONNECTED = 7,    /* the low and the high half of another job's id */
     VB_REQUEST_DISCONNECTED = 8, /* the same */
+    /* Only in a fault-tolerant job. The daemon answers the last two itself. */
+    VB_REQUEST_KILL = 9,   /* the halves of a job's id, rank, cause; gives one of the fates below */
+    VB_REQUEST_WATCH = 10, /* process id; in place of VB_CALL_WATCH */
+    VB_REQUEST_FENCE = 11, /* the rank has reached the fence, whose end death_log.h shows */
 };
+
+#define VB_FATE_DYING "dying" /* it is in the log, or will be */
+#define VB_FATE_LEFT "left"
+#define VB_FATE_UNKNOWN "unknown"
 
 /* MPI's error classes. */
 enum { VB_ERR_NAME = 38, VB_ERR_SERVICE = 51, VB_ERR_SPAWN = 53 };

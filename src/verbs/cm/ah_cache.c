@@ -42,7 +42,7 @@ struct vb_cached_ah *vb_ah_cache_acquire(struct vb_ah_cache *cache, struct ibv_p
                                          struct ibv_ah_attr *attributes)
 {
     uint64_t start = vb_nanoseconds();
-    bool found;
+    bool found = false;
     struct vb_cached_ah *entry = find(cache, attributes, start, &found);
 
     errno = ETIMEDOUT;

@@ -219,6 +219,10 @@ static bool deliver(struct tree_message *message)
         return local_jobs_handle_spec(&message->body);
     case MESSAGE_REQUEST_STACKS:
         return stacks_handle_request(&message->body);
+    case MESSAGE_DEATHS:
+        return deaths_handle_entries(&message->body);
+    case MESSAGE_KILL_RANK:
+        return deaths_handle_kill(&message->body);
     case MESSAGE_INPUT:
         return stdin_handle_data(&message->body);
     case MESSAGE_OUTPUT_CREDIT:

@@ -8,6 +8,7 @@
 #include "mpirun/tree/modex.h"
 #include "mpirun/tree/tree.h"
 #include "mpirun/tree/worker.h"
+#include "pmi/protocol/death_log.h"
 
 #include <hwloc.h>
 #include <pmix_server.h>
@@ -24,6 +25,9 @@ struct local_job {
     int address_file;             /* which its ranks share; open while the job is registered */
     bool registered;              /* with the servers */
     bool killed;                  /* by MESSAGE_KILL_JOB, while other jobs go on */
+
+    struct vb_death_log_file death_log; /* open while a fault-tolerant job is registered */
+    uint32_t fenced_count;              /* its processes that are `is_fenced` */
 
     struct command *commands; /* one for each program; those with no rank here stay empty */
     bool starting;            /* its ranks are yet to be forked */
@@ -56,6 +60,12 @@ struct local_process {
     struct stream *streams[2];
     struct start_progress *progress;
     struct vb_writer addresses; /* the list that it has committed to the socket server */
+    pid_t reaped_pid;           /* with `wait_status`, from when it is reaped until that is reported */
+    int wait_status;
+
+    /* In a fault-tolerant job. */
+    struct event *mpi_watch; /* on a pidfd, while a process that a wrapper has started is the rank */
+    bool is_fenced;          /* it has reached the fence of MPI_Finalize, or has ended */
 };
 
 /* What all the ranks of one program on this node have in common. */
@@ -109,7 +119,11 @@ bool local_jobs_handle_spec(struct vb_reader *body);
 struct local_job *local_job_with_id(uint32_t id);
 struct local_job *local_job_named(const char *name);
 struct local_process *local_job_process(const struct local_job *job, uint32_t rank); /* NULL if not here */
+void local_jobs_for_each(void (*function)(struct local_job *job));
 void local_jobs_reaped(pid_t pid, int status);
+
+/* Tells mpirun of a process that has been reaped. */
+void local_jobs_post_exit(struct local_process *process);
 
 /* Ends one job's ranks with the signal. */
 void local_job_kill(struct local_job *job, int number);
@@ -129,6 +143,23 @@ void local_jobs_signal(const struct local_job *only, int number);
 
 /* Includes those that are yet to be forked. */
 uint32_t local_jobs_running_ranks(void);
+
+/* deaths.c. Those that can be called for a job that is not fault-tolerant then do nothing. */
+vb_status deaths_open_log(struct local_job *job);
+bool deaths_handle_entries(struct vb_reader *body);
+bool deaths_handle_kill(struct vb_reader *body);
+
+/* The process with that id starts MPI as this rank. */
+vb_status deaths_watch(struct local_process *process, pid_t pid);
+
+/* Returns whether the rank has such a process besides the one that we forked. */
+bool deaths_kill_mpi_process(const struct local_process *process);
+
+/* The fence need not wait for this rank any more. Its end has been reported first. */
+void deaths_count_for_fence(struct local_process *process);
+
+/* Returns whether it was a request that the daemon answers itself. `process` may be NULL. */
+bool deaths_serve_request(struct local_process *process, uint32_t request_id, struct vb_reader request);
 
 /* start.c */
 extern struct worker preparer;
@@ -193,6 +224,7 @@ vb_status bind_and_start_ranks(struct local_job *job);
 /* process.c */
 
 vb_status process_start(struct local_process *process);
+void process_signal(const struct local_process *process, int number); /* with its group, if it runs */
 bool process_is_before_exec(const struct local_process *process);
 
 /* The file or directory of the step that the process has reached. The caller frees it. */
@@ -272,6 +304,11 @@ void socket_server_forget(struct local_job *job);
 
 /* upcalls.c */
 uint32_t upcalls_new_request_id(void);
+
+/* Sends a rank's request to mpirun, unless the daemon answers it. It waits under that id at either server. */
+void upcalls_pass_on_request(struct local_job *job, uint32_t rank, uint32_t request_id,
+                             struct vb_reader request);
+void upcalls_answer(uint32_t request_id, const void *bytes, size_t length);
 extern pmix_server_module_t upcall_table;
 extern const struct modex_server upcalls_modex_server;
 bool upcalls_handle_message(struct tree_message *message);

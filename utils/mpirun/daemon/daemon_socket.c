@@ -71,6 +71,14 @@ static void introduce(const struct local_job *job, struct vb_reader *call, int c
         process_ids_introduce(process, mpi);
 }
 
+static void watch(const struct local_job *job, struct vb_reader *call, int caller)
+{
+    struct local_process *process = local_job_process(job, vb_read_number(call));
+
+    if (!call->failed && process && job->death_log.header && deaths_watch(process, pid_of(caller)) == VB_OK)
+        answer(caller, 0, job->death_log.descriptor);
+}
+
 /* The rank's last output comes before its stack. */
 static void forward_failure_stack(const struct local_job *job, struct vb_reader *call, int caller)
 {
@@ -112,6 +120,8 @@ static void on_call(EVENT_PARAMETERS)
         introduce(job, &call, caller);
     if (job && kind == VB_CALL_FAILURE_STACK)
         forward_failure_stack(job, &call, caller);
+    if (job && kind == VB_CALL_WATCH)
+        watch(job, &call, caller);
     close(caller);
 }
 

@@ -34,6 +34,12 @@ struct local_process *local_job_process(const struct local_job *job, uint32_t ra
     return NULL;
 }
 
+void local_jobs_for_each(void (*function)(struct local_job *job))
+{
+    vb_list_for_each (link, &local_jobs)
+        function(vb_container_of(link, struct local_job, link));
+}
+
 uint32_t local_jobs_running_ranks(void)
 {
     return running;
@@ -49,8 +55,7 @@ void local_jobs_signal(const struct local_job *only, int number)
         if (job->starting)
             start_handle_signal(job, number);
         for (uint32_t i = 0; i < job->size; i++)
-            if (job->processes[i].pid && kill(-job->processes[i].pid, number) != 0)
-                kill(job->processes[i].pid, number); /* it has moved to another group */
+            process_signal(&job->processes[i], number);
     }
 }
 
@@ -67,6 +72,7 @@ void local_job_forget(struct local_job *job)
     socket_server_forget(job);
     if (job->registered)
         server_deregister(job);
+    vb_death_log_close(&job->death_log);
     for (uint32_t i = 0; i < job->size; i++)
         streams_detach(&job->processes[i]);
     vb_list_remove(&local_jobs, &job->link);
@@ -103,33 +109,43 @@ void local_job_report_unstarted(const struct local_job *job, int wait_status)
     for (uint32_t i = 0; i < job->size; i++)
         if (!job->processes[i].forked) {
             TREE_SEND(MESSAGE_EXITED, HEAD, job->spec.id, job->processes[i].rank, 0, (uint32_t)wait_status);
+            deaths_count_for_fence(&job->processes[i]);
             running--;
         }
 }
 
-struct exit_report {
-    struct local_process *process;
-    pid_t pid;
-    int status;
-};
-
 static void on_exited(EVENT_PARAMETERS)
 {
-    struct exit_report *exit_report = argument;
-    struct local_process *process = exit_report->process;
-    const struct job_spec *spec = &process->job->spec;
+    struct local_process *process = argument;
 
     streams_drain(process);
     process_report_start_error(process);
-    TREE_SEND(MESSAGE_EXITED, HEAD, spec->id, process->rank, (uint32_t)exit_report->pid,
-              (uint32_t)exit_report->status);
-    free(exit_report);
+    TREE_SEND(MESSAGE_EXITED, HEAD, process->job->spec.id, process->rank, (uint32_t)process->reaped_pid,
+              (uint32_t)process->wait_status);
+    deaths_count_for_fence(process);
     running--;
     daemon_check_done();
 }
 
 /* PMIx's thread may already have posted an upcall about this rank, such as its finalize. Posting the exit too
  * makes mpirun see them in order. */
+void local_jobs_post_exit(struct local_process *process)
+{
+    loop_post(on_exited, process);
+}
+
+/* If an MPI process has outlived its wrapper, the exit is reported once that has ended too. */
+static void handle_exit(struct local_process *process, int status)
+{
+    process->reaped_pid = process->pid;
+    process->wait_status = status;
+    process->pid = 0;
+    if (process->job->killed) /* also ends what a wrapper script has started */
+        kill(-process->reaped_pid, SIGKILL);
+    if (!deaths_kill_mpi_process(process))
+        local_jobs_post_exit(process);
+}
+
 void local_jobs_reaped(pid_t pid, int status)
 {
     vb_list_for_each (link, &local_jobs) {
@@ -140,13 +156,7 @@ void local_jobs_reaped(pid_t pid, int status)
                 process_ids_handle_stop(process, WSTOPSIG(status));
                 return;
             } else if (process->pid == pid) {
-                struct exit_report *exit_report = allocate(1, sizeof *exit_report);
-
-                *exit_report = (struct exit_report){process, pid, status};
-                process->pid = 0;
-                if (job->killed) /* also ends what a wrapper script has started */
-                    kill(-pid, SIGKILL);
-                loop_post(on_exited, exit_report);
+                handle_exit(process, status);
                 return;
             }
     }

@@ -148,6 +148,12 @@ vb_status process_start(struct local_process *process)
     return status;
 }
 
+void process_signal(const struct local_process *process, int number)
+{
+    if (process->pid && kill(-process->pid, number) != 0)
+        kill(process->pid, number); /* it has moved to another group */
+}
+
 /* POSIX lets a parent set its child's process group only until the child's exec. This one is set already. */
 bool process_is_before_exec(const struct local_process *process)
 {

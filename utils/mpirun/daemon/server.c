@@ -75,8 +75,9 @@ vb_status server_start(void)
     return status;
 }
 
-static struct vb_writer describe_job(const struct job_spec *spec, uint32_t ranks_per_cpu)
+static struct vb_writer describe_job(const struct local_job *job, uint32_t ranks_per_cpu)
 {
+    const struct job_spec *spec = &job->spec;
     struct vb_writer data = {0};
     uint32_t first_rank = 0;
 
@@ -87,6 +88,12 @@ static struct vb_writer describe_job(const struct job_spec *spec, uint32_t ranks
     vb_write_number(&data, (uint32_t)spec->program_count - 1);
     for (size_t i = 0; i + 1 < spec->program_count; i++)
         vb_write_number(&data, first_rank += spec->programs[i].count);
+    if (tree.is_fault_tolerant) {
+        char *path = format_string("/proc/%d/fd/%d", getpid(), job->death_log.descriptor);
+
+        vb_write_string(&data, path);
+        free(path);
+    }
     return data;
 }
 
@@ -135,13 +142,14 @@ vb_status server_register(struct local_job *job, uint32_t ranks_per_cpu)
     const struct job_spec *spec = &job->spec;
     vb_status status = started ? VB_OK : server_start();
 
-    if (status != VB_OK || (status = daemon_socket_open()) != VB_OK)
+    if (status != VB_OK || (status = daemon_socket_open()) != VB_OK ||
+        (status = deaths_open_log(job)) != VB_OK)
         return status;
     if ((job->address_file = memfd_create(spec->name, MFD_CLOEXEC)) < 0)
         return vb_fail(EXIT_FAILURE, "the daemon on %s cannot make a file in memory: %s", tree.host,
                        strerror(errno));
     job->registered = true;
-    struct vb_writer data = describe_job(spec, ranks_per_cpu);
+    struct vb_writer data = describe_job(job, ranks_per_cpu);
     char *mapping = vb_mapping_describe(spec->nodes, spec->size, HEAD + 1);
 
     vb_write_number(&job->description, spec->size);

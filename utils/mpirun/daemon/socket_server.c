@@ -66,17 +66,6 @@ void socket_server_complete(uint32_t request_id, uint32_t status, const void *by
     }
 }
 
-static void pass_on_request(struct connection *connection, uint32_t id, const struct vb_reader *request)
-{
-    struct vb_writer body = {0};
-
-    vb_write_number(&body, connection->process->job->spec.id);
-    vb_write_number(&body, connection->process->rank);
-    vb_write_number(&body, add_pending(connection, id, upcalls_new_request_id()));
-    vb_write_raw(&body, request->next, request->left);
-    tree_send(MESSAGE_REQUEST, HEAD, &body);
-}
-
 static void enter_fence(struct connection *connection, uint32_t id)
 {
     struct local_job *job = connection->process->job;
@@ -138,7 +127,8 @@ static void serve(struct connection *connection, struct vb_reader frame)
         send_frame(connection, id, 0, job->description.bytes, job->description.length);
         break;
     case VB_FRAME_REQUEST:
-        pass_on_request(connection, id, &frame);
+        upcalls_pass_on_request(process->job, process->rank,
+                                add_pending(connection, id, upcalls_new_request_id()), frame);
         break;
     case VB_FRAME_ABORT:
         TREE_SEND(MESSAGE_ABORT, HEAD, job->spec.id, process->rank, vb_read_number(&frame));

@@ -61,6 +61,20 @@ static void complete(struct upcall *upcall, pmix_status_t status, const void *by
     }
 }
 
+void upcalls_pass_on_request(struct local_job *job, uint32_t rank, uint32_t request_id,
+                             struct vb_reader request)
+{
+    struct vb_writer body = {0};
+
+    if (deaths_serve_request(local_job_process(job, rank), request_id, request))
+        return;
+    vb_write_number(&body, job->spec.id);
+    vb_write_number(&body, rank);
+    vb_write_number(&body, request_id);
+    vb_write_raw(&body, request.next, request.left);
+    tree_send(MESSAGE_REQUEST, HEAD, &body);
+}
+
 static void send_request(struct upcall *upcall, struct local_job *job)
 {
     struct vb_writer body = {0};
@@ -74,16 +88,15 @@ static void send_request(struct upcall *upcall, struct local_job *job)
         modex_fetch(job->spec.id, rank, job->spec.nodes[rank], add_pending(upcall));
         return;
     }
-    vb_write_number(&body, job->spec.id);
-    if (upcall->type == MESSAGE_FENCE) {
-        job->fence_request_id = add_pending(upcall);
-        vb_write_bytes(&body, upcall->data.bytes, upcall->data.length);
-    } else {
-        vb_write_number(&body, rank);
-        vb_write_number(&body, add_pending(upcall));
-        vb_write_raw(&body, upcall->data.bytes, upcall->data.length);
+    if (upcall->type == MESSAGE_REQUEST) {
+        upcalls_pass_on_request(job, rank, add_pending(upcall),
+                                vb_reader_of(upcall->data.bytes, upcall->data.length));
+        return;
     }
-    tree_send(upcall->type, HEAD, &body);
+    job->fence_request_id = add_pending(upcall);
+    vb_write_number(&body, job->spec.id);
+    vb_write_bytes(&body, upcall->data.bytes, upcall->data.length);
+    tree_send(MESSAGE_FENCE, HEAD, &body);
 }
 
 static void send_notification(struct upcall *upcall, const struct local_job *job)
@@ -247,6 +260,11 @@ static void complete_pending(uint32_t request_id, enum message_type type, pmix_s
     socket_server_complete(request_id, (uint32_t)status, bytes, length);
 }
 
+void upcalls_answer(uint32_t request_id, const void *bytes, size_t length)
+{
+    complete_pending(request_id, MESSAGE_REQUEST, PMIX_SUCCESS, bytes, length);
+}
+
 static void request_from_either_server(uint32_t job_id, uint32_t rank)
 {
     if (rank & MODEX_OF_SOCKET_SERVER)
@@ -271,11 +289,13 @@ bool upcalls_handle_message(struct tree_message *message)
         return modex_handle_message(message);
     uint32_t number = vb_read_number(body);
     if (message->type == MESSAGE_ANSWER) {
-        complete_pending(number, MESSAGE_REQUEST, PMIX_SUCCESS, body->next, body->left);
+        upcalls_answer(number, body->next, body->left);
     } else if (message->type == MESSAGE_FENCE_RELEASE) {
         const struct local_job *job = local_job_with_id(number);
         const void *data = vb_read_bytes(body, &length);
 
+        if (job && job->death_log.header)
+            atomic_store(&job->death_log.header->fence_passed, true);
         if (job)
             complete_pending(job->fence_request_id, MESSAGE_FENCE, PMIX_SUCCESS, data, length);
     } else {

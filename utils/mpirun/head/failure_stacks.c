@@ -1,6 +1,6 @@
 /* Prints the stacks of ranks that have crashed, met a fatal error or called MPI_Abort. Those that fail within
- * a moment of a job's first are merged with it. Later ones are most likely its consequences, and are dropped.
- */
+ * a moment of a job's first are merged with it. Later ones are most likely its consequences, and are dropped
+ * unless the job is fault-tolerant. */
 #include "mpirun/head/head.h"
 
 #include "mpirun/head/stack_groups.h"
@@ -14,7 +14,7 @@ void failure_stacks_flush(void)
     for (size_t i = 0; i < stacks.count; i++) {
         struct head_job *job = job_with_id(stack_groups_job(&stacks, i));
 
-        if (job)
+        if (job && !tree.is_fault_tolerant)
             job->has_shown_failure_stacks = true;
     }
     if (stacks.count > 0)

@@ -180,6 +180,7 @@ static void set_up_tree(const struct options *options)
         .start_timeout = (uint32_t)vb_settings.launch_timeout,
         .node_timeout = debugger_is_present() ? DEBUGGED_NODE_TIMEOUT : (uint32_t)vb_settings.node_timeout,
         .simulated_hosts = options->launcher == LAUNCHER_LOCAL,
+        .is_fault_tolerant = vb_settings.ft == VB_FT_ULFM && !options->serves_singleton,
         .executable = realpath("/proc/self/exe", NULL),
         .agent = options->agent,
         .deliver = deliver,

@@ -44,6 +44,11 @@ struct rank {
     uint8_t exit_status; /* as a shell gives it */
     uint32_t pid;        /* 0 until its daemon has told it */
     struct stall *stall; /* its report, while those are being collected */
+
+    /* In a fault-tolerant job. */
+    bool is_dead;     /* it has ended before it left MPI_Finalize; its wrapper may still run */
+    bool has_left;    /* a peer has been told that it will not be logged */
+    char *kill_cause; /* who has asked for it to be killed, and why; or NULL */
 };
 
 /* Identifies a rank's request that waits for an answer: its daemon, and the id that the daemon gave it. A
@@ -81,6 +86,12 @@ struct head_job {
     uint32_t fence_arrivals;
     struct vb_writer fence_data;
     struct requester spawner; /* node 0 unless a rank waits for this job to start */
+
+    /* In a fault-tolerant job, which has one fence. */
+    uint8_t *fenced_nodes; /* a bit for each node id */
+    bool has_fenced;
+    uint32_t dead_count;
+    int first_death_status;
 };
 
 struct head {
@@ -223,6 +234,30 @@ void job_fail(struct head_job *job, int exit_status, char *text);
 /* Acts on the failures that need wait no longer. */
 void failures_decide(void);
 
+/* deaths.c */
+
+/* The rank's MPI process, if it had one, has ended. Logs it if that is a death. */
+void deaths_note_end(struct head_job *job, uint32_t rank, bool has_failed);
+
+/* Sends the entries that are still held back to be sent together. */
+void deaths_flush(void);
+
+/* For a dead rank that has exited. Those that exit with 0 before any starts MPI are reported when one does.
+ */
+void deaths_report(struct head_job *job, uint32_t rank, uint32_t pid, int wait_status);
+void deaths_report_early_exits(struct head_job *job);
+void deaths_forget_job(struct head_job *job);
+
+/* Once all jobs are over: mpirun's exit status if no rank has survived, and otherwise 0. */
+int deaths_extinction_status(void);
+
+/* Returns false if it had already. */
+bool deaths_node_reaches_fence(struct head_job *job, uint32_t node);
+
+/* Answers a VB_REQUEST_KILL, unless it is malformed. */
+bool deaths_serve_kill(struct head_job *job, uint32_t rank, struct vb_reader *request,
+                       struct requester requester);
+
 /* failure_stacks.c */
 bool failure_stacks_handle_message(struct head_job *job, uint32_t rank, struct vb_reader *body);
 
@@ -249,6 +284,9 @@ void jobs_update(void);
 
 /* "rank 3 on b", or "rank 3 of spawned job 1 on b". Valid until the next call. */
 const char *job_name_rank(const struct head_job *job, uint32_t rank);
+
+/* How a rank has ended. The caller frees it. */
+char *job_describe_exit(const struct head_job *job, uint32_t rank, uint32_t pid, int status);
 bool jobs_handle_message(struct tree_message *message);
 
 /* requests.c */

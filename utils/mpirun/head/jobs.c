@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-/* The first failure after mpirun has passed on a signal. */
+/* The first failure that has ended no job: one after mpirun has passed on a signal, or a survivor's. */
 static int late_status;
 static char *late_text;
 
@@ -73,6 +73,8 @@ void job_free(struct head_job *job)
     vb_list_remove(&head.jobs, &job->link);
     connections_forget(job);
     stalls_forget(job);
+    if (tree.is_fault_tolerant)
+        deaths_forget_job(job);
     spec_free(&job->spec);
     free(job->ranks);
     free(job->first_slow_node);
@@ -115,6 +117,8 @@ static void handle_rank_init(struct head_job *job, uint32_t rank, bool uses_sock
     check_same_server(job, rank, uses_socket);
     job->ranks[rank].state = RANK_IN_MPI;
     job->initialized++;
+    if (tree.is_fault_tolerant)
+        deaths_report_early_exits(job);
     check_exit_before_init(job);
     if (job->initialized == job->spec.size && job->spawner.node != HEAD && !job->cancelled) {
         requests_answer(job->spawner, VB_OK, "");
@@ -127,13 +131,15 @@ static int shell_status(int status)
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-static char *describe_failure(const struct head_job *job, uint32_t rank, uint32_t pid, int status)
+char *job_describe_exit(const struct head_job *job, uint32_t rank, uint32_t pid, int status)
 {
     char *ending = describe_exit(status);
     const char *hint = "";
 
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
         hint = ". If nobody sent that, the host may have run out of memory";
+    else if (status == 0 && job->ranks[rank].state == RANK_STARTED)
+        hint = " without calling MPI_Init";
     else if (status == 0)
         hint = " without calling MPI_Finalize, or with a session still open";
     char *text = format_string("%s (%s, process %u) %s%s", job_name_rank(job, rank),
@@ -157,8 +163,21 @@ void jobs_update(void)
         else if (job->launched && !job_is_singleton(job))
             job_free(job);
     }
-    if (over)
+    if (over && !late_status && deaths_extinction_status())
+        head_end(deaths_extinction_status(), copy_string("no rank has survived"));
+    else if (over)
         head_end(late_status, late_text);
+}
+
+/* A survivor that fails after MPI_Finalize gives mpirun its status, and ends no other rank. */
+static void outlive_rank(struct head_job *job, uint32_t rank, uint32_t pid, int status)
+{
+    if (job->ranks[rank].is_dead) {
+        deaths_report(job, rank, pid, status);
+    } else if (status != 0 && !late_status && !job->cancelled) {
+        late_status = shell_status(status);
+        late_text = job_describe_exit(job, rank, pid, status);
+    }
 }
 
 /* After mpirun has forwarded a terminating signal, the other ranks may be writing a checkpoint. So a failure
@@ -171,12 +190,17 @@ static void handle_rank_exit(struct head_job *job, uint32_t rank, uint32_t pid, 
     job->ranks[rank].exit_status = (uint8_t)shell_status(status);
     job->running--;
     node_at(job->spec.nodes[rank])->load--;
+    if (tree.is_fault_tolerant)
+        deaths_note_end(job, rank, status != 0);
     if (status != 0 && head.signal && !late_status) {
         late_status = shell_status(status);
-        late_text = late_status == 128 + head.signal ? NULL : describe_failure(job, rank, pid, status);
+        late_text = late_status == 128 + head.signal ? NULL : job_describe_exit(job, rank, pid, status);
+    } else if (tree.is_fault_tolerant && job->spawner.node == HEAD) {
+        outlive_rank(job, rank, pid, status);
     } else if (!head.signal && (status != 0 || state == RANK_IN_MPI)) {
         job->failure.after_finalize = state == RANK_FINALIZED;
-        job_fail(job, status ? shell_status(status) : EXIT_FAILURE, describe_failure(job, rank, pid, status));
+        job_fail(job, status ? shell_status(status) : EXIT_FAILURE,
+                 job_describe_exit(job, rank, pid, status));
     } else if (!head.signal && state == RANK_STARTED) {
         job->exited_before_init = rank;
         check_exit_before_init(job);
@@ -184,20 +208,29 @@ static void handle_rank_exit(struct head_job *job, uint32_t rank, uint32_t pid, 
     jobs_update();
 }
 
-static bool handle_fence(struct head_job *job, struct vb_reader *body)
+static void count_fence_arrival(struct head_job *job, uint32_t node)
 {
     struct vb_writer release = {0};
+
+    if ((tree.is_fault_tolerant && !deaths_node_reaches_fence(job, node)) ||
+        ++job->fence_arrivals < job->node_count)
+        return;
+    deaths_flush();
+    vb_write_number(&release, job->spec.id);
+    vb_write_bytes(&release, job->fence_data.bytes, job->fence_data.length);
+    tree_send(MESSAGE_FENCE_RELEASE, EVERY_DAEMON, &release);
+    job->has_fenced = true;
+    job->fence_arrivals = 0;
+    job->fence_data.length = 0;
+}
+
+static bool handle_fence(struct head_job *job, uint32_t node, struct vb_reader *body)
+{
     size_t length;
     const void *data = vb_read_bytes(body, &length);
 
     vb_write_raw(&job->fence_data, data, length);
-    if (++job->fence_arrivals == job->node_count) {
-        vb_write_number(&release, job->spec.id);
-        vb_write_bytes(&release, job->fence_data.bytes, job->fence_data.length);
-        tree_send(MESSAGE_FENCE_RELEASE, EVERY_DAEMON, &release);
-        job->fence_arrivals = 0;
-        job->fence_data.length = 0;
-    }
+    count_fence_arrival(job, node);
     return !body->failed;
 }
 
@@ -209,7 +242,7 @@ static bool handle_job_message(struct tree_message *message)
     if (!job)
         return !body->failed;
     if (message->type == MESSAGE_FENCE)
-        return handle_fence(job, body);
+        return handle_fence(job, message->from, body);
     if (message->type == MESSAGE_PROCESS_IDS)
         return debugger_handle_process_ids(job, body);
     if (message->type == MESSAGE_SLOW_START) {
@@ -238,6 +271,9 @@ bool jobs_handle_message(struct tree_message *message)
         return !body->failed;
     case MESSAGE_RANK_FINALIZE:
         job->ranks[rank].state = RANK_FINALIZED;
+        return true;
+    case MESSAGE_MPI_ENDED:
+        deaths_note_end(job, rank, false);
         return true;
     case MESSAGE_STACK:
         return stalls_handle_stack(job, rank, body);

@@ -137,6 +137,8 @@ void requests_serve(struct head_job *job, uint32_t rank, struct vb_reader *reque
         status = serve_name(kind, request, requester);
     else if (kind == VB_REQUEST_SPAWN)
         status = spawn(job, rank, request, requester);
+    else if (kind == VB_REQUEST_KILL && deaths_serve_kill(job, rank, request, requester))
+        return;
     else
         status = malformed();
     if (status != VB_OK)

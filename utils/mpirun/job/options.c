@@ -186,16 +186,6 @@ static vb_status set_abi(struct parser *parser)
     return status;
 }
 
-static vb_status ignore_mca(struct parser *parser)
-{
-    strings_add_owned(
-        &parser->options->notes,
-        format_string(
-            "%s %s %s is ignored: it is a parameter of Open MPI. verbena-info lists this library's settings.",
-            parser->name, parser->values[0], parser->values[1]));
-    return VB_OK;
-}
-
 #define FLAG(field) 0, NULL, offsetof(struct options, field)
 
 const struct option option_table[] = {
@@ -246,9 +236,11 @@ const struct option option_table[] = {
     {"output-filename", 1, set_output_folder, 0},
     {"stdin,s", 1, set_input, 0},
     {"timeout", 1, set_timeout, 0},
+    {"with-ft", 1, choose_fault_tolerance, 0},
+    {"disable-auto-cleanup,enable-recovery", 0, enable_fault_tolerance, 0},
     {"configfile,app", 1, read_config_file, 0},
     {"abi", 1, set_abi, 0},
-    {"mca,gmca,prtemca,pmixmca", 2, ignore_mca, 0},
+    {"mca,gmca,prtemca,pmixmca", 2, set_mca_parameter, 0},
     {"allow-run-as-root,genvall,envall,noprefix", 0, NULL, 0},
     {"prefix", 1, NULL, 0},
     {"h,help", FLAG(help)},

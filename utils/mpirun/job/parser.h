@@ -58,6 +58,11 @@ vb_status pass_listed_variables(struct parser *parser);
 vb_status set_initial_errhandler(struct parser *parser);
 vb_status set_interface(struct parser *parser);
 vb_status set_universe_size(struct parser *parser);
+vb_status choose_fault_tolerance(struct parser *parser);
+vb_status enable_fault_tolerance(struct parser *parser);
+
+/* Open MPI's parameters. One has a meaning here, and the others are noted as ignored. */
+vb_status set_mca_parameter(struct parser *parser);
 
 /* programs.c: settles each program's size, directory and hosts, and the job's. */
 vb_status programs_finish(struct parser *parser);

@@ -85,3 +85,40 @@ vb_status set_universe_size(struct parser *parser)
     vb_status status = read_count(parser, RANKS_MAX, &size);
     return status == VB_OK ? assign(parser, "VERBENA_UNIVERSE_SIZE", parser->values[0], true) : status;
 }
+
+static vb_status set_fault_tolerance(struct parser *parser, bool is_on)
+{
+    return assign(parser, "VERBENA_FT", is_on ? "ulfm" : "no", true);
+}
+
+vb_status enable_fault_tolerance(struct parser *parser)
+{
+    return set_fault_tolerance(parser, true);
+}
+
+vb_status choose_fault_tolerance(struct parser *parser)
+{
+    enum { CHOICES_THAT_ENABLE = 4 };
+    int position;
+    vb_status status = read_choice(parser, "ulfm,mpi,yes,true,no,false", &position);
+
+    return status == VB_OK ? set_fault_tolerance(parser, position < CHOICES_THAT_ENABLE) : status;
+}
+
+vb_status set_mca_parameter(struct parser *parser)
+{
+    if (strcmp(parser->values[0], "mpi_ft_enable") == 0) {
+        int position;
+
+        parser->name = parser->values[0];
+        parser->values[0] = parser->values[1];
+        vb_status status = read_choice(parser, "false,true,0,1,no,yes", &position);
+        return status == VB_OK ? set_fault_tolerance(parser, position % 2) : status;
+    }
+    strings_add_owned(
+        &parser->options->notes,
+        format_string(
+            "%s %s %s is ignored: it is a parameter of Open MPI. verbena-info lists this library's settings.",
+            parser->name, parser->values[0], parser->values[1]));
+    return VB_OK;
+}

@@ -7,7 +7,7 @@
 #include <event2/buffer.h>
 
 /* A daemon's first output. The parent discards whatever precedes it, such as a login banner. */
-#define PROTOCOL_MARKER "\n--verbena daemon, protocol 8--\n"
+#define PROTOCOL_MARKER "\n--verbena daemon, protocol 9--\n"
 
 /* mpirun is node 0 of the tree, and daemons are numbered from 1, level by level. */
 enum { HEAD = 0, EVERY_DAEMON = 0x7fffffff, NEIGHBOUR = 0x7ffffffe };
@@ -29,8 +29,10 @@ enum message_type {
     MESSAGE_REQUEST_STALL_REPORTS,
     MESSAGE_REQUEST_STACKS, /* job, whether a system call may be interrupted, and ranks up to the end */
     MESSAGE_KILL_JOB,       /* job, signal */
-    MESSAGE_FORGET_JOB,     /* job, all of whose ranks have exited; whether to report on its modex */
-    MESSAGE_FINISH,         /* whether all jobs have succeeded. End the ranks that remain, and exit */
+    MESSAGE_KILL_RANK,      /* job, rank */
+    MESSAGE_DEATHS,     /* for each new entry of the log: the halves of its job's id in the library, rank */
+    MESSAGE_FORGET_JOB, /* job, all of whose ranks have exited; whether to report on its modex */
+    MESSAGE_FINISH,     /* whether all jobs have succeeded. End the ranks that remain, and exit */
 
     /* To mpirun. */
     MESSAGE_HELLO,         /* struct node_resources */
@@ -45,6 +47,7 @@ enum message_type {
     MESSAGE_REQUEST,       /* job, rank, request id, the rank's request */
     MESSAGE_ABORT,         /* job, rank, exit status */
     MESSAGE_EXITED,        /* job, rank, process id, wait status */
+    MESSAGE_MPI_ENDED,     /* job, rank: the process that started MPI has ended, and its wrapper has not */
     MESSAGE_FENCE,         /* job, data */
     MESSAGE_PROCESS_IDS, /* job, and for some ranks: rank, process id, executable or "" for the one before */
     MESSAGE_STACK,       /* job, rank, details, stack */

@@ -79,6 +79,7 @@ void tree_send_setup(struct tree_link *link, uint32_t node, const char *host, bo
     vb_write_number(&body, tree.start_timeout);
     vb_write_number(&body, tree.node_timeout);
     vb_write_number(&body, tree.simulated_hosts);
+    vb_write_number(&body, tree.is_fault_tolerant);
     vb_write_number(&body, remote);
     vb_write_string(&body, host);
     vb_write_string(&body, tree.executable);
@@ -95,6 +96,7 @@ static bool read_setup(struct vb_reader *body)
     tree.start_timeout = vb_read_number(body);
     tree.node_timeout = vb_read_number(body);
     tree.simulated_hosts = vb_read_number(body);
+    tree.is_fault_tolerant = vb_read_number(body);
     parent_is_remote = vb_read_number(body);
     tree.host = copy_string(vb_read_string(body));
     tree.executable = copy_string(vb_read_string(body));

@@ -11,6 +11,7 @@ struct tree {
     uint32_t self, fanout;
     uint32_t start_timeout, node_timeout; /* seconds */
     bool simulated_hosts;                 /* every node is on this machine */
+    bool is_fault_tolerant;               /* all jobs outlive their ranks and nodes */
     char *host, *executable;
     struct strings agent;
 
