@@ -41,7 +41,7 @@ const char usage[] = "Usage: mpirun [OPTION]... PROGRAM [ARGUMENT]... [: [OPTION
                      "  --stdin RANK|all|none who reads standard input; by default rank 0\n"
                      "\n"
                      "A job that loses ranks, or hangs\n"
-                     "  --with-ft ulfm        go on when ranks or hosts die, for a program that uses ULFM\n"
+                     "  --with-ft ulfm        go on when ranks or hosts die; the program must use ULFM\n"
                      "  --timeout SECONDS     then say what each rank waits for, and end the job\n"
                      "                        (SIGQUIT or Ctrl-\\ says it at any time, and goes on)\n"
                      "\n"
