@@ -43,4 +43,4 @@ libverbena_la_SOURCES += \
 	src/pmi/singleton.c \
 	src/pmi/singleton_requests.c
 
-unit_sources += tests/unit/pmi/address_list.c
+unit_sources += tests/unit/pmi/address_file.c tests/unit/pmi/address_list.c

@@ -10,8 +10,7 @@
 
 enum {
     POSITION_UNIT = 8,
-    ABSENT = 0, /* these two positions lie inside the header */
-    BEING_ADDED = 1,
+    ABSENT = 0, /* this position lies inside the header */
     RECORD_HEADER = offsetof(struct vb_modex_value, bytes),
 };
 
@@ -55,7 +54,7 @@ vb_status vb_address_file_open(struct vb_address_file *file, int descriptor, con
     return VB_OK;
 }
 
-int vb_address_file_replace(struct vb_address_file *file, uint32_t rank, const void *address, size_t length)
+static int append(struct vb_address_file *file, const void *address, size_t length, uint32_t *position)
 {
     struct vb_modex_value record;
     size_t size = RECORD_HEADER + length;
@@ -68,18 +67,34 @@ int vb_address_file_replace(struct vb_address_file *file, uint32_t rank, const v
     ssize_t written = pwrite(file->descriptor, &record, size, (off_t)offset);
     if (written != (ssize_t)size)
         return written < 0 ? errno : ENOSPC;
-    atomic_store(&file->positions[rank], (uint32_t)(offset / POSITION_UNIT));
+    *position = (uint32_t)(offset / POSITION_UNIT);
+    return 0;
+}
+
+int vb_address_file_replace(struct vb_address_file *file, uint32_t rank, const void *address, size_t length)
+{
+    uint32_t position = ABSENT;
+    int error = append(file, address, length, &position);
+
+    if (error)
+        return error;
+    atomic_store(&file->positions[rank], position);
     atomic_fetch_add(&file->header->additions, 1);
     return 0;
 }
 
+/* Nothing is claimed before the record is whole, since the rank that adds it may die at any point. Two that
+ * add the same address at once waste a record. */
 int vb_address_file_add(struct vb_address_file *file, uint32_t rank, const void *address, size_t length)
 {
-    uint32_t absent = ABSENT;
+    uint32_t absent = ABSENT, position = ABSENT;
 
-    return atomic_compare_exchange_strong(&file->positions[rank], &absent, BEING_ADDED)
-               ? vb_address_file_replace(file, rank, address, length)
-               : 0;
+    if (atomic_load(&file->positions[rank]) != ABSENT)
+        return 0;
+    int error = append(file, address, length, &position);
+    if (!error && atomic_compare_exchange_strong(&file->positions[rank], &absent, position))
+        atomic_fetch_add(&file->header->additions, 1);
+    return error;
 }
 
 vb_status vb_address_file_read(const struct vb_address_file *file, uint32_t rank,
@@ -88,7 +103,7 @@ vb_status vb_address_file_read(const struct vb_address_file *file, uint32_t rank
     uint32_t position = atomic_load(&file->positions[rank]);
 
     address->length = 0;
-    if (position == ABSENT || position == BEING_ADDED)
+    if (position == ABSENT)
         return VB_OK;
     ssize_t got = pread(file->descriptor, address, sizeof *address, (off_t)position * POSITION_UNIT);
     if (got <= RECORD_HEADER || address->length > (size_t)got - RECORD_HEADER)

@@ -26,8 +26,7 @@ struct vb_address_file_header {
  * or cannot be used, the process gets a file of its own in memory. */
 vb_status vb_address_file_open(struct vb_address_file *file, int descriptor, const struct vb_job *job);
 
-/* Both return 0 or an errno value. The first does nothing if the rank's address is there or is being added.
- */
+/* Both return 0 or an errno value. The first does nothing if the rank's address is there. */
 int vb_address_file_add(struct vb_address_file *file, uint32_t rank, const void *address, size_t length);
 int vb_address_file_replace(struct vb_address_file *file, uint32_t rank, const void *address, size_t length);
 

@@ -5,7 +5,11 @@
  * client's thread adds it to the address file, where all the ranks of that node look.
  *
  * A rank may be late, or may never use MPI. So a leader commits what it has when its node has been silent
- * for VERBENA_MODEX_WAIT, and a rank is asked for its own list if its leader's lacks it or is overdue. */
+ * for VERBENA_MODEX_WAIT, and a rank is asked for its own list if its leader's lacks it or is overdue.
+ *
+ * In a job that outlives its ranks, a list is overdue at once if its leader has died, or a rank of this node
+ * that may have been fetching it. A fetch that fails is made again, for as long as its rank is not known to
+ * be dead. */
 #include "pmi/modex.h"
 
 #include "base/clock.h"
@@ -14,6 +18,7 @@
 #include "base/settings.h"
 #include "pmi/address_file.h"
 #include "pmi/address_list.h"
+#include "pmi/deaths.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -26,7 +31,7 @@ enum {
     ANSWERED = 1, /* in `asked_at`, in place of a time */
 };
 
-enum fetch_state { UNASKED, ASKED, FAILED };
+enum fetch_state { UNASKED, ASKED, FAILED, DEAD };
 
 static struct {
     const struct vb_modex_server *server;
@@ -38,6 +43,9 @@ static struct {
     uint64_t ended_count, last_started;
     unsigned in_window;
     const char *failure; /* of the latest fetch that has failed */
+    uint64_t failed_at;  /* when that ended */
+    uint32_t deaths_seen;
+    uint64_t local_death_seen_at; /* the latest on this node */
 } modex;
 
 static vb_status start(const struct vb_job *job, int address_file)
@@ -107,7 +115,10 @@ static bool may_start_fetch(void)
 
 static void fetch_list_of(uint32_t rank)
 {
-    if (modex.states[rank] != UNASKED)
+    bool may_repeat = modex.states[rank] == FAILED && vb_pmi.job.outlives_ranks &&
+                      vb_nanoseconds() - modex.failed_at > RECHECK_INTERVAL;
+
+    if (modex.states[rank] != UNASKED && !may_repeat)
         return;
     struct vb_modex_fetch *fetch = vb_allocate_or_die(modex.server->fetch_size, "a fetch of addresses");
     *fetch = (struct vb_modex_fetch){.rank = rank, .started = vb_nanoseconds()};
@@ -129,11 +140,12 @@ static void finish(struct vb_modex_fetch *fetch)
     if (!fetch->failure) {
         if (modex.server->release)
             modex.server->release(fetch);
-    } else if (fetch->has_expired) {
-        modex.states[rank] = UNASKED;
-    } else {
-        modex.states[rank] = FAILED;
-        modex.failure = fetch->failure;
+    } else if (modex.states[rank] != DEAD) {
+        modex.states[rank] = fetch->has_expired ? UNASKED : FAILED;
+        if (!fetch->has_expired) {
+            modex.failure = fetch->failure;
+            modex.failed_at = vb_nanoseconds();
+        }
     }
     modex.ended_count++;
     modex.in_window -= modex.in_window > 0;
@@ -151,10 +163,23 @@ static void finish_ended_fetches(void)
     }
 }
 
+static void note_deaths(void)
+{
+    for (; modex.deaths_seen < vb_pmi_death_count(); modex.deaths_seen++) {
+        struct vb_process dead = vb_pmi_death(modex.deaths_seen);
+
+        if (dead.job != vb_pmi.job.self.job)
+            continue;
+        modex.states[dead.rank] = DEAD;
+        if (vb_pmi_node_of(dead.rank) == vb_pmi.job.node)
+            modex.local_death_seen_at = vb_nanoseconds();
+    }
+}
+
 uint64_t vb_modex_poll(void)
 {
     finish_ended_fetches();
-    return atomic_load(&modex.file.header->additions) + modex.ended_count +
+    return atomic_load(&modex.file.header->additions) + modex.ended_count + vb_pmi_death_count() +
            vb_nanoseconds() / RECHECK_INTERVAL;
 }
 
@@ -165,10 +190,15 @@ static uint64_t leader_wait(void)
 
 /* While other nodes' lists keep arriving, the process manager is only busy, and more fetches would not help.
  */
-static bool is_overdue(uint64_t asked_at)
+static bool is_overdue(uint32_t node, uint64_t asked_at)
 {
     uint64_t last_arrival = atomic_load(&modex.file.header->last_arrival);
 
+    if (node != vb_pmi.job.node &&
+        (modex.states[modex.leaders[node]] == DEAD || (asked_at && asked_at < modex.local_death_seen_at)))
+        return true;
+    if (!asked_at)
+        return false;
     return asked_at == ANSWERED || vb_nanoseconds() > vb_max(asked_at, last_arrival) + 2 * leader_wait();
 }
 
@@ -183,16 +213,17 @@ vb_status vb_modex_try_get(uint32_t rank, struct vb_modex_value *value)
     _Atomic uint64_t *asked_at = &modex.file.header->asked_at[node];
 
     finish_ended_fetches();
+    note_deaths();
     uint64_t asked = atomic_load(asked_at);
     vb_status status = vb_address_file_read(&modex.file, rank, value);
-    if (status != VB_OK || value->length)
+    if (status != VB_OK || value->length || modex.states[rank] == DEAD)
         return status;
-    if (modex.states[rank] == FAILED)
+    if (modex.states[rank] == FAILED && !vb_pmi.job.outlives_ranks)
         return vb_fail(VB_ERR_OTHER, "%s could not fetch the address of rank %u: %s", modex.server->name,
                        rank, modex.failure);
     if (!may_start_fetch())
         return VB_OK;
-    if ((is_local && !modex.file.is_shared) || (asked && is_overdue(asked)))
+    if ((is_local && !modex.file.is_shared) || is_overdue(node, asked))
         fetch_list_of(rank);
     else if (!asked && atomic_compare_exchange_strong(asked_at, &asked, vb_nanoseconds()) && !is_local)
         fetch_list_of(modex.leaders[node]);
@@ -212,9 +243,11 @@ static vb_status gather_node(const struct vb_job *job, struct vb_address_list *l
         for (uint32_t i = count; status == VB_OK && i-- > 0;) {
             struct vb_modex_value value;
 
-            if ((status = vb_modex_try_get(missing[i], &value)) != VB_OK || !value.length)
+            if ((status = vb_modex_try_get(missing[i], &value)) != VB_OK ||
+                (!value.length && modex.states[missing[i]] != DEAD))
                 continue;
-            vb_address_list_append(list, missing[i], value.bytes, value.length);
+            if (value.length)
+                vb_address_list_append(list, missing[i], value.bytes, value.length);
             missing[i] = missing[--count];
             last_arrival = vb_nanoseconds();
         }

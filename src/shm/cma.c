@@ -1,7 +1,9 @@
 /* Copies between two processes' memory with CMA (cross-memory attach), where the kernel allows that. */
 #include <errno.h>
+#include <limits.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -35,13 +37,72 @@ static void draw_token(void)
     vb_random_bytes(&token, sizeof token);
 }
 
-void vb_shm_publish_token(struct vb_receive_segment *segment)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+/* In a job that outlives its ranks, a dead peer's process id may go to another process before we hear of the
+ * death, and no check before a copy could exclude that. So each copy begins with one byte of the peer's guard
+ * page, which lies at a random address. The kernel looks the process up once for a call, and stops at the
+ * first byte that it cannot reach. Where the address cannot be had, mmap picks one. */
+static void *guard_page;
 
-    pthread_once(&once, draw_token);
+static void map_guard_page(void)
+{
+    const uint64_t lowest = UINT64_C(1) << 44, range = UINT64_C(1) << 46, alignment = 64 * VB_KIB;
+    uint64_t random;
+
+    vb_random_bytes(&random, sizeof random);
+    guard_page = mmap((void *)(uintptr_t)(lowest + (random % range & -alignment)), 1, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (guard_page == MAP_FAILED)
+        vb_fatal("out of memory for the shared-memory transport");
+    madvise(guard_page, 1, MADV_DONTFORK);
+}
+
+void vb_shm_publish_token(struct vb_receive_segment *segment, const struct vb_job *job)
+{
+    static pthread_once_t token_once = PTHREAD_ONCE_INIT, guard_once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&token_once, draw_token);
     segment->token = token;
     segment->token_address = (uintptr_t)&token;
+    if (job->outlives_ranks) {
+        pthread_once(&guard_once, map_guard_page);
+        segment->guard_address = (uintptr_t)guard_page;
+    }
+}
+
+/* A process that lacks the guard page is not the peer, which is reported as ESRCH. */
+static ssize_t transfer_guarded(const struct vb_receive_segment *segment, bool writing, struct iovec local,
+                                const struct iovec *runs, size_t count)
+{
+    char byte = 0;
+    struct iovec locals[] = {{&byte, 1}, local}, remotes[IOV_MAX];
+
+    remotes[0] = (struct iovec){(void *)(uintptr_t)segment->guard_address, 1};
+    memcpy(remotes + 1, runs, count * sizeof *runs);
+    ssize_t moved =
+        (writing ? process_vm_writev : process_vm_readv)(segment->pid, locals, 2, remotes, count + 1, 0);
+    if (moved < 0 && errno == EFAULT)
+        errno = ESRCH;
+    return moved < 0 ? moved : moved - 1;
+}
+
+/* As process_vm_writev or process_vm_readv. The guard page takes one of a call's runs, so the last of IOV_MAX
+ * needs a second call. */
+static ssize_t transfer(const struct vb_receive_segment *segment, bool writing, struct iovec local,
+                        const struct iovec *runs, size_t count)
+{
+    if (!segment->guard_address)
+        return (writing ? process_vm_writev : process_vm_readv)(segment->pid, &local, 1, runs, count, 0);
+    if (count < IOV_MAX)
+        return transfer_guarded(segment, writing, local, runs, count);
+    const struct iovec *last = &runs[count - 1];
+    size_t front = local.iov_len - last->iov_len;
+    ssize_t moved =
+        transfer_guarded(segment, writing, (struct iovec){local.iov_base, front}, runs, count - 1);
+    if (moved != (ssize_t)front)
+        return moved;
+    moved = transfer_guarded(segment, writing, (struct iovec){(char *)local.iov_base + front, last->iov_len},
+                             last, 1);
+    return moved < 0 ? moved : (ssize_t)front + moved;
 }
 
 /* Finding the peer's token proves that its process id means the same process here. In a PID namespace of its
@@ -49,12 +110,12 @@ void vb_shm_publish_token(struct vb_receive_segment *segment)
  * written back, since a seccomp filter may allow only one of the two calls. */
 static bool try_cma(const struct vb_receive_segment *segment)
 {
-    uint64_t seen;
+    uint64_t seen = 0;
     struct iovec local = {&seen, sizeof seen},
                  remote = {(void *)(uintptr_t)segment->token_address, sizeof seen};
 
-    return process_vm_readv(segment->pid, &local, 1, &remote, 1, 0) == sizeof seen &&
-           seen == segment->token && process_vm_writev(segment->pid, &local, 1, &remote, 1, 0) == sizeof seen;
+    return transfer(segment, false, local, &remote, 1) == sizeof seen && seen == segment->token &&
+           transfer(segment, true, local, &remote, 1) == sizeof seen;
 }
 
 static bool is_allowed(struct vb_endpoint *base)
@@ -105,7 +166,7 @@ static bool copy_runs(struct vb_endpoint *base, bool writing, void *packed, cons
         return false;
     for (size_t i = 0; i < count; i++)
         local.iov_len += runs[i].iov_len;
-    ssize_t moved = (writing ? process_vm_writev : process_vm_readv)(segment->pid, &local, 1, runs, count, 0);
+    ssize_t moved = transfer(segment, writing, local, runs, count);
     int error = moved < 0 ? errno : EFAULT;
     if (moved == (ssize_t)local.iov_len)
         return true;

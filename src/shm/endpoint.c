@@ -8,16 +8,24 @@
 
 #include "base/message.h"
 
-struct vb_shm_endpoint *vb_shm_endpoint_for(struct vb_shm_interface *interface, struct vb_process process,
-                                            const void *segment_name, enum vb_shm_send_state state)
+struct vb_shm_endpoint *vb_shm_endpoint_find(struct vb_shm_interface *interface, struct vb_process process)
 {
-    struct vb_shm_endpoint *endpoint;
-
     vb_list_for_each (link, &interface->endpoints) {
-        endpoint = vb_container_of(link, struct vb_shm_endpoint, link);
+        struct vb_shm_endpoint *endpoint = vb_container_of(link, struct vb_shm_endpoint, link);
+
         if (vb_process_equal(endpoint->base.process, process))
             return endpoint;
     }
+    return NULL;
+}
+
+struct vb_shm_endpoint *vb_shm_endpoint_for(struct vb_shm_interface *interface, struct vb_process process,
+                                            const void *segment_name, enum vb_shm_send_state state)
+{
+    struct vb_shm_endpoint *endpoint = vb_shm_endpoint_find(interface, process);
+
+    if (endpoint)
+        return endpoint;
     endpoint = vb_allocate_or_die(sizeof *endpoint, "a shared-memory peer");
     endpoint->base = vb_endpoint_on(&interface->base, process);
     endpoint->base.rings = &endpoint->rings;
@@ -27,8 +35,8 @@ struct vb_shm_endpoint *vb_shm_endpoint_for(struct vb_shm_interface *interface, 
     return endpoint;
 }
 
-/* The peer's dedicated ring is not given to another, since the peer may still be reading from one of the
- * bounce buffers that came with it. */
+/* The peer's dedicated ring is not given to another here, since a peer that is not known to be dead may still
+ * be reading from one of the bounce buffers that came with it. */
 static void stop_receiving(struct vb_shm_endpoint *endpoint)
 {
     struct vb_shm_interface *interface = vb_shm_interface(endpoint->base.interface);
@@ -43,6 +51,7 @@ static void stop_receiving(struct vb_shm_endpoint *endpoint)
 void vb_shm_endpoint_free(struct vb_shm_endpoint *endpoint)
 {
     stop_receiving(endpoint);
+    vb_writer_slot_set(endpoint->slot, VB_SLOT_FREE, 0, 0);
     vb_list_remove(&vb_shm_interface(endpoint->base.interface)->endpoints, &endpoint->link);
     vb_segment_detach(&endpoint->segment);
     free(endpoint->chooser);
@@ -61,6 +70,11 @@ void vb_shm_fail(struct vb_shm_endpoint *endpoint, const char *format, ...)
     endpoint->state = VB_SHM_FAILED;
     stop_receiving(endpoint);
     endpoint->base.interface->upcalls->failed(&endpoint->base, cause);
+}
+
+void vb_shm_fail_as_dead(struct vb_shm_endpoint *endpoint)
+{
+    vb_shm_fail(endpoint, "rank %u on this node has ended", endpoint->base.process.rank);
 }
 
 /* A peer that has written to us was reachable, so if its segment cannot be opened now, it has exited. */
@@ -95,14 +109,32 @@ static bool locate(struct vb_shm_endpoint *endpoint)
     return true;
 }
 
+static void take_slot(struct vb_shm_endpoint *endpoint)
+{
+    struct vb_receive_segment *segment = endpoint->segment.base;
+
+    endpoint->slot = vb_writer_slot_take(vb_receive_segment_slots(segment), segment->slot_count,
+                                         endpoint->writer, endpoint->base.interface->device->job->self);
+    if (!endpoint->slot)
+        vb_fatal("cannot reach rank %u on this node: it is in a fault-tolerant job, and %u processes are "
+                 "connected to it through shared memory already. Disconnect some first",
+                 endpoint->base.process.rank, segment->slot_count);
+}
+
 bool vb_shm_attach(struct vb_shm_endpoint *endpoint)
 {
     if (endpoint->state > VB_SHM_UNATTACHED)
         return endpoint->state < VB_SHM_LEFT;
+    if (vb_process_set_has(&vb_shm_interface(endpoint->base.interface)->dead, endpoint->base.process)) {
+        vb_shm_fail_as_dead(endpoint);
+        return false;
+    }
     if ((endpoint->state == VB_SHM_UNLOCATED && !locate(endpoint)) || !map_segment(endpoint))
         return false;
     struct vb_receive_segment *segment = endpoint->segment.base;
-    endpoint->writer = atomic_fetch_add_explicit(&segment->writers, 1, memory_order_relaxed);
+    endpoint->writer = atomic_fetch_add(&segment->writers, 1);
+    if (segment->slot_count)
+        take_slot(endpoint);
     endpoint->rings.out = vb_receive_segment_shared_ring(segment);
     endpoint->rings.reader_is_armed = &segment->is_armed;
     endpoint->state = VB_SHM_ATTACHED;
@@ -114,7 +146,9 @@ bool vb_shm_has_left(struct vb_endpoint *base)
 {
     struct vb_shm_endpoint *endpoint = vb_shm_endpoint(base);
 
-    if (endpoint->state < VB_SHM_LEFT && vb_segment_is_gone(&endpoint->segment.name)) {
+    if (endpoint->state < VB_SHM_LEFT &&
+        (vb_process_set_has(&vb_shm_interface(base->interface)->dead, base->process) ||
+         vb_segment_is_gone(&endpoint->segment.name))) {
         endpoint->state = VB_SHM_LEFT;
         endpoint->reserved_bounce = false;
     }

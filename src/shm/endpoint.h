@@ -6,6 +6,7 @@
 #include "shm/copy_choice.h"
 #include "shm/receive_segment.h"
 #include "shm/shm.h"
+#include "transport/process_set.h"
 
 /* A writer's first packet says who it is. Its last one on the shared ring says which dedicated ring it has
  * taken; it never returns to the shared one, so its packets stay in order without a sequence number. */
@@ -31,13 +32,15 @@ struct vb_shm_endpoint {
     struct vb_bounce_buffers bounce_buffers;
 
     enum vb_shm_send_state state;
-    uint32_t writer;            /* our number in the peer's receive segment */
-    uint32_t peer_writer;       /* the peer's in ours, once `peer_connected` */
-    uint32_t shared_sends;      /* packets so far through the shared ring */
-    uint32_t bytes_since_probe; /* sent since the last latency probe */
-    int far_votes;              /* see latency_probe.h */
-    bool populated;             /* our dedicated ring has all its pages */
-    bool peer_connected;        /* the peer's CONNECT packet has come */
+    uint32_t writer;             /* our number in the peer's receive segment */
+    struct vb_writer_slot *slot; /* ours there, if it has slots */
+    uint32_t refused_round;      /* its `ring_grant_round` when we last found no dedicated ring free */
+    uint32_t peer_writer;        /* the peer's in ours, once `peer_connected` */
+    uint32_t shared_sends;       /* packets so far through the shared ring */
+    uint32_t bytes_since_probe;  /* sent since the last latency probe */
+    int far_votes;               /* see latency_probe.h */
+    bool populated;              /* our dedicated ring has all its pages */
+    bool peer_connected;         /* the peer's CONNECT packet has come */
     enum { VB_CMA_UNTRIED, VB_CMA_ALLOWED, VB_CMA_DENIED } cma;
     struct vb_copy_chooser *chooser; /* made for the first long receive */
 
@@ -55,9 +58,12 @@ struct vb_shm_interface {
     struct vb_ring_cursor shared;
     struct vb_shm_endpoint **ring_owners; /* the peers whose dedicated rings a poll reads */
     uint32_t ring_owner_count;
+    bool is_recovering; /* a dead writer may have left a cell of the shared ring unstamped... */
+    struct vb_ring_position recovery_end; /* ...before this position */
     uint32_t writer_capacity;
     struct vb_shm_endpoint **writers; /* by their number in our segment; NULL once disconnected or failed */
     struct vb_list endpoints;
+    struct vb_process_set dead;
     struct vb_segment segment; /* our receive segment */
     int wakeup_socket;         /* -1 until first use */
     void *discarded;           /* takes the payloads for peers that have left; allocated on first use */
@@ -73,6 +79,8 @@ static inline struct vb_shm_interface *vb_shm_interface(struct vb_interface *bas
     return vb_container_of(base, struct vb_shm_interface, base);
 }
 
+struct vb_shm_endpoint *vb_shm_endpoint_find(struct vb_shm_interface *interface, struct vb_process process);
+
 /* Finds or makes the endpoint for a process. A new one begins in `state`: unlocated or unattached. */
 struct vb_shm_endpoint *vb_shm_endpoint_for(struct vb_shm_interface *interface, struct vb_process process,
                                             const void *segment_name, enum vb_shm_send_state state);
@@ -84,7 +92,9 @@ bool vb_shm_attach(struct vb_shm_endpoint *endpoint);
 
 /* Stops all traffic with the peer, and tells the core why. */
 VB_COLD VB_PRINTF(2, 3) void vb_shm_fail(struct vb_shm_endpoint *endpoint, const char *format, ...);
+void vb_shm_fail_as_dead(struct vb_shm_endpoint *endpoint);
 
+void vb_shm_abandon(struct vb_interface *base, struct vb_process process);
 bool vb_shm_has_left(struct vb_endpoint *base);
 
 enum vb_outcome vb_shm_send(struct vb_endpoint *base, struct vb_header header, unsigned kind,
@@ -98,5 +108,5 @@ unsigned vb_shm_poll(struct vb_interface *base);
 void vb_shm_permit_cma(void);
 
 /* Puts in a new segment what its writers need to try that. */
-void vb_shm_publish_token(struct vb_receive_segment *segment);
+void vb_shm_publish_token(struct vb_receive_segment *segment, const struct vb_job *job);
 extern const struct vb_cma_ops vb_shm_cma_ops;

@@ -19,6 +19,7 @@ enum {
     PROBE_INTERVAL = 128 * VB_KIB, /* bytes sent between latency probes */
 };
 
+/* The compare-and-swap has release order, so that whoever sees the reservation also sees the slot. */
 static bool reserve_in_shared_ring(struct vb_shm_endpoint *endpoint, size_t length)
 {
     struct vb_ring *ring = endpoint->rings.out.ring;
@@ -29,12 +30,26 @@ static bool reserve_in_shared_ring(struct vb_shm_endpoint *endpoint, size_t leng
         struct vb_ring_position freed = atomic_load_explicit(&ring->freed, memory_order_acquire);
         start = atomic_load_explicit(&ring->reserved, memory_order_relaxed);
         end = vb_ring_after(&endpoint->rings.out, start, length);
-        if (!vb_ring_fits(&endpoint->rings.out, end, freed))
+        if (!vb_ring_fits(&endpoint->rings.out, end, freed)) {
+            vb_writer_slot_set(endpoint->slot, VB_SLOT_IDLE, endpoint->writer, 0);
             return false;
-    } while (!atomic_compare_exchange_weak_explicit(&ring->reserved, &start, end, memory_order_relaxed,
+        }
+        vb_writer_slot_set(endpoint->slot, VB_SLOT_RESERVING, endpoint->writer, start.cell);
+    } while (!atomic_compare_exchange_weak_explicit(&ring->reserved, &start, end, memory_order_release,
                                                     memory_order_relaxed));
     endpoint->reserved = start;
     return true;
+}
+
+static void publish_in_shared_ring(struct vb_shm_endpoint *endpoint, struct vb_header header, unsigned kind,
+                                   size_t length)
+{
+    const struct vb_ring_cursor *out = &endpoint->rings.out;
+
+    if (length > VB_RING_INLINE)
+        vb_shared_cell_set_data(vb_ring_cell_at(out, endpoint->reserved.cell), endpoint->reserved.data);
+    vb_ring_publish(out, endpoint->reserved.cell, header, kind, length, endpoint->writer);
+    vb_writer_slot_set(endpoint->slot, VB_SLOT_IDLE, endpoint->writer, 0);
 }
 
 /* A stream that has used up its bounce buffers will touch the whole data area. The page faults would take
@@ -77,10 +92,34 @@ static bool send_connect(struct vb_shm_endpoint *endpoint)
     if (!reserve_in_shared_ring(endpoint, sizeof *name))
         return false;
     memcpy(vb_ring_payload(&endpoint->rings.out, endpoint->reserved, sizeof *name), name, sizeof *name);
-    vb_ring_publish(&endpoint->rings.out, endpoint->reserved.cell, self, VB_SHM_CONNECT, sizeof *name,
-                    endpoint->writer);
+    publish_in_shared_ring(endpoint, self, VB_SHM_CONNECT, sizeof *name);
     endpoint->state = VB_SHM_SHARED_RING;
     return true;
+}
+
+static bool has_free_ring(struct vb_shm_endpoint *endpoint)
+{
+    const struct vb_receive_segment *segment = endpoint->segment.base;
+    uint32_t round = atomic_load_explicit(&segment->ring_grant_round, memory_order_acquire);
+
+    if (round == endpoint->refused_round)
+        return false;
+    for (uint32_t index = 0; index < segment->ring_count; index++)
+        if (!atomic_load(&segment->ring_writers[index]))
+            return true;
+    endpoint->refused_round = round;
+    return false;
+}
+
+/* Returns an index past the end if other writers have been quicker. */
+static uint32_t take_ring(struct vb_receive_segment *segment, uint32_t writer)
+{
+    uint32_t index = 0;
+
+    while (index < segment->ring_count &&
+           !atomic_compare_exchange_strong(&segment->ring_writers[index], &(uint32_t){0}, writer + 1))
+        index++;
+    return index;
 }
 
 /* The cell for the SWITCH_RING packet is reserved first, so that a ring is never taken and then left unused.
@@ -89,13 +128,11 @@ static void try_to_switch_ring(struct vb_shm_endpoint *endpoint)
 {
     struct vb_receive_segment *segment = endpoint->segment.base;
 
-    if (endpoint->shared_sends < segment->grant_after ||
-        atomic_load_explicit(&segment->rings_taken, memory_order_relaxed) >= segment->ring_count ||
+    if (endpoint->shared_sends < segment->grant_after || !has_free_ring(endpoint) ||
         !reserve_in_shared_ring(endpoint, 0))
         return;
-    uint32_t index = atomic_fetch_add_explicit(&segment->rings_taken, 1, memory_order_relaxed);
-    vb_ring_publish(&endpoint->rings.out, endpoint->reserved.cell, (struct vb_header){.label = index},
-                    VB_SHM_SWITCH_RING, 0, endpoint->writer);
+    uint32_t index = take_ring(segment, endpoint->writer);
+    publish_in_shared_ring(endpoint, (struct vb_header){.label = index}, VB_SHM_SWITCH_RING, 0);
     if (index < segment->ring_count) {
         endpoint->rings.out = vb_receive_segment_dedicated_ring(segment, index, &endpoint->bounce_buffers);
         vb_bounce_add_remote(&endpoint->bounce_buffers, vb_receive_segment_bounce_buffers(segment, index),
@@ -172,16 +209,20 @@ void vb_shm_commit(struct vb_endpoint *base, struct vb_header header, unsigned k
     struct vb_shm_endpoint *endpoint = vb_shm_endpoint(base);
     const struct vb_ring_cursor *out = &endpoint->rings.out;
 
-    if (vb_unlikely(endpoint->state == VB_SHM_LEFT))
+    if (endpoint->state != VB_SHM_DEDICATED_RING) {
+        if (vb_unlikely(endpoint->state == VB_SHM_LEFT))
+            return;
+        publish_in_shared_ring(endpoint, header, kind, length);
+        vb_shm_wake_if_armed(endpoint);
         return;
+    }
     if (endpoint->reserved_bounce)
         vb_ring_publish_bounce(out, endpoint->reserved.cell, header, kind, length,
                                vb_bounce_take(out->bounce_buffers));
     else
         vb_ring_publish(out, endpoint->reserved.cell, header, kind, length, endpoint->writer);
     vb_shm_wake_if_armed(endpoint);
-    if (endpoint->state == VB_SHM_DEDICATED_RING)
-        probe_if_due(endpoint, length);
+    probe_if_due(endpoint, length);
 }
 
 enum vb_outcome vb_shm_send(struct vb_endpoint *base, struct vb_header header, unsigned kind,

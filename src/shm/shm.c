@@ -18,6 +18,7 @@ enum {
     DATA_MIN = 128 * VB_KIB,
     DATA_MAX = VB_MIB,
     BUSY_AFTER = 32, /* packets after which a writer takes a dedicated ring, if there are too few for all */
+    FOREIGN_SLOTS = 1024, /* for writers of other jobs */
 };
 
 static vb_status open_device(const struct vb_job *job, struct vb_device **device)
@@ -51,7 +52,9 @@ static struct vb_receive_segment choose_layout(const struct vb_job *job)
         .ring_count = (uint32_t)vb_min(cap, local_peers + 1),
         .ring_data_size = DATA_MAX,
         .grant_after = local_peers <= cap ? 0 : BUSY_AFTER,
+        .slot_count = job->outlives_ranks ? job->local_size + FOREIGN_SLOTS : 0,
         .pid = getpid(),
+        .ring_grant_round = 1,
     };
 
     while (layout.ring_data_size > DATA_MIN &&
@@ -82,12 +85,11 @@ static vb_status open_interface(const struct vb_interface *base, void *address, 
 {
     struct vb_receive_segment layout = choose_layout(base->device->job);
     struct vb_segment segment;
-    vb_status status =
-        vb_segment_create(vb_receive_segment_ring_offset(&layout, layout.ring_count), &segment);
+    vb_status status = vb_segment_create(vb_receive_segment_size(&layout), &segment);
 
     if (status != VB_OK)
         return status;
-    vb_shm_publish_token(&layout);
+    vb_shm_publish_token(&layout, base->device->job);
     vb_random_bytes(&layout.wakeup_name, sizeof layout.wakeup_name);
     memcpy(segment.base, &layout, sizeof layout);
 
@@ -111,6 +113,7 @@ static void close_interface(struct vb_interface *base)
     vb_segment_detach(&interface->segment);
     if (interface->wakeup_socket >= 0)
         close(interface->wakeup_socket);
+    vb_process_set_clear(&interface->dead);
     free(interface->ring_owners);
     free(interface->writers);
     free(interface->discarded);
@@ -158,6 +161,7 @@ const struct vb_transport vb_shm_transport = {
     .arm = vb_shm_arm,
     .wake = vb_shm_wake,
     .connect = connect_peer,
+    .abandon = vb_shm_abandon,
     .has_left = vb_shm_has_left,
     .has_delivered = has_delivered,
     .disconnect = disconnect,

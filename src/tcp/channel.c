@@ -230,6 +230,19 @@ bool vb_tcp_channels_disconnect(struct vb_tcp_endpoint *endpoint)
     return vb_list_is_empty(&endpoint->channels);
 }
 
+/* A linger time of 0 has the kernel discard what is unsent, and not go on sending it to a dead node. */
+void vb_tcp_channels_abandon(struct vb_tcp_endpoint *endpoint)
+{
+    const struct linger reset = {.l_onoff = 1};
+
+    vb_list_for_each (link, &endpoint->channels) {
+        struct vb_tcp_channel *channel = vb_container_of(link, struct vb_tcp_channel, endpoint_link);
+
+        setsockopt(channel->stream.socket, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
+        remove_channel(channel);
+    }
+}
+
 static void close_when_drained(struct vb_tcp_channel *channel)
 {
     send_disconnect(channel);

@@ -30,5 +30,8 @@ bool vb_tcp_channels_are_drained(const struct vb_tcp_interface *interface);
 /* Sends a disconnect on each of a peer's channels. Returns whether the peer has closed them all. */
 bool vb_tcp_channels_disconnect(struct vb_tcp_endpoint *endpoint);
 
+/* Closes a dead peer's channels at once. Not from inside a poll. */
+void vb_tcp_channels_abandon(struct vb_tcp_endpoint *endpoint);
+
 /* Sends a disconnect on every channel, waits a bounded time for that to arrive, and closes them. */
 void vb_tcp_channels_close(struct vb_tcp_interface *interface);

@@ -32,6 +32,12 @@ struct dial {
     struct vb_dialer dialer;
 };
 
+struct cancellation {
+    struct vb_link link;
+    struct vb_process process;
+    unsigned index;
+};
+
 struct results {
     atomic_bool any; /* a hint, which is also read without the lock */
     int eventfd;     /* -1 until it is asked for */
@@ -50,7 +56,7 @@ struct vb_tcp_connector {
     struct vb_list dials;
 
     pthread_mutex_t lock; /* guards the rest */
-    struct vb_list new_dials;
+    struct vb_list new_dials, cancellations;
     uint32_t last_epoch;
     bool stopping;
     struct results results[VB_WORKERS_MAX];
@@ -174,14 +180,27 @@ static void advance_dial(struct vb_tcp_connector *connector, struct dial *dial)
     end_dial(connector, dial);
 }
 
+static void cancel_dials(struct vb_tcp_connector *connector, const struct cancellation *cancellation)
+{
+    vb_list_for_each (link, &connector->dials) {
+        struct dial *dial = (struct dial *)link;
+
+        if (vb_process_equal(dial->process, cancellation->process) &&
+            dial->identity.index == cancellation->index)
+            end_dial(connector, dial);
+    }
+}
+
 /* Returns false when it is time to stop. */
-static bool take_new_dials(struct vb_tcp_connector *connector)
+static bool take_requests(struct vb_tcp_connector *connector)
 {
     pthread_mutex_lock(&connector->lock);
     for (struct vb_link *link; (link = vb_list_pop(&connector->new_dials));) {
         ((struct dial *)link)->started = connector->now;
         vb_list_append(&connector->dials, link);
     }
+    for (struct vb_link *link; (link = vb_list_pop(&connector->cancellations)); free(link))
+        cancel_dials(connector, (struct cancellation *)link);
     bool stopping = connector->stopping;
     pthread_mutex_unlock(&connector->lock);
     return !stopping;
@@ -203,7 +222,7 @@ static void *run(void *argument)
     struct vb_tcp_connector *connector = argument;
     uint64_t last_woken = vb_nanoseconds() / VB_MILLISECOND;
 
-    while (take_new_dials(connector)) {
+    while (take_requests(connector)) {
         accept_all(connector);
         vb_list_for_each (link, &connector->dials)
             advance_dial(connector, (struct dial *)link);
@@ -231,6 +250,17 @@ void vb_tcp_connector_dial(struct vb_tcp_connector *connector, const struct vb_t
     pthread_mutex_lock(&connector->lock);
     dial->identity.epoch = ++connector->last_epoch;
     vb_list_append(&connector->new_dials, &dial->link);
+    pthread_mutex_unlock(&connector->lock);
+    eventfd_write(connector->wake_up, 1);
+}
+
+void vb_tcp_connector_cancel(struct vb_tcp_connector *connector, struct vb_process process, unsigned index)
+{
+    struct cancellation *cancellation = vb_allocate_or_die(sizeof *cancellation, "a TCP connection");
+
+    *cancellation = (struct cancellation){.process = process, .index = index};
+    pthread_mutex_lock(&connector->lock);
+    vb_list_append(&connector->cancellations, &cancellation->link);
     pthread_mutex_unlock(&connector->lock);
     eventfd_write(connector->wake_up, 1);
 }

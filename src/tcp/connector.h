@@ -40,6 +40,9 @@ void vb_tcp_connector_free(struct vb_tcp_connector *connector);
 /* Each dial gives one result. */
 void vb_tcp_connector_dial(struct vb_tcp_connector *connector, const struct vb_tcp_target *target);
 
+/* Ends an interface's dials to a process. Each may still give a result, or none. */
+void vb_tcp_connector_cancel(struct vb_tcp_connector *connector, struct vb_process process, unsigned index);
+
 /* The oldest result for an index, which the caller frees, or NULL. Costs one load when there is none. Results
  * wait for an interface that is not open yet. */
 struct vb_tcp_result *vb_tcp_connector_collect(struct vb_tcp_connector *connector, unsigned index);

@@ -17,16 +17,23 @@ static int compare(const void *left, const void *right)
     return a.job != b.job ? (a.job > b.job) - (a.job < b.job) : (a.rank > b.rank) - (a.rank < b.rank);
 }
 
+struct vb_tcp_endpoint *vb_tcp_endpoint_find(struct vb_tcp_interface *interface, struct vb_process process)
+{
+    struct vb_tcp_endpoint **found =
+        tfind(&(struct vb_endpoint){.process = process}, &interface->endpoints, compare);
+
+    return found ? *found : NULL;
+}
+
 struct vb_tcp_endpoint *vb_tcp_endpoint_for(struct vb_tcp_interface *interface, struct vb_process process,
                                             const char *host)
 {
-    struct vb_endpoint key = vb_endpoint_on(&interface->base, process);
-    struct vb_tcp_endpoint **found = tfind(&key, &interface->endpoints, compare);
+    struct vb_tcp_endpoint *endpoint = vb_tcp_endpoint_find(interface, process);
 
-    if (found)
-        return *found;
-    struct vb_tcp_endpoint *endpoint = vb_allocate_or_die(sizeof *endpoint, "a TCP peer");
-    endpoint->base = key;
+    if (endpoint)
+        return endpoint;
+    endpoint = vb_allocate_or_die(sizeof *endpoint, "a TCP peer");
+    endpoint->base = vb_endpoint_on(&interface->base, process);
     endpoint->host = strdup(host);
     if (!endpoint->host || !tsearch(endpoint, &interface->endpoints, compare))
         vb_fatal("out of memory for a TCP peer");
@@ -55,6 +62,23 @@ void vb_tcp_endpoints_free_all(struct vb_tcp_interface *interface)
     interface->endpoints = NULL;
 }
 
+static void fail(struct vb_tcp_endpoint *endpoint, const char *cause)
+{
+    endpoint->state = VB_TCP_FAILED;
+    endpoint->sending = NULL;
+    endpoint->base.interface->upcalls->failed(&endpoint->base, cause);
+}
+
+void vb_tcp_endpoint_fail_as_dead(struct vb_tcp_endpoint *endpoint)
+{
+    char cause[VB_FAILURE_TEXT_MAX];
+
+    if (endpoint->state == VB_TCP_FAILED)
+        return;
+    snprintf(cause, sizeof cause, "rank %u on %s has ended", endpoint->base.process.rank, endpoint->host);
+    fail(endpoint, cause);
+}
+
 void vb_tcp_endpoint_lose(struct vb_tcp_endpoint *endpoint, const char *format, ...)
 {
     const struct vb_upcalls *upcalls = endpoint->base.interface->upcalls;
@@ -69,7 +93,5 @@ void vb_tcp_endpoint_lose(struct vb_tcp_endpoint *endpoint, const char *format, 
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    endpoint->state = VB_TCP_FAILED;
-    endpoint->sending = NULL;
-    upcalls->failed(&endpoint->base, cause);
+    fail(endpoint, cause);
 }

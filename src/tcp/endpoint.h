@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tcp/connector.h"
+#include "transport/process_set.h"
 
 struct vb_tcp_interface {
     _Alignas(VB_CACHE_LINE) struct vb_interface base;
@@ -16,6 +17,7 @@ struct vb_tcp_interface {
     char *spare_input; /* a receive buffer that the channels pass among themselves */
     void *staging;     /* holds the payload between reserve and commit */
     void *endpoints;   /* a tsearch tree, by process */
+    struct vb_process_set dead;
 };
 
 struct vb_tcp_endpoint {
@@ -43,6 +45,8 @@ static inline struct vb_tcp_endpoint *vb_tcp_endpoint(struct vb_endpoint *base)
     return vb_container_of(base, struct vb_tcp_endpoint, base);
 }
 
+struct vb_tcp_endpoint *vb_tcp_endpoint_find(struct vb_tcp_interface *interface, struct vb_process process);
+
 /* Finds or makes the endpoint for a process. */
 struct vb_tcp_endpoint *vb_tcp_endpoint_for(struct vb_tcp_interface *interface, struct vb_process process,
                                             const char *host);
@@ -54,3 +58,6 @@ void vb_tcp_endpoints_free_all(struct vb_tcp_interface *interface);
 /* An active peer cannot be reached. If the core needs it, the endpoint fails with this cause; if not, the
  * peer counts as having left. */
 VB_COLD VB_PRINTF(2, 3) void vb_tcp_endpoint_lose(struct vb_tcp_endpoint *endpoint, const char *format, ...);
+
+/* Fails the endpoint, needed or not, unless it has failed before. */
+void vb_tcp_endpoint_fail_as_dead(struct vb_tcp_endpoint *endpoint);

@@ -52,19 +52,29 @@ static void on_connected(struct vb_tcp_endpoint *endpoint, const struct vb_tcp_r
     vb_tcp_channel_add(endpoint, result->socket);
 }
 
+static void take_result(struct vb_tcp_interface *interface, const struct vb_tcp_result *result)
+{
+    if (vb_process_set_has(&interface->dead, result->process)) {
+        if (result->socket >= 0)
+            close(result->socket);
+        return;
+    }
+    struct vb_tcp_endpoint *endpoint = vb_tcp_endpoint_for(interface, result->process, result->host);
+
+    endpoint->dialing &= !result->dialed;
+    if (result->socket >= 0)
+        on_connected(endpoint, result);
+    else
+        on_dial_failed(endpoint, result->failure);
+}
+
 static unsigned collect_results(struct vb_tcp_interface *interface, unsigned index)
 {
     unsigned count = 0;
 
     for (struct vb_tcp_result *result; (result = vb_tcp_connector_collect(interface->connector, index));
          count++) {
-        struct vb_tcp_endpoint *endpoint = vb_tcp_endpoint_for(interface, result->process, result->host);
-
-        endpoint->dialing &= !result->dialed;
-        if (result->socket >= 0)
-            on_connected(endpoint, result);
-        else
-            on_dial_failed(endpoint, result->failure);
+        take_result(interface, result);
         free(result);
     }
     return count;
@@ -97,18 +107,27 @@ static bool tcp_drained(struct vb_interface *base)
     return vb_tcp_channels_are_drained(vb_tcp_interface(base));
 }
 
+static void dial(struct vb_tcp_endpoint *endpoint)
+{
+    struct vb_tcp_interface *interface = vb_tcp_interface(endpoint->base.interface);
+
+    endpoint->dialing = !vb_process_set_has(&interface->dead, endpoint->base.process);
+    if (endpoint->dialing)
+        vb_tcp_connector_dial(interface->connector, endpoint->target);
+    else
+        vb_tcp_endpoint_fail_as_dead(endpoint);
+    free(endpoint->target);
+    endpoint->target = NULL;
+}
+
 /* Whether a send can be accepted now; the first one starts the dial. A packet for a peer that has left is
  * accepted and dropped, as the peer would have dropped it. */
 static bool can_send(struct vb_tcp_endpoint *endpoint)
 {
     if (vb_likely(endpoint->sending))
         return !endpoint->sending->blocked;
-    if (endpoint->target && endpoint->state == VB_TCP_ACTIVE) {
-        vb_tcp_connector_dial(vb_tcp_interface(endpoint->base.interface)->connector, endpoint->target);
-        free(endpoint->target);
-        endpoint->target = NULL;
-        endpoint->dialing = true;
-    }
+    if (endpoint->target && endpoint->state == VB_TCP_ACTIVE)
+        dial(endpoint);
     return endpoint->state == VB_TCP_LEFT;
 }
 
@@ -167,9 +186,25 @@ static vb_status tcp_connect(struct vb_interface *interface, const struct vb_con
     return VB_OK;
 }
 
+static void tcp_abandon(struct vb_interface *base, struct vb_process process)
+{
+    struct vb_tcp_interface *interface = vb_tcp_interface(base);
+    struct vb_tcp_endpoint *endpoint = vb_tcp_endpoint_find(interface, process);
+
+    vb_process_set_add(&interface->dead, process);
+    if (!endpoint)
+        return;
+    if (endpoint->dialing)
+        vb_tcp_connector_cancel(interface->connector, process, base->index);
+    endpoint->dialing = false;
+    vb_tcp_channels_abandon(endpoint);
+    vb_tcp_endpoint_fail_as_dead(endpoint);
+}
+
 static bool tcp_has_left(struct vb_endpoint *base)
 {
-    return vb_tcp_endpoint(base)->state != VB_TCP_ACTIVE;
+    return vb_tcp_endpoint(base)->state != VB_TCP_ACTIVE ||
+           vb_process_set_has(&vb_tcp_interface(base->interface)->dead, base->process);
 }
 
 static bool tcp_has_delivered(struct vb_endpoint *base)
@@ -240,6 +275,7 @@ static void free_interface(struct vb_tcp_interface *interface)
 {
     if (interface->epoll >= 0)
         close(interface->epoll);
+    vb_process_set_clear(&interface->dead);
     free(interface->spare_input);
     free(interface->staging);
     free(interface);
@@ -317,6 +353,7 @@ const struct vb_transport vb_tcp_transport = {
     .arm = tcp_arm,
     .connect = tcp_connect,
     .describe = tcp_describe,
+    .abandon = tcp_abandon,
     .has_left = tcp_has_left,
     .has_delivered = tcp_has_delivered,
     .disconnect = tcp_disconnect,

@@ -233,6 +233,24 @@ vb_status vb_segment_attach(const struct vb_segment_name *name, struct vb_segmen
     return status;
 }
 
+/* If there is no room for the new mapping, the old one stays. */
+void vb_segment_make_private(struct vb_segment *segment, size_t kept)
+{
+    if (!segment->base)
+        return;
+    size_t size = segment->name.pid == VB_SEGMENT_SYSV ? vb_sysv_segment_mapped_size(&segment->name)
+                                                       : segment->name.size;
+    void *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+    if (copy == MAP_FAILED)
+        return;
+    memcpy(copy, segment->base, kept);
+    if (mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, segment->base) == MAP_FAILED)
+        munmap(copy, size);
+    else
+        segment->name = (struct vb_segment_name){.size = size};
+}
+
 bool vb_segment_is_gone(const struct vb_segment_name *name)
 {
     char path[PATH_MAX];

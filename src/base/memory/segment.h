@@ -29,6 +29,10 @@ void vb_segment_seal(struct vb_segment *segment);
 /* Seals and unmaps. The memory lives on for the others. Does nothing to a zeroed segment. */
 void vb_segment_detach(struct vb_segment *segment);
 
+/* Lets go of an attached segment's pages, while its addresses stay valid until it is detached: they become
+ * private memory, which keeps the first `kept` bytes and is otherwise zero. Does nothing unless attached. */
+void vb_segment_make_private(struct vb_segment *segment, size_t kept);
+
 /* Whether its creator has sealed it or has ended. */
 bool vb_segment_is_gone(const struct vb_segment_name *name);
 

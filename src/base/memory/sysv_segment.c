@@ -65,6 +65,11 @@ static size_t identity_offset(const struct vb_segment_name *name)
     return vb_align_up(name->size, sizeof name->identity);
 }
 
+size_t vb_sysv_segment_mapped_size(const struct vb_segment_name *name)
+{
+    return identity_offset(name) + sizeof name->identity;
+}
+
 static _Atomic uint64_t *identity_in(void *base, const struct vb_segment_name *name)
 {
     return (void *)((char *)base + identity_offset(name));
@@ -83,7 +88,7 @@ vb_status vb_sysv_segment_create(struct vb_segment *segment)
 
     name->pid = VB_SEGMENT_SYSV;
     name->descriptor =
-        shmget(IPC_PRIVATE, identity_offset(name) + sizeof name->identity, SHM_NORESERVE | S_IRUSR | S_IWUSR);
+        shmget(IPC_PRIVATE, vb_sysv_segment_mapped_size(name), SHM_NORESERVE | S_IRUSR | S_IWUSR);
     segment->base = name->descriptor < 0 ? NULL : attach(name->descriptor);
     int error = errno;
     if (name->descriptor >= 0)
@@ -105,7 +110,7 @@ void *vb_sysv_segment_attach(const struct vb_segment_name *name)
     struct shmid_ds status;
 
     if (shmctl(name->descriptor, IPC_STAT, &status) == 0 &&
-        status.shm_segsz == identity_offset(name) + sizeof name->identity) {
+        status.shm_segsz == vb_sysv_segment_mapped_size(name)) {
         void *base = attach(name->descriptor);
 
         if (base ? atomic_load(identity_in(base, name)) == name->identity : errno == ENOMEM)

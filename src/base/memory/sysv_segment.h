@@ -16,6 +16,8 @@ bool vb_process_is_hidden(void);
 /* Whether a segment of this size cannot be an anonymous file, in whichever namespace. */
 bool vb_sysv_segment_is_needed(size_t size);
 
+size_t vb_sysv_segment_mapped_size(const struct vb_segment_name *name);
+
 /* The segment's name has its size. */
 vb_status vb_sysv_segment_create(struct vb_segment *segment);
 

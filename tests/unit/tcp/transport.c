@@ -401,6 +401,88 @@ Test(tcp, a_failed_endpoint_is_reported_once_and_then_carries_nothing)
     close_transport();
 }
 
+static void abandon(uint32_t rank)
+{
+    tcp->abandon(own, (struct vb_process){77, rank});
+}
+
+static void kill_and_reap(pid_t child)
+{
+    kill(child, SIGKILL);
+    cr_assert_eq(waitpid(child, NULL, 0), child);
+}
+
+static void receive_one_and_stop(void)
+{
+    receive_one();
+    stop();
+}
+
+/* A stopped process stands for one on a dead node: it neither reads nor hangs up. */
+Test(tcp, nothing_waits_for_an_abandoned_peer)
+{
+    static const char payload[VB_TCP_PAYLOAD_MAX];
+    pid_t full = start(1, receive_one_and_stop), dialed = start(2, stop);
+
+    survives_failure = true;
+    open_as(0);
+    struct vb_endpoint *endpoints[] = {connect_to(1), connect_to(2)};
+    send_packets(endpoints[0], 1);
+    cr_assert(waitpid(full, NULL, WUNTRACED) > 0 && waitpid(dialed, NULL, WUNTRACED) > 0);
+    for (size_t i = 0; i < vb_length_of(endpoints); i++)
+        while (tcp->send(endpoints[i], (struct vb_header){0}, 0, payload, sizeof payload) == VB_DONE)
+            continue;
+    cr_assert_not(tcp->drained(own));
+    abandon(1), abandon(2), abandon(2), abandon(3);
+    cr_assert(failures == 2 && tcp->drained(own));
+    for (size_t i = 0; i < vb_length_of(endpoints); i++)
+        cr_assert(!tcp->reserve(endpoints[i], 0) && tcp->has_left(endpoints[i]) &&
+                  tcp->has_delivered(endpoints[i]) && tcp->disconnect(endpoints[i]));
+    cr_assert_null(tcp->reserve(connect_to(2), 0));
+    cr_assert_eq(failures, 3);
+    close_transport();
+    kill_and_reap(full), kill_and_reap(dialed);
+}
+
+Test(tcp, a_connection_from_an_abandoned_process_is_closed_unread)
+{
+    open_as(0);
+    abandon(2);
+    progress_until_hang_up(send_as_rank_2(1, 1));
+    cr_assert_eq(received[2], 0);
+    close_transport();
+}
+
+static void send_for_ever(void)
+{
+    send_packets(connect_to(0), UINT32_MAX);
+}
+
+Test(tcp, a_survivor_loses_nothing_while_others_are_killed_at_random)
+{
+    pid_t children[RANKS_MAX];
+    unsigned seed = 1;
+
+    survives_failure = true;
+    for (uint32_t rank = 1; rank < RANKS_MAX; rank++)
+        children[rank] = start(rank, send_for_ever);
+    open_as(0);
+    for (uint32_t rank = RANKS_MAX - 1; rank > 1; rank--) {
+        progress_for((unsigned)rand_r(&seed) % 8);
+        kill_and_reap(children[rank]);
+        progress_for((unsigned)rand_r(&seed) % 2);
+        abandon(rank);
+        unsigned last = received[rank];
+        await(1, received[1] + 20);
+        cr_assert(received[rank] == last && wrong == 0);
+    }
+    unsigned before = failures;
+    abandon(1);
+    cr_assert(failures == before + 1 && failures < RANKS_MAX);
+    kill_and_reap(children[1]);
+    close_transport();
+}
+
 static struct vb_ip_interface interface(const char *ip, unsigned prefix)
 {
     struct vb_ip_interface made = {.prefix = 96 + prefix};
