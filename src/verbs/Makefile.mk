@@ -67,8 +67,10 @@ unit_sources += tests/unit/verbs/limits.c tests/unit/verbs/path.c tests/unit/ver
 	tests/unit/verbs/selection.c
 
 # Programs that drive the bare transport, on the adapter model and in the lab.
-check_PROGRAMS += tests/verbs/failures tests/verbs/operations tests/verbs/packets tests/verbs/registration \
-	tests/verbs/replay tests/verbs/strays tests/verbs/wakeups tests/verbs/workers
+check_PROGRAMS += tests/verbs/deaths tests/verbs/failures tests/verbs/operations tests/verbs/packets \
+	tests/verbs/registration tests/verbs/replay tests/verbs/strays tests/verbs/wakeups tests/verbs/workers
+tests_verbs_deaths_SOURCES = tests/verbs/deaths.c tests/verbs/bare.h
+tests_verbs_deaths_LDADD = libverbena.la
 tests_verbs_failures_SOURCES = tests/verbs/failures.c tests/verbs/bare.h
 tests_verbs_failures_LDADD = libverbena.la
 tests_verbs_operations_SOURCES = tests/verbs/operations.c tests/verbs/bare.h

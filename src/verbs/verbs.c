@@ -8,6 +8,7 @@
 #include "base/assert.h"
 #include "base/settings.h"
 #include "verbs/channel/completion.h"
+#include "verbs/channel/error.h"
 #include "verbs/channel/setup.h"
 #include "verbs/cm/interfaces.h"
 #include "verbs/cm/rail_choice.h"
@@ -224,9 +225,24 @@ static vb_status connect_to(struct vb_interface *interface, const struct vb_conn
         return status;
     struct vb_cm_connection *connection = vb_cm_table_hold(cm, interface->index, peer, &address);
     vb_verbs_set_unconnected(&connection->endpoint, !connection->endpoint.channel);
-    vb_cm_table_request(connection, VB_CM_OPEN_IF_FREE);
+    connection->endpoint.is_for_dead_process = vb_process_set_has(&connection->owner->dead, peer->process);
+    if (connection->endpoint.is_for_dead_process)
+        vb_verbs_schedule(&connection->endpoint);
+    else
+        vb_cm_table_request(connection, VB_CM_OPEN_IF_FREE);
     *endpoint = &connection->endpoint.base;
     return VB_OK;
+}
+
+/* The CM goes first. So when `failed` is called, even a QP that the worker has yet to attach is in the error
+ * state. Later polls flush the QPs, end the operations and free the channels. */
+static void abandon(struct vb_interface *interface, struct vb_process process)
+{
+    struct vb_cm_connection *connection =
+        vb_cm_abandon(&device_of(interface->device)->cm, interface->index, process);
+
+    if (connection)
+        vb_verbs_peer_is_dead(&connection->endpoint);
 }
 
 static void describe(const struct vb_endpoint *endpoint, char *text, size_t size)
@@ -312,6 +328,7 @@ const struct vb_transport vb_verbs_transport = {
     .arm = vb_verbs_arm,
     .connect = connect_to,
     .describe = describe,
+    .abandon = abandon,
     .has_left = vb_verbs_has_left,
     .has_delivered = vb_verbs_has_delivered,
     .disconnect = vb_verbs_disconnect,

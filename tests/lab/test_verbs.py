@@ -41,6 +41,8 @@ def test_collectives_add_no_sends_matches_or_requests(lab, traffic):
     ("datagram", "failures", []),
     ("datagram", "strays", []),
     ("rdmacm", "strays", ["requester_with_the_wrong_secret"]),
+    full_only("datagram", "deaths", []),
+    full_only("rdmacm", "deaths", []),
     full_only("datagram", "packets", []),
     full_only("datagram", "packets", ["peers_leave_first"]),
     full_only("datagram", "wakeups", []),

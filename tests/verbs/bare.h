@@ -12,6 +12,7 @@
 #include "base/counters.h"
 #include "base/message.h"
 #include "base/settings.h"
+#include "verbs/channel/send_buffer.h"
 #include "verbs/verbs.h"
 
 enum { RANKS_MAX = 16 };
@@ -19,7 +20,10 @@ enum { RANKS_MAX = 16 };
 static struct shared {
     atomic_int entered;
     atomic_int finished[VB_WORKERS_MAX]; /* for a barrier of the threads with one index */
+    atomic_bool expects_kills;
     struct {
+        pid_t pid;
+        atomic_bool was_killed; /* and has ended */
         struct vb_job job;
         char address[VB_ADDRESS_MAX];
         size_t address_length;
@@ -137,6 +141,16 @@ static inline void check_filled(const char *bytes, size_t length, int seed)
         CHECK_THAT(bytes[i] == pattern(seed, i), "byte %zu of %zu is wrong (pattern %d)", i, length, seed);
 }
 
+static inline unsigned free_send_buffers(void)
+{
+    unsigned count = 0;
+
+    for (struct vb_verbs_free_buffer *buffer = vb_verbs_interface_of(own_interface)->send_buffers.free;
+         buffer; buffer = buffer->next)
+        count++;
+    return count;
+}
+
 /* Each case opens the transport anew. */
 static inline void open_transport(void)
 {
@@ -186,11 +200,18 @@ static inline void fork_ranks(int default_size)
         snprintf(job.host, sizeof job.host, "host%d", rank);
         fill((char *)job.secret, sizeof job.secret, rank + 1);
         shared->ranks[rank].job = job;
+        shared->ranks[rank].pid = getpid();
         return;
     }
-    for (int status; wait(&status) > 0;)
-        if (status != 0)
+    for (int status, pid; (pid = wait(&status)) > 0;) {
+        bool was_killed = shared->expects_kills && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
+
+        if (status != 0 && !was_killed)
             exit(1);
+        FOR (ended, size)
+            if (shared->ranks[ended].pid == pid)
+                shared->ranks[ended].was_killed = was_killed;
+    }
     exit(0);
 }
 

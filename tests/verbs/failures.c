@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "bare.h"
-#include "verbs/channel/send_buffer.h"
 #include "verbs/cm/thread.h"
 
 /* With a small enough limit on the length of a WR, one operation has more WRs than an SQ has entries. */
@@ -73,16 +72,6 @@ static void post_operations(void)
     operations[4] = operation_of(VB_RDMA_WRITE, LONG, true);
     for (int i = 0; i < OPERATIONS && verbs->rdma->post(peer, &operations[i]) == VB_POSTED; i++)
         operations_out++;
-}
-
-static unsigned free_send_buffers(void)
-{
-    unsigned count = 0;
-
-    for (struct vb_verbs_free_buffer *buffer = vb_verbs_interface_of(own_interface)->send_buffers.free;
-         buffer; buffer = buffer->next)
-        count++;
-    return count;
 }
 
 static void check_failed(const char *words)

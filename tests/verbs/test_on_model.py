@@ -40,6 +40,15 @@ def test_failed_endpoint_is_reported_and_ends_its_operations(bare, adapters, ord
                           "VERBENA_VERBS_RECONNECT_TIMEOUT": 1})
 
 
+@pytest.mark.parametrize("seed", [1, 2, 3, 4, *map(full_only, range(5, 61))])
+def test_survivors_go_on_in_silence(bare, seed):
+    """With no time for retries, the HCA may report a death before the launcher does."""
+    result = bare("deaths", env={"seed": seed, "TEST_SEED": seed, "timeout_ms": [0, 1000][seed // 2 % 2],
+                                 "VERBENA_VERBS_RINGS": [24, 1, 0][seed % 3],
+                                 "VERBENA_VERBS_QUEUE_PAIRS": [None, 2][seed % 2]})
+    assert result.stderr == ""
+
+
 def programs_by_seed():
     """The acceptance programs on each seed, and each of the others on one seed in five."""
     place = next(place for place in PLACES if place.kind == "model")

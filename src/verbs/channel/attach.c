@@ -50,6 +50,8 @@ void vb_channel_open(struct vb_channel *channel)
         vb_channel_use_ring(channel, channel->granted_ring);
     channel->opened_in = channel->used_in = channel->interface->polls;
     channel->opened_at = channel->used_at = vb_nanoseconds();
+    if (!channel->is_stripe && channel->endpoint->is_recovering)
+        vb_channel_note_recovery(channel);
     if (!channel->is_stripe)
         channel->endpoint->has_requested = channel->endpoint->is_recovering = false;
     vb_channel_set_phase(channel, VB_CHANNEL_OPEN);

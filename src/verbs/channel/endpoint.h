@@ -17,8 +17,9 @@ struct vb_verbs_endpoint {
     struct vb_endpoint base;
     struct vb_channel *channel; /* the main one, or NULL */
     bool can_send;              /* the channel is open, and nothing must be posted first */
-    bool gone;   /* the peer has left, or the endpoint has failed: nothing more will be posted */
-    bool failed; /* the core has been told so */
+    bool gone;                /* the peer has left, or the endpoint has failed: nothing more will be posted */
+    bool failed;              /* the core has been told so */
+    bool is_for_dead_process; /* which was abandoned before it was made; the next poll fails it */
 
     /* Messages, which are packets and the immediate data of the core's writes, counted over all channels.
      * The present channel's packets are added from its sequence numbers when it ends. */

@@ -81,6 +81,11 @@ static void fail_endpoint(struct vb_verbs_endpoint *endpoint, const char *cause)
                                               describe(endpoint, endpoint->rails, "has failed", cause, text));
 }
 
+void vb_verbs_peer_is_dead(struct vb_verbs_endpoint *endpoint)
+{
+    fail_endpoint(endpoint, "that process has ended");
+}
+
 void vb_verbs_memory_is_gone(struct vb_verbs_endpoint *endpoint)
 {
     fail_endpoint(endpoint, "it has ended, but its memory is still being used");
@@ -150,15 +155,31 @@ void vb_verbs_handshake_timeout(struct vb_verbs_endpoint *endpoint, const char *
     vb_verbs_give_up(endpoint, cause);
 }
 
-static void warn_once(struct vb_channel *channel, const char *cause)
+static void warn_once(struct vb_channel *channel, const char *cause, const char *action)
 {
     atomic_bool *has_warned = channel->interface->has_warned;
     char text[MESSAGE_MAX];
 
     if (*has_warned || !is_needed(channel->endpoint) || atomic_exchange(has_warned, true))
         return;
-    vb_say("warning: %s Reconnecting; this rank only counts later faults, in verbs_faults.",
-           describe(channel->endpoint, channel->rails, "was interrupted", cause, text));
+    vb_say("warning: %s %s; this rank only counts later faults, in verbs_faults.",
+           describe(channel->endpoint, channel->rails, "was interrupted", cause, text), action);
+}
+
+/* A peer's death first looks like a fault, and the launcher reports deaths. So in a job that outlives its
+ * ranks the warning waits until the peer has answered again. */
+static bool warns_after_recovery(const struct vb_channel *channel)
+{
+    return channel->interface->base.device->job->outlives_ranks;
+}
+
+void vb_channel_note_recovery(struct vb_channel *channel)
+{
+    const struct vb_verbs_fault *fault = &channel->endpoint->fault;
+    char cause[CAUSE_MAX];
+
+    if (warns_after_recovery(channel))
+        warn_once(channel, explain(fault->status, fault->vendor_code, cause), "Reconnected");
 }
 
 /* Returns whether channels have kept failing, with nothing getting through, for the time allowed. Handshakes
@@ -199,7 +220,8 @@ void vb_channel_fault(struct vb_channel *channel, enum ibv_wc_status status, uin
     } else if (!channel->is_stripe && count_fault(channel, status, vendor_code)) {
         give_up_reconnecting(endpoint, "");
     } else {
-        warn_once(channel, cause);
+        if (!warns_after_recovery(channel))
+            warn_once(channel, cause, "Reconnecting");
         channel->must_reconnect = true;
         endpoint->is_recovering |= !channel->is_stripe;
     }

@@ -27,5 +27,11 @@ VB_COLD void vb_qp_post_error(struct vb_qp *qp, int error);
 /* No handshake has succeeded in the time allowed. `last_error` may be empty. */
 VB_COLD void vb_verbs_handshake_timeout(struct vb_verbs_endpoint *endpoint, const char *last_error);
 
+/* A new main channel has opened after a fault. */
+VB_COLD void vb_channel_note_recovery(struct vb_channel *channel);
+
+/* Fails the endpoint, needed or not, unless it has failed. */
+VB_COLD void vb_verbs_peer_is_dead(struct vb_verbs_endpoint *endpoint);
+
 /* An RDMA operation needs the memory of a peer that is gone. Fails the endpoint, unless it has failed. */
 VB_COLD void vb_verbs_memory_is_gone(struct vb_verbs_endpoint *endpoint);

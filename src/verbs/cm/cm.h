@@ -1,8 +1,9 @@
 /* The state of the connection manager (CM). There is one for the process, and it has a thread of its own.
  * What is here is guarded by `state_lock`, unless it says otherwise. The thread holds that whenever it is
- * awake, and a worker only to add or remove its interface. */
+ * awake, and a worker only to add or remove its interface, or to abandon a peer. */
 #pragma once
 
+#include "transport/process_set.h"
 #include "verbs/cm/keepalive_byte.h"
 #include "verbs/cm/wire.h"
 #include "verbs/mr/cache.h"
@@ -104,6 +105,8 @@ struct vb_cm_interface {
     struct vb_verbs_interface *interface; /* NULL unless it is open */
     bool has_left;                        /* it is closing, or has closed */
     uint64_t starved_since; /* its first queues or buffers could not be made; 0 if they have not been tried */
+
+    struct vb_process_set dead; /* only the worker changes it, and so may read it without the lock */
 
     /* See table.h. */
     void *connections;            /* a tsearch tree of each one's endpoint.base.process */

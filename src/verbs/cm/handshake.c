@@ -25,6 +25,7 @@ void vb_handshake_count_stray(void)
 bool vb_handshake_is_too_late(struct vb_cm *cm, const struct vb_cm_sender *sender)
 {
     return atomic_load(&cm->stopping) || vb_handshake_owner(cm, sender)->has_left ||
+           vb_process_set_has(&vb_handshake_owner(cm, sender)->dead, vb_handshake_process(sender)) ||
            (sender->to_endpoint_id &&
             sender->to_endpoint_id !=
                 vb_cm_table_endpoint_id(cm, sender->index, vb_handshake_process(sender)));

@@ -16,7 +16,8 @@ static inline struct vb_cm_interface *vb_handshake_owner(struct vb_cm *cm, const
     return &cm->interfaces[sender->index];
 }
 
-/* Whether a request is for an endpoint that has been disconnected, or for an interface that is closing. */
+/* Whether a request is from a dead process, for an endpoint that has been disconnected, or for an interface
+ * that is closing. */
 bool vb_handshake_is_too_late(struct vb_cm *cm, const struct vb_cm_sender *sender);
 
 /* Whether the connection may have channels with this sender. A request from a later endpoint of the same

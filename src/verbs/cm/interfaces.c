@@ -7,6 +7,7 @@
 
 #include "base/assert.h"
 #include "base/clock.h"
+#include "verbs/cm/channel.h"
 #include "verbs/cm/requests.h"
 #include "verbs/cm/table.h"
 
@@ -31,6 +32,23 @@ vb_status vb_cm_add_interface(struct vb_cm *cm, struct vb_verbs_interface *inter
     *owner = (struct vb_cm_interface){.interface = interface, .records = records};
     unlock_and_wake(cm);
     return VB_OK;
+}
+
+struct vb_cm_connection *vb_cm_abandon(struct vb_cm *cm, unsigned index, struct vb_process process)
+{
+    pthread_mutex_lock(&cm->state_lock);
+    vb_process_set_add(&cm->interfaces[index].dead, process);
+    struct vb_cm_connection *connection = vb_cm_table_hold_existing(cm, index, process);
+    if (!connection) { /* most ranks of a large job have none, and their CM threads sleep on */
+        pthread_mutex_unlock(&cm->state_lock);
+        return NULL;
+    }
+    vb_cm_channel_end(connection->main, false);
+    for (unsigned rail = 0; rail < VB_RAILS_MAX; rail++)
+        vb_cm_channel_end(connection->stripes[rail], false);
+    vb_cm_forbid(connection);
+    unlock_and_wake(cm);
+    return connection;
 }
 
 /* The peer may count such a channel as established, and would take its loss for a failure. */
@@ -70,6 +88,7 @@ void vb_cm_remove_interface(struct vb_cm *cm, unsigned index)
     vb_cm_table_clear(cm, owner);
     vb_cm_serve_requests(cm);
     vb_assert(owner->channel_count == 0);
+    vb_process_set_clear(&owner->dead);
     free(owner->records);
     *owner = (struct vb_cm_interface){.has_left = true};
     unlock_and_wake(cm);

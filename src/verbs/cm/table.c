@@ -114,6 +114,17 @@ struct vb_cm_connection *vb_cm_table_hold(struct vb_cm *cm, unsigned index,
     return enter(cm, &cm->interfaces[index], peer, address, true);
 }
 
+struct vb_cm_connection *vb_cm_table_hold_existing(struct vb_cm *cm, unsigned index,
+                                                   struct vb_process process)
+{
+    pthread_mutex_lock(&cm->lock);
+    struct vb_cm_connection *connection = find(&cm->interfaces[index], process);
+    if (connection)
+        connection->is_held = true;
+    pthread_mutex_unlock(&cm->lock);
+    return connection;
+}
+
 struct vb_cm_connection *vb_cm_table_find(struct vb_cm *cm, unsigned index, struct vb_process process)
 {
     pthread_mutex_lock(&cm->lock);

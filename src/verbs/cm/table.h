@@ -15,6 +15,10 @@ struct vb_cm_connection *vb_cm_table_hold(struct vb_cm *cm, unsigned index,
                                           const struct vb_connect_params *peer,
                                           const struct vb_verbs_address *address);
 
+/* NULL if there is none. */
+struct vb_cm_connection *vb_cm_table_hold_existing(struct vb_cm *cm, unsigned index,
+                                                   struct vb_process process);
+
 /* Replaces a connection by its record, unless the worker holds it or has asked for something. */
 bool vb_cm_table_remove_released(struct vb_cm_connection *connection);
 

@@ -22,7 +22,7 @@ enum { DISCONNECT_MILLISECONDS = 3000, FLUSH_MILLISECONDS = 200, PAUSE_MICROSECO
 
 bool vb_verbs_has_left(struct vb_endpoint *base)
 {
-    return vb_verbs_peer_has_left(vb_verbs_endpoint_of(base));
+    return vb_verbs_is_gone(vb_verbs_endpoint_of(base));
 }
 
 static void say_goodbye(struct vb_verbs_endpoint *endpoint)

@@ -157,6 +157,8 @@ static unsigned requests_of(struct vb_verbs_endpoint *endpoint)
 
 static bool advance(struct vb_verbs_endpoint *endpoint, unsigned *events)
 {
+    if (endpoint->is_for_dead_process)
+        vb_verbs_peer_is_dead(endpoint);
     bool again = endpoint->channel && advance_channel(endpoint->channel, events);
 
     if (endpoint->gone)
