@@ -26,6 +26,9 @@ struct error_target {
 /* Set by vb_error_set_object, for this thread's next vb_raise. */
 static _Thread_local struct error_target pending_target;
 
+/* Set by vb_error_set_in_status, likewise. */
+static _Thread_local vb_status error_in_status;
+
 /* Before MPI 4.0, errors without an object went to MPI_COMM_WORLD's handler. Programs that have given
  * MPI_COMM_SELF no handler still expect that. */
 static bool self_has_handler;
@@ -126,6 +129,11 @@ void vb_error_set_default_object(struct vb_object *object)
         vb_error_set_object(object);
 }
 
+void vb_error_set_in_status(vb_status status)
+{
+    error_in_status = status;
+}
+
 /* The job's exit status is the code's low byte, which must not read as success by accident. */
 static _Noreturn void end_job(int code, const char *failed_call)
 {
@@ -163,7 +171,10 @@ int vb_raise(struct vb_object *where, vb_status status)
     vb_failure_clear();
     struct error_target target = pending_target.handler ? pending_target : acquire_target(where);
     pending_target = (struct error_target){0};
-    run_handler(target, status);
+    bool tells_cause = status == MPI_ERR_IN_STATUS && error_in_status && target.handler->callback.function;
+    int code = tells_cause ? error_in_status : status;
+    error_in_status = VB_OK;
+    run_handler(target, code);
     return status;
 }
 

@@ -45,6 +45,10 @@ VB_COLD void vb_error_set_object(struct vb_object *object);
 /* The same, unless an object has been named for this failure already. */
 VB_COLD void vb_error_set_default_object(struct vb_object *object);
 
+/* For a body that will return MPI_ERR_IN_STATUS: the error of the request whose handler applies. The standard
+ * has the program's handler receive that code, and the call still return MPI_ERR_IN_STATUS. */
+VB_COLD void vb_error_set_in_status(vb_status status);
+
 /* "MPI_ERR_RANK" and so on, for messages. */
 const char *vb_error_name(int code);
 

@@ -105,6 +105,8 @@ VB_COLD static void note_failure(struct outcomes *outcomes, vb_status outcome, i
             outcomes->statuses[i].MPI_ERROR = MPI_SUCCESS;
     }
     outcomes->failed = true;
+    if (outcome != MPI_ERR_PENDING)
+        vb_error_set_in_status(outcome);
 }
 
 VB_INLINE void report_next(struct outcomes *outcomes, struct vb_request **requests, int index,

@@ -103,6 +103,43 @@ static void errors_go_in_statuses(void)
     }
 }
 
+static int handled_code, handler_calls;
+
+static void note_error(MPI_Comm *comm, int *code, ...)
+{
+    (void)comm;
+    handled_code = *code;
+    handler_calls++;
+}
+
+static void a_handler_gets_the_error_in_the_status(void)
+{
+    MPI_Errhandler handler;
+    MPI_Comm comm;
+
+    MPI_Comm_dup(MPI_COMM_SELF, &comm);
+    MPI_Comm_create_errhandler(note_error, &handler);
+    MPI_Comm_set_errhandler(comm, handler);
+    FOR (call, 4) {
+        int out[2] = {1, 2}, in, done, index, code;
+        MPI_Request request;
+
+        MPI_Irecv(&in, 1, MPI_INT, 0, 0, comm, &request);
+        MPI_Ssend(out, 2, MPI_INT, 0, 0, comm);
+        if (call == 0)
+            code = MPI_Waitall(1, &request, MPI_STATUSES_IGNORE);
+        else if (call == 1)
+            code = MPI_Testall(1, &request, &done, MPI_STATUSES_IGNORE);
+        else
+            code = (call == 2 ? MPI_Waitsome : MPI_Testsome)(1, &request, &done, &index, MPI_STATUSES_IGNORE);
+        CHECK_CLASS(code, MPI_ERR_IN_STATUS);
+        CHECK_CLASS(handled_code, MPI_ERR_TRUNCATE);
+        CHECK_EQ(handler_calls, call + 1);
+    }
+    MPI_Errhandler_free(&handler);
+    MPI_Comm_free(&comm);
+}
+
 static void some_leaves_out_none_that_has_arrived(void)
 {
     FOR (blocking, 2) {
@@ -288,6 +325,7 @@ static void status_fields(void)
     CHECK_EQ(wide, MPI_UNDEFINED);
 }
 
-TEST_MAIN(CASE(any), CASE(some), CASE(some_leaves_out_none_that_has_arrived), CASE(errors_go_in_statuses),
+TEST_MAIN(CASE(any), CASE(some), CASE(a_handler_gets_the_error_in_the_status),
+          CASE(some_leaves_out_none_that_has_arrived), CASE(errors_go_in_statuses),
           CASE(only_waitall_marks_success), CASE(cancelling), CASE(a_send_to_oneself_is_cancelled_at_once),
           CASE(freed_sends_still_arrive), CASE(misused_requests), CASE(generalized), CASE(status_fields))
