@@ -29,7 +29,7 @@ def describe(folder, text):
 
 
 def test_the_description_is_whole(description):
-    names = [function.name for function in description.forms()]
+    names = [function.name for function in description.forms() if "extension" not in function.marks]
     assert len(names) == 664
     assert sum(name.endswith("_c") for name in names) == 161
     assert sum(name.startswith("MPI_File_") for name in names) == 90

@@ -19,12 +19,15 @@ REPORT = {"VERBENA_REPORT": "transports"}
 # Constants that are newer than Debian's MPICH 4.0 or Open MPI 4.1.
 NEWER = {
     "mpich": """COMBINER_VALUE_INDEX COMM_TYPE_RESOURCE_GUIDED ERR_ABI ERR_ERRHANDLER T_ERR_NOT_ACCESSIBLE
-        T_BIND_MPI_SESSION REAL2 COMPLEX4 INTEGER16 LOGICAL1 LOGICAL2 LOGICAL4 LOGICAL8 LOGICAL16""",
+        T_BIND_MPI_SESSION REAL2 COMPLEX4 INTEGER16 LOGICAL1 LOGICAL2 LOGICAL4 LOGICAL8 LOGICAL16
+        ERR_PROC_FAILED ERR_PROC_FAILED_PENDING ERR_REVOKED FT MPIX_FT""",
     "ompi": """COMBINER_VALUE_INDEX COMM_TYPE_RESOURCE_GUIDED ERR_ABI ERR_ERRHANDLER T_ERR_NOT_ACCESSIBLE
         T_BIND_MPI_SESSION COMM_TYPE_HW_GUIDED COMM_TYPE_HW_UNGUIDED ERR_PROC_ABORTED ERR_SESSION
         ERR_VALUE_TOO_LARGE F_ERROR F_SOURCE F_STATUS_SIZE F_TAG MAX_PSET_NAME_LEN MAX_STRINGTAG_LEN
         T_CB_REQUIRE_ASYNC_SIGNAL_SAFE T_CB_REQUIRE_MPI_RESTRICTED T_CB_REQUIRE_NONE T_CB_REQUIRE_THREAD_SAFE
-        T_ERR_NOT_SUPPORTED T_SOURCE_ORDERED T_SOURCE_UNORDERED""",
+        T_ERR_NOT_SUPPORTED T_SOURCE_ORDERED T_SOURCE_UNORDERED ERR_PROC_FAILED
+        ERR_PROC_FAILED_PENDING ERR_REVOKED FT MPIX_ERR_PROC_FAILED MPIX_ERR_PROC_FAILED_PENDING
+        MPIX_ERR_REVOKED MPIX_FT""",
 }
 
 
@@ -55,7 +58,7 @@ def table(abi):
     """By its name, each constant's C type in the standard ABI and its value in this one."""
     translations = read_translations(BINDINGS / "abi" / abi.name / "constants.txt",
                                      read_constants(BINDINGS / "api/constants.txt"))
-    newer = {f"MPI_{name}" for name in NEWER[abi.name].split()}
+    newer = {name if name.startswith("MPIX_") else f"MPI_{name}" for name in NEWER[abi.name].split()}
     return {name: (each.own.c_type, value) for each in translations.values()
             for name, value in each.user.values.items() if name not in newer}
 

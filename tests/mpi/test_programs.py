@@ -73,7 +73,7 @@ def test_every_exported_function_is_called(tree, calls):
                 watched = {**calls.watch(program), **env}
                 run_cases(tree.mpirun, tree, PLACES[0], program, watched, ["-n", ranks], False)
     symbols = tree.run("nm", "--dynamic", "--defined-only", tree.lib / "libmpi_abi.so").stdout
-    exported = set(re.findall(r" [TW] (MPI_\w+)", symbols))
+    exported = set(re.findall(r" [TW] (MPI_\w+|MPIX_Comm_\w+)", symbols))
     assert "MPI_Send" in exported
     uncalled = sorted(exported - calls.functions())
     if uncalled:

@@ -28,7 +28,7 @@ uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *from, uintp
     (void)from;
     (void)to;
     (void)flags;
-    if (strstr(name, "MPI_")) {
+    if (strstr(name, "MPI_") || strstr(name, "MPIX_")) {
         int file = open(getenv("TEST_CALLS"), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
         dprintf(file, "%s\n", name);
         close(file);

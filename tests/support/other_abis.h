@@ -13,6 +13,10 @@
 #define MPI_ERR_VALUE_TOO_LARGE 79
 #define MPI_F_SOURCE 0
 #define MPI_F_STATUS_SIZE 6
+#define MPIX_ERR_PROC_FAILED 75
+#define MPIX_ERR_PROC_FAILED_PENDING 76
+#define MPIX_ERR_REVOKED 77
+#define MPIX_FT 12
 
 typedef enum {
     MPI_T_CB_REQUIRE_NONE,
@@ -43,4 +47,5 @@ extern struct ompi_predefined_instance_t ompi_mpi_instance_null;
 #define MPI_INTEGER16 ((MPI_Datatype)0x4c001032)
 #define MPI_LOGICAL8 ((MPI_Datatype)0x4c00084a)
 #define MPI_REAL2 ((MPI_Datatype)0x4c000226)
+#define MPIX_FT 0x6440000f
 #endif

@@ -14,7 +14,7 @@ DEBIAN = {"mpich": ("mpich", "libmpich-dev"), "ompi": ("openmpi", "libopenmpi-de
 
 def declarations(header):
     """The typedefs and prototypes of our mpi.h, each with the name that it declares."""
-    for text in re.findall(r"^typedef [^;]*;|^\w+ P?MPI_\w+\([^;{]*\);", header, re.MULTILINE):
+    for text in re.findall(r"^typedef [^;]*;|^\w+ P?MPIX?_\w+\([^;{]*\);", header, re.MULTILINE):
         if "{" not in text:
             yield re.search(r"(\w+)(\(|;$)", text).group(1), text
 
@@ -52,7 +52,7 @@ class OtherAbi(Tree):
         """A header that adds to the other MPI's mpi.h the types and functions of later standards."""
         names = Path(__file__).with_suffix(".h")
         theirs = self.run(self.wrapper("mpicc"), "-E", "-dD", names).stdout
-        known = set(re.findall(r"\bP?MPI_\w+", re.sub(r"(#define \w+).*", r"\1", theirs)))
+        known = set(re.findall(r"\bP?MPIX?_\w+", re.sub(r"(#define \w+).*", r"\1", theirs)))
         ours = declarations((SOURCE / "include/mpi.h").read_text())
         text = names.read_text() + "".join(f"{text}\n" for name, text in ours if name not in known)
         header = self.build / "programs" / hashlib.sha256(text.encode()).hexdigest()[:16] / "completion.h"

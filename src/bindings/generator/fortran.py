@@ -63,6 +63,11 @@ class Procedure:
         """The name under which buffers.f90 calls that."""
         return f"verbena_{self.profiled_symbol}"
 
+    def is_written_later(self, parameter: Parameter) -> bool:
+        """Whether this integer gets its result when the call's request completes."""
+        starts = any(each.is_handle("request") and each.direction == "out" for each in self.parameters)
+        return starts and isinstance(parameter.kind, Integer) and parameter.direction == "inout"
+
     def has(self, wanted: str) -> bool:
         return any(role(parameter) == wanted for parameter in self.function.parameters)
 

@@ -77,8 +77,8 @@ def _declaration(procedure: Procedure, parameter: Parameter, c_pointer: bool) ->
     shape += ["*"] if parameter.is_array and not isinstance(kind, Text) else []
     if procedure.modern and parameter.direction == "in" and not isinstance(kind, Callback):
         words.append("intent(in)")
-    if isinstance(kind, Buffer):
-        # Unless it is a target, gfortran assumes that no later call, such as a wait, can touch the buffer.
+    if isinstance(kind, Buffer) or procedure.is_written_later(parameter):
+        # Unless it is a target, gfortran assumes that no later call, such as a wait, can touch it.
         words += ["target", "asynchronous"] if procedure.modern else ["target"]
     lines = [f"{', '.join(words)} :: {name}" + (f"({', '.join(shape)})" if shape else "")]
     is_unchecked = words[0] == "type(*), dimension(*)"

@@ -12,7 +12,8 @@ _MEMBERS = {"dest": "dest", "source": "source", "tag": "tag", "sendtag": "tag", 
 _WINDOW_MEMBERS = {"rank": "dest", "op": "op", "group": "group"}
 
 # In the other chapters a call may wait for a file system, a launcher or another job.
-_WAITS_ONLY_FOR_RANKS = ("collective", "communicator", "one_sided", "point_to_point", "topology")
+_WAITS_ONLY_FOR_RANKS = ("collective", "communicator", "fault_tolerance", "one_sided", "point_to_point",
+                         "topology")
 
 
 def _buffers(function: Function) -> dict[str, str]:

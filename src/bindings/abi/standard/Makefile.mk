@@ -40,6 +40,7 @@ libmpi_abi_la_LDFLAGS = -version-info 1:0:0
 if WITH_FORTRAN
 lib_LTLIBRARIES += libverbena_fortran.la
 libverbena_fortran_la_SOURCES = $(fortran_entry_sources) include/verbena_types.f90 \
+	src/bindings/fortran/extensions.f90 \
 	src/bindings/abi/standard/common_blocks.c src/bindings/abi/standard/fortran.h $(section_sources)
 nodist_libverbena_fortran_la_SOURCES = $(standard_fortran_entries) $(fortran_modules)
 libverbena_fortran_la_CFLAGS = $(fortran_entry_cflags)
@@ -57,13 +58,15 @@ libverbena_fortran_nonshared_a_AR = $(AR) cr
 AM_FCFLAGS = -fno-omit-frame-pointer
 
 # Compiling a module's source leaves the module in the build folder.
-modules = verbena_types.mod mpi.mod mpi_f08.mod
+modules = verbena_types.mod mpi.mod mpi_f08.mod mpi_ext.mod mpi_f08_ext.mod
 verbena_types.mod: include/verbena_types.lo
 mpi.mod: generated/fortran/mpi.lo
 mpi_f08.mod: generated/fortran/mpi_f08.lo
+mpi_ext.mod mpi_f08_ext.mod: src/bindings/fortran/extensions.lo
+src/bindings/fortran/extensions.lo: generated/fortran/mpi.lo generated/fortran/mpi_f08.lo
 generated/fortran/buffers.lo generated/fortran/mpi.lo generated/fortran/mpi_f08.lo: include/verbena_types.lo
 
-include_HEADERS += $(srcdir)/include/mpif.h
+include_HEADERS += $(srcdir)/include/mpif.h $(srcdir)/include/mpif-ext.h
 nodist_include_HEADERS = $(modules)
 CLEANFILES += $(modules)
 endif
