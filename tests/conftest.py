@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from support import commands
+from support.gpu_model import GpuModel
 from support.lab import Lab
 from support.model import Model
 from support.other_abis import DEBIAN, OtherAbi
@@ -122,6 +123,12 @@ def model(tree):
     with tempfile.TemporaryDirectory(prefix="adapter-model.", dir=commands.SHARED_MEMORY) as folder:
         os.chmod(folder, 0o777)
         yield Model(tree, tree.build / "tests/adapter/.libs/libadapter_model.so", Path(folder))
+
+
+@pytest.fixture(scope="session")
+def gpu_model(tree):
+    """Runs commands on the model of the CUDA driver: see support.gpu_model.GpuModel."""
+    return GpuModel(tree)
 
 
 @pytest.fixture(scope="session")

@@ -14,6 +14,7 @@ tests_adapter_libadapter_model_la_SOURCES = \
 	tests/adapter/fabric.c tests/adapter/fabric.h \
 	tests/adapter/faults.c \
 	tests/adapter/fork.c \
+	tests/adapter/gpu.c \
 	tests/adapter/lost_acks.c \
 	tests/adapter/memory.c \
 	tests/adapter/model.h \

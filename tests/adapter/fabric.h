@@ -79,6 +79,7 @@ struct region {
         uint64_t start, end;
     } holes[MAX_HOLES];
     uint64_t old_pages; /* see stale.c */
+    uint64_t gpu_pages; /* where the process has `start`, if that is GPU memory; see gpu.c */
 };
 
 /* It needs no lock. */

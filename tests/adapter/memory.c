@@ -57,57 +57,80 @@ static uint32_t key_of(const struct host *host, uint32_t index, int kind)
     return (index + 1) << 8 | (host->index * 2 + kind) % 256;
 }
 
-static int enter_region(struct ibv_pd *pd, uint64_t start, uint64_t length, unsigned access)
+/* Only host memory counts as locked, and matters to a fork. */
+static int enter_region(struct ibv_pd *pd, struct region region)
 {
+    uint64_t first = page_below(region.start), last = page_above(region.end);
     int index = 0;
     while (index < MAX_REGIONS && self->regions[index].serial)
         index++;
     errno = ENOMEM;
     if (index == MAX_REGIONS || faults_refuse_registration() ||
-        !pin(page_above(start + length) - page_below(start), COUNT_pinned_bytes))
+        (!region.gpu_pages && !pin(last - first, COUNT_pinned_bytes)))
         return -1;
     host_lock(self);
     lock_table();
-    self->regions[index] = (struct region){
-        .serial = ++made, .start = start, .end = start + length, .domain = pd->handle, .access = access};
+    region.serial = ++made;
+    self->regions[index] = region;
     table_end = MAX(table_end, index + 1);
     atomic_flag_clear(&table_lock);
     host_unlock(self);
-    fork_deny_pages(page_below(start), page_above(start + length));
+    if (!region.gpu_pages)
+        fork_deny_pages(first, last);
     domain_of(pd)->users++;
-    charge_registration(length);
+    charge_registration(region.end - region.start);
     return index;
+}
+
+bool region_create(struct ibv_mr *mr, struct ibv_pd *pd, uint64_t start, size_t length, unsigned access,
+                   uint64_t gpu_pages)
+{
+    model_lock();
+    int index = enter_region(pd, (struct region){.start = start,
+                                                 .end = start + length,
+                                                 .domain = pd->handle,
+                                                 .access = access,
+                                                 .gpu_pages = gpu_pages});
+    model_unlock();
+    if (index < 0)
+        return false;
+    *mr = (struct ibv_mr){.context = pd->context,
+                          .pd = pd,
+                          .addr = (void *)start,
+                          .length = length,
+                          .handle = index,
+                          .lkey = key_of(self, index, LOCAL_KEY),
+                          .rkey = key_of(self, index, REMOTE_KEY)};
+    return true;
+}
+
+void check_registration(size_t length, unsigned access)
+{
+    REQUIRE(length > 0, "ibv_reg_mr: the region is empty");
+    REQUIRE(access & IBV_ACCESS_LOCAL_WRITE ||
+                !(access & (IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC)),
+            "ibv_reg_mr: remote writes and atomics need IBV_ACCESS_LOCAL_WRITE");
+    REQUIRE(!(access & IBV_ACCESS_ON_DEMAND), "ibv_reg_mr: the device has no on-demand paging");
 }
 
 struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *address, size_t length, uint64_t iova,
                                 unsigned access)
 {
     uint64_t start = (uintptr_t)address;
-    bool writable = access & IBV_ACCESS_LOCAL_WRITE;
-    REQUIRE(length > 0, "ibv_reg_mr: the region is empty");
+    check_registration(length, access);
     REQUIRE(iova == start, "ibv_reg_mr: the model has no regions at other addresses than their own");
-    REQUIRE(writable || !(access & (IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC)),
-            "ibv_reg_mr: remote writes and atomics need IBV_ACCESS_LOCAL_WRITE");
-    REQUIRE(!(access & IBV_ACCESS_ON_DEMAND), "ibv_reg_mr: the device has no on-demand paging");
+    if (is_gpu_memory(start))
+        return register_peer_memory(pd, start, length, access);
     if (madvise((void *)page_below(start), page_above(start + length) - page_below(start),
-                writable ? MADV_POPULATE_WRITE : MADV_POPULATE_READ) != 0) {
+                access & IBV_ACCESS_LOCAL_WRITE ? MADV_POPULATE_WRITE : MADV_POPULATE_READ) != 0) {
         errno = EFAULT;
         return NULL;
     }
-    model_lock();
-    int index = enter_region(pd, start, length, access);
-    model_unlock();
-    if (index < 0)
-        return NULL;
     struct ibv_mr *mr = allocate(sizeof *mr);
-    *mr = (struct ibv_mr){.context = pd->context,
-                          .pd = pd,
-                          .addr = address,
-                          .length = length,
-                          .handle = index,
-                          .lkey = key_of(self, index, LOCAL_KEY),
-                          .rkey = key_of(self, index, REMOTE_KEY)};
-    return mr;
+    if (region_create(mr, pd, start, length, access, 0))
+        return mr;
+    free(mr);
+    return NULL;
 }
 
 struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *address, size_t length, int access)
@@ -118,15 +141,20 @@ struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *address, size_t length, int a
 int ibv_dereg_mr(struct ibv_mr *mr)
 {
     struct region *region = &self->regions[mr->handle];
+    bool on_gpu = region->gpu_pages;
     model_lock();
-    unpin(page_above(region->end) - page_below(region->start), COUNT_pinned_bytes);
     host_lock(self);
     lock_table();
     region->serial = 0;
     atomic_flag_clear(&table_lock);
     host_unlock(self);
-    region_drop_old_pages(region);
-    fork_allow_pages(page_below(region->start), page_above(region->end));
+    if (on_gpu) {
+        release_gpu_pages(mr);
+    } else {
+        unpin(page_above(region->end) - page_below(region->start), COUNT_pinned_bytes);
+        region_drop_old_pages(region);
+        fork_allow_pages(page_below(region->start), page_above(region->end));
+    }
     domain_of(mr->pd)->users--;
     model_unlock();
     free(mr);
@@ -145,7 +173,7 @@ bool regions_visit(uint64_t start, uint64_t end, void (*visit)(struct region *, 
         return false;
     lock_table();
     for (struct region *region = self->regions; region < self->regions + table_end; region++) {
-        if (!region->serial || start >= region->end || end <= region->start)
+        if (!region->serial || region->gpu_pages || start >= region->end || end <= region->start)
             continue;
         any = true;
         if (visit)
@@ -160,6 +188,11 @@ static const struct region *region_of(const struct host *host, uint32_t key, int
     uint32_t index = (key >> 8) - 1;
     bool exists = index < MAX_REGIONS && key == key_of(host, index, kind) && host->regions[index].serial;
     return exists ? &host->regions[index] : NULL;
+}
+
+const struct region *local_region(const struct host *host, uint32_t lkey)
+{
+    return region_of(host, lkey, LOCAL_KEY);
 }
 
 static bool contains(const struct region *region, uint64_t start, uint64_t length)
@@ -208,11 +241,11 @@ bool rkey_covers(const struct host *host, uint32_t key, uint64_t address, uint64
     return region && contains(region, address, length);
 }
 
-bool redirect_to_old_pages(const struct host *host, struct ibv_sge *list, int count)
+bool redirect_to_pinned(const struct host *host, struct ibv_sge *list, int count)
 {
     bool any = false;
-    for (struct ibv_sge *entry = list; traits.broken && entry < list + count; entry++) {
-        uint64_t pinned = pinned_address(region_of(host, entry->lkey, LOCAL_KEY), entry->addr, entry->length);
+    for (struct ibv_sge *entry = list; entry < list + count; entry++) {
+        uint64_t pinned = pinned_address(local_region(host, entry->lkey), entry->addr, entry->length);
         any |= pinned != entry->addr;
         entry->addr = pinned;
     }

@@ -96,7 +96,7 @@ struct address {
 /* A posted send WR. */
 struct wqe {
     struct ibv_send_wr request;
-    struct ibv_sge list[MAX_SGE];
+    struct ibv_sge posted[MAX_SGE], list[MAX_SGE]; /* `list` has the pinned_address of each */
     uint32_t length;
     uint32_t moved;
     uint64_t target; /* the pinned_address of remote_addr */
@@ -218,6 +218,11 @@ void port_take_down(int adapter, double seconds);
 bool ports_watch(void);
 
 /* memory.c. `access` holds the flags that the MR must have. Its host is locked, or is this process. */
+void check_registration(size_t length, unsigned access);
+/* Fills in `mr`, or sets errno. `gpu_pages` is 0 for host memory. */
+bool region_create(struct ibv_mr *mr, struct ibv_pd *pd, uint64_t start, size_t length, unsigned access,
+                   uint64_t gpu_pages);
+const struct region *local_region(const struct host *host, uint32_t lkey);
 bool pin(uint64_t bytes, enum count kind);
 void unpin(uint64_t bytes, enum count kind);
 void check_list(struct host *host, uint32_t domain, const struct ibv_sge *list, int count, unsigned access);
@@ -225,19 +230,26 @@ const struct region *check_remote(struct host *host, uint32_t domain, uint32_t k
                                   uint64_t length, unsigned access);
 bool rkey_covers(const struct host *host, uint32_t key, uint64_t address, uint64_t length);
 /* Gives checked SGEs their pinned_address. Returns whether any has changed. */
-bool redirect_to_old_pages(const struct host *host, struct ibv_sge *list, int count);
+bool redirect_to_pinned(const struct host *host, struct ibv_sge *list, int count);
 uint64_t regions_made(void);
-/* Calls `visit`, unless it is NULL, for this process's MRs in a range. Returns whether there are any. */
+/* Calls `visit`, unless it is NULL, for the MRs in a range of host memory. Returns whether there are any. */
 bool regions_visit(uint64_t start, uint64_t end, void (*visit)(struct region *, void *), void *context);
 
 /* stale.c. Marks pages as stale in the MRs that existed when regions_made() returned `made`. */
 void regions_lose(uint64_t made, uintptr_t start, size_t length);
+void region_lose(struct region *region, uint64_t start, uint64_t end);
 /* Copies the pages of the MRs in a range that is about to be lost. Returns whether there are any. */
 bool regions_keep_pages(uintptr_t start, size_t length);
 void region_drop_old_pages(const struct region *region);
 const struct hole *region_hole(const struct region *region, uint64_t start, uint64_t length);
 /* Where an HCA finds these bytes of an MR. */
 uint64_t pinned_address(const struct region *region, uint64_t start, uint64_t length);
+
+/* gpu.c */
+bool is_gpu_memory(uint64_t address);
+struct ibv_mr *register_peer_memory(struct ibv_pd *pd, uint64_t start, size_t length, unsigned access);
+void release_gpu_pages(struct ibv_mr *mr);
+void check_scatter_to_cqe(const struct host *host, const struct ibv_sge *list, int count, uint32_t length);
 
 /* fork.c. Once anything has been pinned, it is too late for ibv_fork_init. */
 void fork_note_pinning(void);

@@ -16,6 +16,7 @@ static void be_connectx(void)
     traits.ordered = SOME_ORDERED;
     traits.atomics = IBV_ATOMIC_HCA;
     traits.thread_domains = traits.extended_qps = traits.rounds_queues = traits.pins_queues = 1;
+    traits.dmabuf = 1;
     traits.speed = SPEED_HDR;
     traits.pkey = 0xffff;
 }
@@ -34,6 +35,7 @@ static void be_omni_path(void)
     traits.ordered = NEVER_ORDERED;
     traits.atomics = IBV_ATOMIC_GLOB;
     traits.thread_domains = traits.extended_qps = traits.rounds_queues = traits.pins_queues = 0;
+    traits.dmabuf = 0;
     traits.speed = SPEED_EDR;
     traits.pkey = 0x8001;
 }

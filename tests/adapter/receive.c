@@ -144,8 +144,9 @@ static bool deliver(struct host *host, uint32_t domain, const struct receive *bu
     REQUIRE(length <= room, "a message of %u bytes meets a receive of %lu on rank %d", length, room,
             host->rank);
     check_list(host, domain, buffer->list, buffer->count, IBV_ACCESS_LOCAL_WRITE);
+    check_scatter_to_cqe(host, buffer->list, buffer->count, length);
     struct receive pinned = *buffer;
-    redirect_to_old_pages(host, pinned.list, pinned.count);
+    redirect_to_pinned(host, pinned.list, pinned.count);
     return host_write(host, payload, count, parts, slice(pinned.list, buffer->count, 0, length, parts));
 }
 

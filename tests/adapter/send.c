@@ -18,7 +18,7 @@ static const struct operation {
 void check_buffers(const struct queue_pair *pair, const struct wqe *wqe)
 {
     if (!(wqe->request.send_flags & IBV_SEND_INLINE) && !wqe->is_stale)
-        check_list(self, pair->verbs.pd->handle, wqe->list, wqe->request.num_sge,
+        check_list(self, pair->verbs.pd->handle, wqe->posted, wqe->request.num_sge,
                    operations[wqe->request.opcode].fetches ? IBV_ACCESS_LOCAL_WRITE : 0);
 }
 
@@ -80,16 +80,18 @@ static void post_one(struct queue_pair *pair, const struct ibv_send_wr *request)
     uint64_t length = 0;
     *wqe = (struct wqe){.request = *request};
     for (int i = 0; i < request->num_sge; i++) {
-        wqe->list[i] = request->sg_list[i];
+        wqe->posted[i] = wqe->list[i] = request->sg_list[i];
         length += request->sg_list[i].length;
     }
     check_request(pair, request, length);
     check_buffers(pair, wqe);
     wqe->length = (uint32_t)length;
+    if (pair->signal_all && operations[request->opcode].fetches)
+        check_scatter_to_cqe(self, wqe->list, request->num_sge, wqe->length);
     if (request->send_flags & IBV_SEND_INLINE)
         copy_inline(pair, wqe);
     else
-        wqe->is_stale = redirect_to_old_pages(self, wqe->list, request->num_sge);
+        wqe->is_stale = redirect_to_pinned(self, wqe->list, request->num_sge) && traits.broken;
     if (pair->verbs.qp_type == IBV_QPT_UD) {
         ((struct address *)request->wr.ud.ah)->unsent++;
         count(COUNT_datagrams, 1);

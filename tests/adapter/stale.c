@@ -27,6 +27,11 @@ static void add_hole(struct region *region, void *context)
     }
 }
 
+void region_lose(struct region *region, uint64_t start, uint64_t end)
+{
+    add_hole(region, &(struct loss){UINT64_MAX, start, end});
+}
+
 void regions_lose(uint64_t made_before, uintptr_t start, size_t length)
 {
     struct loss loss = {made_before, page_above(start), page_above(start + length)};
@@ -67,6 +72,8 @@ const struct hole *region_hole(const struct region *region, uint64_t start, uint
 
 uint64_t pinned_address(const struct region *region, uint64_t start, uint64_t length)
 {
+    if (region->gpu_pages)
+        return region->gpu_pages + (start - region->start);
     return region_hole(region, start, length) && region->old_pages
                ? region->old_pages + (start - page_below(region->start))
                : start;

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from support.gpu_model import GpuModel
+
 FOLDER = Path(__file__).parent
 STRINGS = r'(?:"(?:[^"\\]|\\.)*"\s*)+'
 QUIET = dict(adapters=1, late=35, drop=0, duplicate=0, strays=0, rtr_failures=0, fork_safe=1)
@@ -22,10 +24,12 @@ def cases(macro):
 
 
 def run_case(model, path, name, settings, status):
-    program = model.tree.compile(path, "-rdynamic", "-Wl,--as-needed", "-libverbs", "-ldl")
-    given = {name.lower(): value for name, value in (word.split("=") for word in settings.split())}
+    gpu = GpuModel(model.tree)
+    program = gpu.compile(path, "-rdynamic", "-Wl,--as-needed", "-libverbs", "-ldl")
+    given = {name if name.startswith("GPU_") else name.lower(): value
+             for name, value in (word.split("=") for word in settings.split())}
     plain = QUIET if given.keys() & {"profile", "link"} else PLAIN
-    return model.run(program, name, env={**plain, **given}, status=status, timeout=20)
+    return model.run(program, name, env={**gpu.env(), **plain, **given}, status=status, timeout=20)
 
 
 def skip_where_unnoticed(name):
@@ -53,7 +57,7 @@ def abort_message(model, abort_messages, path, name, settings):
 @pytest.mark.parametrize("path, name, settings, message", cases("MISUSE"))
 def test_misuse(model, abort_messages, path, name, settings, message):
     skip_where_unnoticed(name)
-    assert re.match(f"adapter model, rank 0, seed .*{re.escape(message)}",
+    assert re.match(f"(adapter|gpu) model, rank 0, seed .*{re.escape(message)}",
                     abort_message(model, abort_messages, path, name, settings))
 
 

@@ -52,6 +52,7 @@
     X(pkey, "PKEY", false, 0x8001)                                  \
     X(max_cqe, "MAX_CQE", false, 0)                                 \
     X(max_srq_depth, "MAX_SRQ_DEPTH", false, 0)                     \
+    X(dmabuf, "DMABUF", false, 1)                                   \
     X(pins_queues, "PINS_QUEUES", false, 1)                         \
     X(speed, "SPEED", false, SPEED_EDR)                             \
     X(vendor, "VENDOR", false, 0)                                   \
