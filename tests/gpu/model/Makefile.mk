@@ -29,6 +29,13 @@ tests_gpu_model_libcuda_la_SOURCES = \
 tests_gpu_model_libcuda_la_LDFLAGS = -version-info 1 -rpath $(abs_builddir) -Wl,-z,nodelete
 tests_gpu_model_libcuda_la_LIBADD = -ldl
 
+check_LTLIBRARIES += tests/gpu/model/libcudart.la
+tests_gpu_model_libcudart_la_SOURCES = \
+	tests/gpu/model/runtime/cuda_runtime_api.h \
+	tests/gpu/model/runtime/runtime.c
+tests_gpu_model_libcudart_la_LDFLAGS = -version-info 13 -rpath $(abs_builddir)
+tests_gpu_model_libcudart_la_LIBADD = -ldl
+
 # For ./dev: the model, and the CPU build of the library's kernels.
 .PHONY: gpu-model
 gpu-model: $(filter tests/gpu/%,$(check_LTLIBRARIES))

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 enum { MAX_THREADS = 1024, MAX_BLOCK_Z = 64, MAX_GRID_YZ = 65535, MAX_SHARED_BYTES = 48 << 10 };
+enum { NEAR_BYTES = 64 << 10 };
 
 struct launch {
     struct work work;
@@ -32,16 +33,19 @@ static void protect_buffers(CUcontext context, bool for_kernel)
     }
 }
 
-/* The CPU build could use pageable memory unnoticed, so a parameter that points there is refused. */
-static void check_pointer(const struct launch *launch, int index, const void *parameter)
+/* The CPU build could use pageable memory unnoticed, so a word of a parameter that points there is refused.
+ * One that is near registered memory passes: it may be the origin of displacements into that. */
+static void check_pointers(CUfunction function, int index, const uint64_t *words)
 {
-    uint64_t address;
-    unsigned char resident;
-    memcpy(&address, parameter, sizeof address);
-    bool pageable = address > UINT32_MAX && !is_driver_address(address) && !buffer_at(address) &&
-                    mincore((void *)page_below(address), 1, &resident) == 0;
-    REQUIRE(!pageable || traits.pageable_access, "parameter %d of %s points to pageable host memory, at %#lx",
-            index, launch->function->name, address);
+    for (size_t i = 0; i < function->parameters[index].bytes / sizeof *words; i++) {
+        uint64_t address = words[i];
+        unsigned char resident;
+        bool pageable = address > UINT32_MAX && !is_driver_address(address) &&
+                        !first_buffer_in(address - NEAR_BYTES, address + NEAR_BYTES) &&
+                        mincore((void *)page_below(address), 1, &resident) == 0;
+        REQUIRE(!pageable, "byte %zu of parameter %d of %s points to pageable host memory, at %#lx",
+                i * sizeof *words, index, function->name, address);
+    }
 }
 
 static bool run_kernel(struct work *work)
@@ -53,8 +57,8 @@ static bool run_kernel(struct work *work)
             function->name);
     for (int i = 0; i < function->parameter_count; i++) {
         parameters[i] = launch->parameters + function->parameters[i].offset;
-        if (function->parameters[i].may_be_pointer)
-            check_pointer(launch, i, parameters[i]);
+        if (!traits.pageable_access)
+            check_pointers(function, i, parameters[i]);
     }
     if (traits.broken == BREAK_KERNEL)
         return true;

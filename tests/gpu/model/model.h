@@ -291,7 +291,6 @@ struct CUfunc_st {
     size_t parameter_bytes;
     struct parameter {
         size_t offset, bytes;
-        bool may_be_pointer;
     } parameters[MAX_PARAMETERS];
 };
 

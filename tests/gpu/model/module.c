@@ -29,18 +29,18 @@ static char *without_comments(const char *ptx)
 static bool add_parameter(CUfunction function, char *declaration)
 {
     size_t bits = 0, length = 1;
-    char *rest, letter;
+    char *rest;
     for (char *word = strtok_r(declaration, " \t\r\n", &rest); word;
          word = strtok_r(NULL, " \t\r\n", &rest)) {
         if (!bits)
-            sscanf(word, ".%c%zu", &letter, &bits);
+            sscanf(word, ".%*c%zu", &bits);
         if (strchr(word, '['))
             sscanf(strchr(word, '['), "[%zu]", &length);
     }
     if (bits < 8 || function->parameter_count == MAX_PARAMETERS)
         return false;
-    function->parameters[function->parameter_count++] = (struct parameter){
-        function->parameter_bytes, bits / 8 * length, bits == 64 && length == 1 && letter != 'f'};
+    function->parameters[function->parameter_count++] =
+        (struct parameter){function->parameter_bytes, bits / 8 * length};
     function->parameter_bytes += roundup(bits / 8 * length, _Alignof(max_align_t));
     return true;
 }

@@ -26,7 +26,7 @@ def run_case(gpu_model):
                  for name, value in (word.split("=") for word in settings.split())}
         if path.stem == "kernels":
             given["kernels"] = gpu_model.compile(path, "-shared", "-fPIC")
-        program = gpu_model.compile(path, "-rdynamic", "-Wl,--as-needed", "-ldl")
+        program = gpu_model.compile(path, "-rdynamic", "-Wl,--as-needed", "-lcudart", "-ldl")
         return gpu_model.run(program, name, env=given, status=status, timeout=20).stderr
 
     return run
@@ -54,7 +54,7 @@ def test_every_rule_is_broken_by_some_case(run_case):
     rules = [ast.literal_eval(f"({strings})") for path in FOLDER.glob("*.c") if path.stem != "gpudirect"
              for strings in re.findall(rf"\bREQUIRE\([^;]*?,\s*({STRINGS})", path.read_text())]
     assert len(rules) > 15
-    patterns = {rule: ".*".join(map(re.escape, re.split(r"%[#l]*\w", rule))) for rule in rules}
+    patterns = {rule: ".*".join(map(re.escape, re.split(r"%[#lz]*\w", rule))) for rule in rules}
     assert [rule for rule, pattern in patterns.items() if not re.search(f": {pattern}\n", said)] == []
 
 

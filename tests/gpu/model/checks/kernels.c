@@ -93,6 +93,14 @@ MISUSE(kernel_on_pageable_memory, "", "parameter 0 of add points to pageable hos
     run_on((uintptr_t)bytes);
 }
 
+MISUSE(pageable_pointer_in_a_structure, "", "byte 8 of parameter 1 of add points to pageable")
+{
+    CUdeviceptr address = on_device(BYTES, 1);
+    struct layout layout = {.unused[1] = (uintptr_t)&address};
+    OK(cuLaunchKernel(loaded("add"), 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&address, &layout, "1"}, NULL));
+    cuCtxSynchronize();
+}
+
 WORKS(a_function_belongs_to_its_context, "")
 {
     CUfunction function = loaded("add"), other;
