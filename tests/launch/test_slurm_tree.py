@@ -8,33 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.commands import wait_until
-from support.launching import scenario, await_ranks, described, parent, script, status_field
-
-# Like srun, it takes a list of nodes with a slash for a file, and keeps no order. The daemon of a node
-# named *silent never starts, and that of *late starts after the file `go` appears.
-SRUN = """#!/bin/bash
-echo $# $(wc -c <<<"$*") >>"$0.log"
-env >"$0.env"
-for word; do [[ $word != --nodelist=* ]] || list=${word#*=}; done
-[[ $list != */* ]] || list=$(<"$list")
-trap 'kill -ALRM $(jobs -p) 2>/dev/null; exit 143' TERM
-for node in $(tr , '\\n' <<<"$list" | sort -r); do
-    (
-        case $node in
-        *silent) exec sleep 100 ;;
-        *late) until [ -e "${0%/*}/go" ]; do sleep 0.05; done ;;
-        esac
-        SLURM_LAUNCH_NODE_IPADDR=127.0.0.1 SLURMD_NODENAME=$node exec "${@: -2}"
-    ) </dev/null &
-done
-wait
-"""
-
-
-def allocation(tree, folder, nodes, **more):
-    script(folder / "srun", SRUN)
-    return {"SLURM_JOB_ID": 1, "SLURM_JOB_NODELIST": nodes, "PATH": f"{folder}:{tree.env['PATH']}",
-            "VERBENA_LAUNCH_FANOUT": 2, "VERBENA_TCP_INTERFACES": "lo", **more}
+from support.launching import allocation, scenario, await_ranks, described, parent, script, status_field
 
 
 def sockets(process):

@@ -26,6 +26,27 @@ echo 'Authorised users only' >&2
 cd / && exec env -i AGENT_HOST="$host" TEST_JOB="$TEST_JOB" PATH=/usr/bin:/bin sh -c "$*"
 """
 
+# Stands in for srun, and runs every node's daemon here.
+# Like srun, it takes a list of nodes with a slash for a file, and keeps no order. The daemon of a node
+# named *silent never starts, and that of *late starts after the file `go` appears.
+SRUN = """#!/bin/bash
+echo $# $(wc -c <<<"$*") >>"$0.log"
+env >"$0.env"
+for word; do [[ $word != --nodelist=* ]] || list=${word#*=}; done
+[[ $list != */* ]] || list=$(<"$list")
+trap 'kill -ALRM $(jobs -p) 2>/dev/null; exit 143' TERM
+for node in $(tr , '\\n' <<<"$list" | sort -r); do
+    (
+        case $node in
+        *silent) exec sleep 100 ;;
+        *late) until [ -e "${0%/*}/go" ]; do sleep 0.05; done ;;
+        esac
+        SLURM_LAUNCH_NODE_IPADDR=127.0.0.1 SLURMD_NODENAME=$node exec "${@: -2}"
+    ) </dev/null &
+done
+wait
+"""
+
 
 def script(path, text):
     path.write_text(text)
@@ -36,6 +57,12 @@ def script(path, text):
 def agent(folder):
     """mpirun's arguments for reaching hosts through the stand-in for ssh."""
     return ["--launch-agent", script(folder / "agent", AGENT)]
+
+
+def allocation(tree, folder, nodes, **more):
+    script(folder / "srun", SRUN)
+    return {"SLURM_JOB_ID": 1, "SLURM_JOB_NODELIST": nodes, "PATH": f"{folder}:{tree.env['PATH']}",
+            "VERBENA_LAUNCH_FANOUT": 2, "VERBENA_TCP_INTERFACES": "lo", **more}
 
 
 def require(tree, wrapper):

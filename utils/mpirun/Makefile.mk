@@ -38,6 +38,7 @@ utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/daemon/daemon_socket.c \
 	utils/mpirun/daemon/deaths.c \
 	utils/mpirun/daemon/foreign_mpi.c \
+	utils/mpirun/daemon/lease.c \
 	utils/mpirun/daemon/limits.c \
 	utils/mpirun/daemon/libraries.c \
 	utils/mpirun/daemon/linkage.c \
@@ -64,6 +65,8 @@ utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/head/input.c \
 	utils/mpirun/head/jobs.c \
 	utils/mpirun/head/launch.c \
+	utils/mpirun/head/leases.c \
+	utils/mpirun/head/lost_nodes.c \
 	utils/mpirun/head/names.c \
 	utils/mpirun/head/node_report.c \
 	utils/mpirun/head/nodes.c \
@@ -82,9 +85,11 @@ utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/tree/children.c utils/mpirun/tree/children.h \
 	utils/mpirun/tree/dial.c utils/mpirun/tree/dial.h \
 	utils/mpirun/tree/helper.c utils/mpirun/tree/helper.h \
+	utils/mpirun/tree/lease.h \
 	utils/mpirun/tree/link.c utils/mpirun/tree/link.h \
 	utils/mpirun/tree/loop.c utils/mpirun/tree/loop.h \
 	utils/mpirun/tree/modex.c utils/mpirun/tree/modex.h \
+	utils/mpirun/tree/numbering.c utils/mpirun/tree/numbering.h \
 	utils/mpirun/tree/tree.c utils/mpirun/tree/tree.h \
 	utils/mpirun/tree/worker.c utils/mpirun/tree/worker.h
 

@@ -67,9 +67,15 @@ static void sweep_in_background(void)
     }
 }
 
-static _Noreturn void abort_daemon(void)
+bool daemon_is_finishing(void)
+{
+    return finishing;
+}
+
+void daemon_abort(void)
 {
     kill_descendants();
+    lease_report_ranks_gone();
     sweep_shm_directories();
     _exit(EXIT_FAILURE);
 }
@@ -93,6 +99,7 @@ void daemon_check_done(void)
     }
     if (tree_has_children())
         return;
+    lease_end();
     streams_drain_all();
     tree_flush();
     /* Before the sweep, since a rank behind a wrapper script may still hold its files. */
@@ -126,8 +133,13 @@ static void handle_setup(void)
     if (limits_allow_server_files())
         server_start();
     struct node_resources resources = resources_of(node_topology);
+    struct vb_writer hello = {0};
 
-    tree_send_numbers(MESSAGE_HELLO, HEAD, resources.count, LEVELS);
+    for (enum level level = 0; level < LEVELS; level++)
+        vb_write_number(&hello, resources.count[level]);
+    if (tree.is_fault_tolerant)
+        vb_write_number(&hello, lease_start());
+    tree_send(MESSAGE_HELLO, HEAD, &hello);
 }
 
 static bool start_daemon(struct vb_reader *body)
@@ -183,7 +195,9 @@ static bool handle_command(struct tree_message *message)
         handle_setup();
         break;
     case MESSAGE_SIGNAL:
-        local_jobs_signal(NULL, (int)vb_read_below(&message->body, NSIG));
+        number = (int)vb_read_below(&message->body, NSIG);
+        lease_note_signal(number);
+        local_jobs_signal(NULL, number);
         break;
     case MESSAGE_KILL_JOB:
         job = local_job_with_id(vb_read_number(&message->body));
@@ -219,6 +233,8 @@ static bool deliver(struct tree_message *message)
         return local_jobs_handle_spec(&message->body);
     case MESSAGE_REQUEST_STACKS:
         return stacks_handle_request(&message->body);
+    case MESSAGE_LEASE:
+        return lease_handle_grant(&message->body);
     case MESSAGE_DEATHS:
         return deaths_handle_entries(&message->body);
     case MESSAGE_KILL_RANK:
@@ -242,7 +258,7 @@ static void on_signal(int number)
     if (number == SIGNAL_TERMINATE_HELPER || (!under_slurm && number != SIGUSR1 && number != SIGUSR2)) {
         vb_say("the daemon was told to stop (%s)",
                number == SIGNAL_TERMINATE_HELPER ? "its watchdog has exited" : strsignal(number));
-        abort_daemon();
+        daemon_abort();
     }
 }
 
@@ -274,16 +290,17 @@ int run_daemon(void)
     for (char **variable = environ; *variable; variable++)
         if (!under_slurm || !is_for_srun_only(*variable))
             strings_add(&node_environment, *variable);
+    lease_share_with_watchdog();
     watchdog_fork();
     limits_adjust();
     int input = under_slurm ? connect_to_parent(vb_settings.callback) : take_over_file(STDIN_FILENO);
     int output = under_slurm ? input : take_over_file(STDOUT_FILENO);
 
     loop_open(signals, on_signal, on_child);
-    tree =
-        (struct tree){.deliver = deliver, .on_parent_lost = abort_daemon, .on_child_gone = daemon_check_done};
+    tree = (struct tree){
+        .deliver = deliver, .on_parent_lost = lease_handle_lost_parent, .on_child_gone = daemon_check_done};
     modex_server = &upcalls_modex_server;
     tree_open(input, output);
     event_base_dispatch(loop);
-    abort_daemon();
+    daemon_abort();
 }

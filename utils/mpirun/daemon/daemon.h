@@ -84,6 +84,12 @@ int run_daemon(void);
  * those ends. */
 void daemon_check_done(void);
 
+/* Whether MESSAGE_FINISH has come. */
+bool daemon_is_finishing(void);
+
+/* Kills the ranks, and exits. */
+_Noreturn void daemon_abort(void);
+
 /* Registers a directory from which the shared-memory files of dead ranks are to be removed. */
 void daemon_watch_shm_directory(const char *directory);
 
@@ -108,6 +114,23 @@ void kill_descendants(void);
 /* The same, but spares a process that has left our session or ignores SIGHUP, as under setsid or nohup, with
  * its own descendants. */
 void kill_attached_descendants(void);
+
+/* lease.c. Only the daemon of a fault-tolerant job starts a lease; without one the others do what it needs.
+ */
+
+/* Before the watchdog is forked. That may then call the next two. */
+void lease_share_with_watchdog(void);
+bool lease_is_held(void);
+void lease_report_ranks_gone(void);
+
+/* Returns the incarnation. */
+uint32_t lease_start(void);
+bool lease_handle_grant(struct vb_reader *body);
+void lease_note_signal(int number);
+void lease_handle_lost_parent(void);
+
+/* Once no rank is left, the daemon may take its time. */
+void lease_end(void);
 
 /* callback.c */
 

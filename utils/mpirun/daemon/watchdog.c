@@ -10,6 +10,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,6 +48,26 @@ static bool is_child(pid_t pid, bool *is_detached)
     return (pid_t)fields[FIELD_PARENT] == getpid();
 }
 
+/* The daemon of a simulated host descends from its parent's, which in a fault-tolerant tree it must outlive.
+ */
+static bool is_other_nodes_watchdog(pid_t pid)
+{
+    static const char ending[] = "\0--daemon";
+    char path[64], line[PATH_MAX + sizeof ending];
+
+    if (!lease_is_held() || getsid(pid) == getsid(0))
+        return false;
+    snprintf(path, sizeof path, "/proc/%d/cmdline", pid);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    ssize_t length = read(file, line, sizeof line);
+    close(file);
+    const char *first_end = length > 0 ? memchr(line, '\0', (size_t)length) : NULL;
+    return first_end && line + length - first_end == sizeof ending &&
+           !memcmp(first_end, ending, sizeof ending);
+}
+
 /* Sends the signal, which may be 0, and returns to how many. */
 static int signal_children(int number, bool spares_detached)
 {
@@ -60,7 +81,7 @@ static int signal_children(int number, bool spares_detached)
         bool is_detached;
 
         count += pid > 0 && is_child(pid, &is_detached) && !(spares_detached && is_detached) &&
-                 kill(pid, number) == 0;
+                 !is_other_nodes_watchdog(pid) && kill(pid, number) == 0;
     }
     closedir(processes);
     return count;
@@ -112,6 +133,8 @@ static _Noreturn void run_watchdog(pid_t daemon, const sigset_t *signals)
             kill(daemon, number);
     }
     kill_in_rounds(status == 0); /* the daemon has then killed those that were not to be spared */
+    if (status != 0)
+        lease_report_ranks_gone();
     if (WIFSIGNALED(status))
         vb_say("the daemon %s", describe_exit(status));
     _exit(status == 0 ? EXIT_SUCCESS : EXIT_FAILURE);

@@ -6,18 +6,31 @@
 
 #include <stdlib.h>
 
-static struct vb_writer unsent; /* entries, as in MESSAGE_DEATHS */
+static struct vb_writer entries; /* as in MESSAGE_DEATHS */
+static size_t sent_length;
 static uint32_t death_count;
 static uint64_t *past_jobs; /* their ids in the library */
 static size_t past_job_count;
 
+static void send_entries(uint32_t to, size_t start, size_t end)
+{
+    struct vb_writer body = {0};
+
+    if (start == end)
+        return;
+    vb_write_raw(&body, entries.bytes + start, end - start);
+    tree_send(MESSAGE_DEATHS, to, &body);
+}
+
 void deaths_flush(void)
 {
-    struct vb_writer entries = unsent;
+    send_entries(EVERY_DAEMON, sent_length, entries.length);
+    sent_length = entries.length;
+}
 
-    unsent = (struct vb_writer){0};
-    if (entries.length > 0)
-        tree_send(MESSAGE_DEATHS, EVERY_DAEMON, &entries);
+void deaths_send_log(uint32_t node)
+{
+    send_entries(node, 0, sent_length);
 }
 
 static void on_next_turn(EVENT_PARAMETERS)
@@ -36,11 +49,11 @@ static void add_to_log(struct head_job *job, uint32_t rank)
         head_end(EXIT_FAILURE, format_string("more ranks have died than the limit of %d", VB_DEATHS_MAX));
         return;
     }
-    if (unsent.length == 0)
+    if (entries.length == sent_length)
         loop_post(on_next_turn, NULL);
-    vb_write_number(&unsent, (uint32_t)job->mpi_id);
-    vb_write_number(&unsent, (uint32_t)(job->mpi_id >> 32));
-    vb_write_number(&unsent, rank);
+    vb_write_number(&entries, (uint32_t)job->mpi_id);
+    vb_write_number(&entries, (uint32_t)(job->mpi_id >> 32));
+    vb_write_number(&entries, rank);
 }
 
 /* A rank that has only closed its sessions may open another, so its peers may still count on it. Unless it
@@ -64,17 +77,22 @@ static bool may_be_no_mpi_program(const struct head_job *job, int wait_status)
     return wait_status == 0 && job->initialized == 0;
 }
 
+void deaths_count(struct head_job *job, uint32_t rank)
+{
+    if (job->first_death_status == 0)
+        job->first_death_status = job->ranks[rank].exit_status ? job->ranks[rank].exit_status : EXIT_FAILURE;
+    job->dead_count++;
+}
+
 void deaths_report(struct head_job *job, uint32_t rank, uint32_t pid, int wait_status)
 {
-    struct rank *it = &job->ranks[rank];
+    const struct rank *it = &job->ranks[rank];
 
     if (may_be_no_mpi_program(job, wait_status)) {
         job->exited_before_init = rank;
         return;
     }
-    if (job->first_death_status == 0)
-        job->first_death_status = it->exit_status ? it->exit_status : EXIT_FAILURE;
-    job->dead_count++;
+    deaths_count(job, rank);
     if (is_reported(job))
         output_print(it->kill_cause ? format_string("killed %s at the request of %s",
                                                     job_name_rank(job, rank), it->kill_cause)

@@ -94,7 +94,7 @@ static void append_reports(const struct head_job *job, struct vb_writer *text)
         text_append(text, "\n  %zu more ranks wait in other ways", left);
 }
 
-enum activity { NOT_STARTED, COMPUTING, FINALIZED, EXITED, ABSENT, ACTIVITIES };
+enum activity { NOT_STARTED, COMPUTING, FINALIZED, EXITED, DEAD, ABSENT, ACTIVITIES };
 
 static enum activity activity_of(const struct rank *rank)
 {
@@ -102,6 +102,8 @@ static enum activity activity_of(const struct rank *rank)
         return ACTIVITIES;
     if (rank->state == RANK_ABSENT)
         return ABSENT;
+    if (rank->is_dead)
+        return DEAD;
     if (rank->exited)
         return EXITED;
     return rank->state == RANK_STARTED ? NOT_STARTED : rank->state == RANK_IN_MPI ? COMPUTING : FINALIZED;
@@ -130,8 +132,11 @@ static void append_waiters(const struct head_job *job, struct vb_writer *text, e
 static void append_nonreporting(const struct head_job *job, struct vb_writer *text)
 {
     static const char *const descriptions[ACTIVITIES] = {
-        "outside MPI, before MPI_Init",    "outside MPI (computing, or blocked in something else)",
-        "outside MPI, after MPI_Finalize", "exited",
+        "outside MPI, before MPI_Init",
+        "outside MPI (computing, or blocked in something else)",
+        "outside MPI, after MPI_Finalize",
+        "exited",
+        "dead",
         "exited, or before MPI_Init",
     };
     uint32_t *ranks = allocate(job->spec.size, sizeof *ranks);

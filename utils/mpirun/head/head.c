@@ -43,13 +43,19 @@ static void on_output_watch(EVENT_PARAMETERS)
     loop_after(STUCK_OUTPUT_MILLISECONDS, on_output_watch, NULL);
 }
 
+static void on_ending_overdue(EVENT_PARAMETERS);
+
 void head_check_done(void)
 {
-    static bool watching, has_ended;
+    static bool watching, has_ended, awaits_srun;
 
     if (!head.ending)
         return;
     slurm_close(false);
+    if (head.has_silent_node && slurm_is_running() && !tree_has_children() && !awaits_srun) {
+        awaits_srun = true; /* which waits for the lost node */
+        loop_after(ENDING_MILLISECONDS, on_ending_overdue, NULL);
+    }
     if (!daemons_given_up && (tree_has_children() || slurm_is_running()))
         return;
     stalls_flush();
@@ -104,6 +110,7 @@ void head_end(int exit_status, char *text)
     if (!head.ending) {
         head.ending = true;
         TREE_SEND(MESSAGE_FINISH, EVERY_DAEMON, !failed && !head.signal);
+        leases_stop_adopting();
         tree_close();
     }
     head_check_done();
@@ -129,6 +136,8 @@ static bool deliver(struct tree_message *message)
     switch (message->type) {
     case MESSAGE_HELLO:
         return nodes_handle_hello(message);
+    case MESSAGE_RENEW_LEASE:
+        return leases_handle_renewal(message);
     case MESSAGE_NODE_LOST:
         return handle_node_lost(message);
     case MESSAGE_PRINT:
@@ -211,6 +220,8 @@ int run_head(struct options *options)
     output_open();
     loop_open(signals_to_catch(), signals_handle, on_child);
     tree_open(-1, -1);
+    if (tree.is_fault_tolerant)
+        leases_open();
     if (options->timeout)
         loop_after(options->timeout * (uint64_t)1000, on_timeout, NULL);
     if (!options->serves_singleton)

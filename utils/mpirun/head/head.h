@@ -14,6 +14,7 @@ enum node_state {
     NODE_STARTING,    /* its parent is starting the daemon, or connecting to it */
     NODE_READY,       /* the daemon has sent MESSAGE_HELLO */
     NODE_UNUSED,      /* the daemon failed to start, and another host may reuse the id */
+    NODE_LOST,        /* it was ready, and a fault-tolerant job has outlived it */
 };
 
 struct node {
@@ -27,6 +28,8 @@ struct node {
     uint32_t load;              /* ranks that run on it */
     uint32_t output_window;     /* bytes that its output may be ahead of our reader */
     uint32_t unreturned_credit; /* for output that has been written */
+    uint32_t incarnation;       /* as in tree/lease.h */
+    uint64_t granted_at;        /* when it was last granted a lease */
 };
 
 enum rank_state {
@@ -101,9 +104,10 @@ struct head {
     uint32_t node_count;
     uint32_t job_count; /* jobs ever added; the id of the next */
     int exit_status;
-    bool launched; /* the first job has been sent to the daemons */
-    int signal;    /* the INT, TERM or HUP that the ranks have been passed, if any */
-    bool ending;   /* the daemons have been told to finish */
+    bool launched;        /* the first job has been sent to the daemons */
+    int signal;           /* the INT, TERM or HUP that the ranks have been passed, if any */
+    bool ending;          /* the daemons have been told to finish */
+    bool has_silent_node; /* one has been declared dead whose daemon may not have exited */
 };
 
 extern struct head head;
@@ -146,8 +150,27 @@ bool nodes_are_ready(void);
 bool nodes_handle_hello(struct tree_message *message);
 
 /* Handles the loss of a daemon, and frees `text`. If it was still starting, the job that needed it fails.
- * Otherwise all jobs end. */
+ * Otherwise all jobs end, unless they are fault-tolerant: the node's lease then decides. */
 void node_lose(struct node *node, char *text);
+
+/* Fails the start of the daemons that a lost node was to be the parent of. */
+void nodes_give_up_children(const struct node *node);
+
+/* leases.c */
+void leases_open(void);
+bool leases_handle_renewal(struct tree_message *message);
+void leases_stop_adopting(void);
+
+/* The job has been stopped, and the daemons start their leases afresh. */
+void leases_note_resumption(void);
+
+/* lost_nodes.c */
+
+/* For a ready node whose ranks are known to have ended. */
+void lost_node_declare(struct node *node, const char *reason);
+
+/* Takes the lost nodes out of the lists of hosts, before the job is placed. */
+vb_status lost_nodes_avoid(struct job_spec *spec);
 
 /* slurm.c */
 void slurm_start_daemons(void);
@@ -242,7 +265,13 @@ void deaths_note_end(struct head_job *job, uint32_t rank, bool has_failed);
 /* Sends the entries that are still held back to be sent together. */
 void deaths_flush(void);
 
-/* For a dead rank that has exited. Those that exit with 0 before any starts MPI are reported when one does.
+/* Sends a new daemon those that the others have been sent. */
+void deaths_send_log(uint32_t node);
+
+/* Counts a dead rank that has exited, for the exit status. */
+void deaths_count(struct head_job *job, uint32_t rank);
+
+/* Counts and reports one. Those that exit with 0 before any starts MPI are reported when one does.
  */
 void deaths_report(struct head_job *job, uint32_t rank, uint32_t pid, int wait_status);
 void deaths_report_early_exits(struct head_job *job);
@@ -284,6 +313,9 @@ void jobs_update(void);
 
 /* "rank 3 on b", or "rank 3 of spawned job 1 on b". Valid until the next call. */
 const char *job_name_rank(const struct head_job *job, uint32_t rank);
+
+void job_note_exit(struct head_job *job, uint32_t rank, int exit_status);
+void job_count_fence_arrival(struct head_job *job, uint32_t node);
 
 /* How a rank has ended. The caller frees it. */
 char *job_describe_exit(const struct head_job *job, uint32_t rank, uint32_t pid, int status);
@@ -342,6 +374,7 @@ uint64_t output_progress(void);
 
 /* input.c */
 void input_open(const struct job_spec *spec);
+void input_forget_node(uint32_t node);
 bool input_handle_credit(struct tree_message *message);
 
 /* signals.c */

@@ -85,6 +85,15 @@ void input_open(const struct job_spec *spec)
     read_more();
 }
 
+void input_forget_node(uint32_t node)
+{
+    if (node > node_count)
+        return;
+    limits[node] = UINT64_MAX;
+    if (awaits_credit)
+        read_more();
+}
+
 bool input_handle_credit(struct tree_message *message)
 {
     uint32_t credit = vb_read_number(&message->body);

@@ -180,16 +180,21 @@ static void outlive_rank(struct head_job *job, uint32_t rank, uint32_t pid, int 
     }
 }
 
+void job_note_exit(struct head_job *job, uint32_t rank, int exit_status)
+{
+    job->ranks[rank].exited = true;
+    job->ranks[rank].exit_status = (uint8_t)exit_status;
+    job->running--;
+    node_at(job->spec.nodes[rank])->load--;
+}
+
 /* After mpirun has forwarded a terminating signal, the other ranks may be writing a checkpoint. So a failure
  * then does not kill them; the first one is kept, and reported at the end. */
 static void handle_rank_exit(struct head_job *job, uint32_t rank, uint32_t pid, int status)
 {
     enum rank_state state = job->ranks[rank].state;
 
-    job->ranks[rank].exited = true;
-    job->ranks[rank].exit_status = (uint8_t)shell_status(status);
-    job->running--;
-    node_at(job->spec.nodes[rank])->load--;
+    job_note_exit(job, rank, shell_status(status));
     if (tree.is_fault_tolerant)
         deaths_note_end(job, rank, status != 0);
     if (status != 0 && head.signal && !late_status) {
@@ -208,7 +213,7 @@ static void handle_rank_exit(struct head_job *job, uint32_t rank, uint32_t pid, 
     jobs_update();
 }
 
-static void count_fence_arrival(struct head_job *job, uint32_t node)
+void job_count_fence_arrival(struct head_job *job, uint32_t node)
 {
     struct vb_writer release = {0};
 
@@ -230,7 +235,7 @@ static bool handle_fence(struct head_job *job, uint32_t node, struct vb_reader *
     const void *data = vb_read_bytes(body, &length);
 
     vb_write_raw(&job->fence_data, data, length);
-    count_fence_arrival(job, node);
+    job_count_fence_arrival(job, node);
     return !body->failed;
 }
 

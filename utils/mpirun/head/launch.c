@@ -46,7 +46,8 @@ void launch_advance(void)
             continue;
         }
         launching_job = job;
-        if (!job->ranks && place_request_resources(&job->spec) && place_job(job) != VB_OK)
+        if (!job->ranks && (lost_nodes_avoid(&job->spec) != VB_OK ||
+                            (place_request_resources(&job->spec) && place_job(job) != VB_OK)))
             job_fail(job, EXIT_USAGE, copy_string(vb_failure_text()));
         nodes_start();
         if (job->ranks && !job->cancelled && !head.ending && nodes_are_ready())

@@ -2,7 +2,9 @@
  * in that order, and fix the position in the tree. The id of a node whose daemon fails to start is reused. */
 #include "mpirun/head/head.h"
 
+#include "base/clock.h"
 #include "base/message.h"
+#include "mpirun/tree/numbering.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -48,6 +50,10 @@ static struct node *add_node(const struct host *host, bool local)
         vb_fatal("out of memory");
     if (local)
         own_node = node;
+    if (tree.is_fault_tolerant)
+        numbering_open(node->id);
+    if (tree_parent_of(node->id) != HEAD && node_at(tree_parent_of(node->id))->state == NODE_LOST)
+        tree_detach(node->id, false);
     return node;
 }
 
@@ -155,13 +161,20 @@ bool nodes_handle_hello(struct tree_message *message)
 
     for (enum level level = 0; level < LEVELS; level++)
         node->resources.count[level] = (uint32_t)vb_max(vb_read_below(&message->body, UINT16_MAX), 1);
+    if (tree.is_fault_tolerant)
+        node->incarnation = vb_read_number(&message->body);
     if (message->body.failed || node->state != NODE_STARTING)
         return false;
     node->state = NODE_READY;
     ready_count++;
     if (node->step)
         slurm_joined(node->step);
+    node->granted_at = vb_nanoseconds();
     output_open_window(node);
+    if (tree.is_fault_tolerant) {
+        tree_send_detached(node->id);
+        deaths_send_log(node->id);
+    }
     for (uint32_t id = first_child(node); id < children_end(node); id++)
         start_node(node_at(id));
     launch_advance();
@@ -194,10 +207,20 @@ void node_lose(struct node *node, char *text)
 {
     int exit_status = head.signal ? 128 + head.signal : EXIT_FAILURE;
 
-    if (node->state == NODE_READY || node->state == NODE_UNUSED) {
-        head_end(exit_status, text);
+    if (node->state == NODE_READY || node->state == NODE_UNUSED || node->state == NODE_LOST) {
+        if (tree.is_fault_tolerant)
+            free(text);
+        else
+            head_end(exit_status, text);
         return;
     }
     mark_subtree_unused(node);
     launch_give_up(exit_status, text);
+}
+
+void nodes_give_up_children(const struct node *node)
+{
+    for (uint32_t id = first_child(node); id < children_end(node); id++)
+        node_lose(node_at(id), format_string("cannot start a daemon on %s: its parent on %s has been lost",
+                                             node_at(id)->name, node->name));
 }

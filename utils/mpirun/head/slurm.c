@@ -108,7 +108,7 @@ static vb_status start_srun(struct step *step, const struct vb_writer *names)
         !(callback = callbacks_open(&step->callbacks))) {
         status = vb_fail(VB_ERR_OTHER, "%s", strerror(errno));
     } else {
-        struct strings command = srun_command(tree.executable, step->count);
+        struct strings command = srun_command(tree.executable, step->count, tree.is_fault_tolerant);
         struct strings environment = srun_environment(environ, callback);
 
         status = helper_start(&step->srun, command.items, environment.items, list, -1);

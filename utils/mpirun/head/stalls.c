@@ -72,7 +72,7 @@ static void request_stacks(const struct head_job *job)
     for (uint32_t rank = 0; rank < job->spec.size; rank++) {
         const struct rank *it = &job->ranks[rank];
 
-        if (it->stall || it->exited || !it->pid)
+        if (it->stall || it->exited || it->is_dead || !it->pid)
             continue;
         struct vb_writer *request = &requests[job->spec.nodes[rank]];
         if (request->length == 0) {
@@ -130,7 +130,8 @@ void stalls_collect(char *heading, enum stall_cause cause, void (*then)(void))
         const struct head_job *job = job_of(link);
 
         for (uint32_t rank = 0; job->launched && rank < job->spec.size; rank++)
-            collection.missing += job->ranks[rank].state == RANK_IN_MPI && !job->ranks[rank].exited;
+            collection.missing += job->ranks[rank].state == RANK_IN_MPI && !job->ranks[rank].exited &&
+                                  !job->ranks[rank].is_dead;
     }
     collection.timer = loop_watch(-1, 0, on_phase_over, NULL);
     event_add(collection.timer, &quiet_time);

@@ -5,7 +5,7 @@
 
 /* A list of nodes that has a slash in it is a file. As an argument it could not exceed the kernel's 128 KiB.
  * Slurm sorts the list, so a daemon is known by its node's name and not by its task's number. */
-struct strings srun_command(const char *executable, uint32_t node_count)
+struct strings srun_command(const char *executable, uint32_t node_count, bool outlives_nodes)
 {
     struct strings command = {0};
 
@@ -14,6 +14,8 @@ struct strings srun_command(const char *executable, uint32_t node_count)
                             "--nodelist=/proc/self/fd/0");
     strings_add_owned(&command, format_string("--nodes=%u", node_count));
     strings_add_owned(&command, format_string("--ntasks=%u", node_count));
+    if (outlives_nodes)
+        strings_add(&command, "--no-kill");
     strings_add(&command, executable);
     strings_add(&command, "--daemon");
     return command;

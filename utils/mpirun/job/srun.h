@@ -4,7 +4,7 @@
 #include "mpirun/support.h"
 
 /* srun is to read the nodes' names from its standard input, one on each line. */
-struct strings srun_command(const char *executable, uint32_t node_count);
+struct strings srun_command(const char *executable, uint32_t node_count, bool outlives_nodes);
 
 /* Derives srun's environment from mpirun's. */
 struct strings srun_environment(char *const *inherited, const char *callback);

@@ -35,11 +35,25 @@ static bool closing;
         for (struct child *child = children[index]; child && !child->gone; child = NULL)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* mpirun may adopt any node. */
+static size_t position_of(uint32_t node)
+{
+    return tree.self == HEAD ? node - 1 : (node - 1) % tree.fanout;
+}
+
+/* It may have been removed. */
+static struct child *find_child(uint32_t node)
+{
+    struct child *child = position_of(node) < child_limit ? children[position_of(node)] : NULL;
+
+    return child && child->node == node ? child : NULL;
+}
+
 struct tree_link *child_link(uint32_t node)
 {
-    size_t position = (node - 1) % tree.fanout;
+    struct child *child = find_child(node);
 
-    return position < child_limit && children[position] ? &children[position]->link : NULL;
+    return child ? &child->link : NULL;
 }
 
 void children_send(const struct tree_message *message)
@@ -78,22 +92,41 @@ static void report_loss(struct child *child)
     tree_send(MESSAGE_NODE_LOST, HEAD, &body);
 }
 
+/* In a fault-tolerant tree a daemon outlives its link, and only mpirun decides that it is dead. */
 static void remove_child(struct child *child)
 {
     if (child->gone)
         return;
     child->gone = true;
     link_close(&child->link);
-    helper_terminate(&child->helper);
+    if (closing || !tree.is_fault_tolerant || !child->link.marker_seen)
+        helper_terminate(&child->helper);
     if (closing)
         tree.on_child_gone();
     else
         report_loss(child);
 }
 
+void children_detach(uint32_t node, bool is_dead)
+{
+    struct child *child = find_child(node);
+
+    if (!child)
+        return;
+    child->gone = true;
+    link_close(&child->link);
+    if (is_dead)
+        helper_terminate(&child->helper);
+    if (closing)
+        tree.on_child_gone();
+}
+
 static void on_helper_exit_timeout(EVENT_PARAMETERS)
 {
-    remove_child(argument);
+    struct child *child = argument;
+
+    if (!link_is_open(&child->link)) /* unless it has been adopted meanwhile */
+        remove_child(child);
 }
 
 /* Waits briefly for the helper to exit before removing the child. Its exit status explains why the link
@@ -111,18 +144,18 @@ static void on_child_end(struct tree_link *link, const char *reason)
 
 bool tree_reaped(pid_t pid, int status)
 {
-    FOR_EACH_CHILD(child)
-    if (helper_reaped(&child->helper, pid, status)) {
-        if (!link_is_open(&child->link))
-            remove_child(child);
-        return true;
-    }
+    for (size_t i = 0; i < child_limit; i++)
+        if (children[i] && helper_reaped(&children[i]->helper, pid, status)) {
+            if (!link_is_open(&children[i]->link))
+                remove_child(children[i]);
+            return true;
+        }
     return false;
 }
 
 static struct child *add_child(uint32_t node, const char *host)
 {
-    size_t position = (node - 1) % tree.fanout;
+    size_t position = position_of(node);
     struct child *child = allocate(1, sizeof *child);
 
     *child = (struct child){.link = {.on_message = tree_receive, .on_end = on_child_end}, .node = node};
@@ -144,6 +177,19 @@ void tree_adopt_child(uint32_t node, const char *host, int socket)
 {
     send_without_delay(socket);
     open_link(add_child(node, host), socket);
+}
+
+void tree_adopt_orphan(uint32_t node, const char *host, int socket)
+{
+    struct child *child = find_child(node) ? find_child(node) : add_child(node, host);
+
+    link_close(&child->link);
+    child->gone = false;
+    child->reason = NULL;
+    child->link.marker_seen = true;
+    child->link.silent_ticks = 0;
+    send_without_delay(socket);
+    link_open(&child->link, socket, socket);
 }
 
 static void give_up_dial(struct child *child)

@@ -13,6 +13,11 @@
 
 enum { STAGGER_MILLISECONDS = 100, TRIES = 2 };
 
+static const char *own_name(void)
+{
+    return tree.host ? tree.host : "mpirun";
+}
+
 void dial_cancel(struct dial *dial)
 {
     if (!dial->event)
@@ -36,23 +41,45 @@ static void on_progress(EVENT_PARAMETERS)
     dial->on_done(dial, socket);
 }
 
-vb_status dial_start(struct dial *dial, const struct vb_listen_address *address)
+vb_status dial_prepare(struct vb_dialer *dialer, const struct vb_listen_address *address,
+                       struct vb_handshake handshake, const void *identity)
 {
     static struct vb_ip_interfaces interfaces;
 
     if (!interfaces.items && vb_ip_interfaces_list(&interfaces) != VB_OK)
         return vb_failure_status();
-    dial->dialer = (struct vb_dialer){
-        .handshake = parent_handshake(address),
-        .identity = "",
+    *dialer = (struct vb_dialer){
+        .handshake = handshake,
+        .identity = identity,
         .candidates = vb_listen_address_candidates(address, &interfaces, vb_network_stack_own()),
         .stagger = STAGGER_MILLISECONDS,
         .tries = TRIES};
-    if (address->listeners.count == 0 || dial->dialer.candidates.count == 0)
+    if (address->listeners.count == 0 || dialer->candidates.count == 0)
         return vb_fail(VB_ERR_OTHER, "it has no address that %s can reach. See VERBENA_TCP_INTERFACES",
-                       tree.host);
-    if ((dial->dialer.epoll = epoll_create1(EPOLL_CLOEXEC)) < 0)
-        return vb_fail(VB_ERR_OTHER, "%s cannot connect to it: %s", tree.host, strerror(errno));
+                       own_name());
+    if ((dialer->epoll = epoll_create1(EPOLL_CLOEXEC)) < 0)
+        return vb_fail(VB_ERR_OTHER, "%s cannot connect to it: %s", own_name(), strerror(errno));
+    return VB_OK;
+}
+
+int dial_and_wait(struct vb_dialer *dialer, uint64_t milliseconds)
+{
+    uint64_t started = vb_nanoseconds(), age = 0;
+    int socket = -1;
+
+    for (; age < milliseconds && vb_dialer_advance(dialer, age, &socket) == VB_DIAL_PENDING;
+         age = (vb_nanoseconds() - started) / VB_MILLISECOND)
+        vb_handshake_wait(dialer->epoll, STAGGER_MILLISECONDS);
+    vb_dialer_close(dialer);
+    close(dialer->epoll);
+    return socket;
+}
+
+vb_status dial_start_as(struct dial *dial, const struct vb_listen_address *address,
+                        struct vb_handshake handshake, const void *identity)
+{
+    if (dial_prepare(&dial->dialer, address, handshake, identity) != VB_OK)
+        return vb_failure_status();
     dial->started = vb_nanoseconds();
     dial->event = loop_watch(dial->dialer.epoll, EV_READ, on_progress, dial);
     event_add(dial->event, &(struct timeval){.tv_usec = STAGGER_MILLISECONDS * (suseconds_t)1000});
@@ -60,12 +87,17 @@ vb_status dial_start(struct dial *dial, const struct vb_listen_address *address)
     return VB_OK;
 }
 
+vb_status dial_start(struct dial *dial, const struct vb_listen_address *address)
+{
+    return dial_start_as(dial, address, parent_handshake(address), "");
+}
+
 char *dial_explain(const struct dial *dial)
 {
     struct vb_writer text = {0};
     char ip[INET6_ADDRSTRLEN];
 
-    text_append(&text, "%s cannot connect to it:", tree.host);
+    text_append(&text, "%s cannot connect to it:", own_name());
     for (uint32_t i = 0; i < dial->dialer.candidates.count; i++)
         text_append(&text, "%s %s (%s)", i ? "," : "", vb_ip_text(&dial->dialer.candidates.items[i].ip, ip),
                     vb_dialer_explain(&dial->dialer, i));

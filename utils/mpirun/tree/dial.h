@@ -1,4 +1,4 @@
-/* Dials, from the event loop, a daemon that waits for its parent (callback.h). Private to this folder. */
+/* Dials, from the event loop, a daemon that waits for its parent (callback.h), or mpirun (lease.h). */
 #pragma once
 
 #include "base/socket/address.h"
@@ -13,7 +13,14 @@ struct dial {
 };
 
 vb_status dial_start(struct dial *dial, const struct vb_listen_address *address);
+vb_status dial_start_as(struct dial *dial, const struct vb_listen_address *address,
+                        struct vb_handshake handshake, const void *identity);
 void dial_cancel(struct dial *dial);
 
 /* Says what has happened at each address. The caller frees it. */
 char *dial_explain(const struct dial *dial);
+
+/* For a process with no event loop. The second closes the dialer, and returns the socket or -1. */
+vb_status dial_prepare(struct vb_dialer *dialer, const struct vb_listen_address *address,
+                       struct vb_handshake handshake, const void *identity);
+int dial_and_wait(struct vb_dialer *dialer, uint64_t milliseconds);

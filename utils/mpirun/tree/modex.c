@@ -16,7 +16,7 @@ struct requester {
 
 /* One rank's data, or the wait for it. */
 struct rank_entry {
-    uint32_t rank;
+    uint32_t rank, owner;
     struct requester *requesters;
     size_t requester_count; /* 0 once the data has come */
     struct vb_writer data;
@@ -111,9 +111,13 @@ static void serve(struct requester requester, uint32_t job, uint32_t rank, uint3
     if (!entry) {
         entry = allocate(1, sizeof *entry);
         entry->rank = rank;
+        entry->owner = owner;
         if (!tsearch(entry, &cache->entries, compare_ranks))
             vb_fatal("out of memory");
     }
+    for (size_t i = 0; requester.node != tree.self && i < entry->requester_count; i++)
+        if (entry->requesters[i].node == requester.node) /* it has repeated its request */
+            return;
     entry->requesters = grow(entry->requesters, entry->requester_count, sizeof *entry->requesters);
     entry->requesters[entry->requester_count++] = requester;
     if (entry->requester_count > 1)
@@ -123,6 +127,24 @@ static void serve(struct requester requester, uint32_t job, uint32_t rank, uint3
     } else {
         cache->requests_sent++;
         TREE_SEND(MESSAGE_DMODEX_REQUEST, neighbour_toward(owner), job, rank, owner);
+    }
+}
+
+static void repeat_request(const void *node, VISIT visit, void *cache)
+{
+    const struct rank_entry *entry = *(struct rank_entry *const *)node;
+
+    if ((visit == postorder || visit == leaf) && entry->requester_count > 0 && entry->owner != tree.self)
+        TREE_SEND(MESSAGE_DMODEX_REQUEST, neighbour_toward(entry->owner), ((struct job_cache *)cache)->job,
+                  entry->rank, entry->owner);
+}
+
+void modex_repeat_requests(void)
+{
+    vb_list_for_each (link, &caches) {
+        struct job_cache *cache = vb_container_of(link, struct job_cache, link);
+
+        twalk_r(cache->entries, repeat_request, cache);
     }
 }
 

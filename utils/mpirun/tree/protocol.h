@@ -7,7 +7,7 @@
 #include <event2/buffer.h>
 
 /* A daemon's first output. The parent discards whatever precedes it, such as a login banner. */
-#define PROTOCOL_MARKER "\n--verbena daemon, protocol 9--\n"
+#define PROTOCOL_MARKER "\n--verbena daemon, protocol 10--\n"
 
 /* mpirun is node 0 of the tree, and daemons are numbered from 1, level by level. */
 enum { HEAD = 0, EVERY_DAEMON = 0x7fffffff, NEIGHBOUR = 0x7ffffffe };
@@ -31,11 +31,15 @@ enum message_type {
     MESSAGE_KILL_JOB,       /* job, signal */
     MESSAGE_KILL_RANK,      /* job, rank */
     MESSAGE_DEATHS,     /* for each new entry of the log: the halves of its job's id in the library, rank */
+    MESSAGE_LEASE,      /* how many messages have arrived; the two halves of the time in the request */
+    MESSAGE_DETACHED,   /* pairs of a node and whether it is dead. Its first parent is not its parent any more
+                         */
     MESSAGE_FORGET_JOB, /* job, all of whose ranks have exited; whether to report on its modex */
     MESSAGE_FINISH,     /* whether all jobs have succeeded. End the ranks that remain, and exit */
 
     /* To mpirun. */
-    MESSAGE_HELLO,         /* struct node_resources */
+    MESSAGE_HELLO,         /* struct node_resources; in a fault-tolerant tree, the incarnation (lease.h) */
+    MESSAGE_RENEW_LEASE,   /* struct acknowledgement, the two halves of the daemon's time */
     MESSAGE_NODE_LOST,     /* node, text */
     MESSAGE_PRINT,         /* text */
     MESSAGE_CANNOT_START,  /* job, exit status, text */
@@ -57,6 +61,10 @@ enum message_type {
     /* Between neighbours, but addressed by number: PMIx's direct modex. */
     MESSAGE_DMODEX_REQUEST, /* job, rank, the rank's daemon */
     MESSAGE_DMODEX_REPLY,   /* job, rank, PMIx status, data */
+
+    /* Either way: whether it is a broadcast, its number, the broadcasts so far, a type, and that type's
+     * fields. See numbering.h. */
+    MESSAGE_NUMBERED,
 
     MESSAGE_TYPES
 };

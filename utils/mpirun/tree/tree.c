@@ -2,10 +2,14 @@
  * one-second ticks, not the clock, so a job that is stopped and resumed as a whole does not time out. */
 #include "mpirun/tree/tree.h"
 
+#include "mpirun/job/hosts.h"
 #include "mpirun/tree/children.h"
+#include "mpirun/tree/modex.h"
+#include "mpirun/tree/numbering.h"
 
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { FLUSH_MILLISECONDS = 5000 };
 
@@ -13,9 +17,68 @@ struct tree tree;
 
 static struct tree_link parent;
 
-/* The parent's heartbeats are checked only if it is on another machine. No heartbeat is sent or checked
- * between SIGTSTP and the next signal. */
+/* The parent's heartbeats are checked only if it is on another machine, and no lease serves instead. No
+ * heartbeat is sent or checked between SIGTSTP and the next signal. */
 static bool parent_is_remote, job_is_stopped;
+
+static bool is_detached[HOSTS_MAX + 1];
+
+uint32_t tree_parent_of(uint32_t node)
+{
+    return node <= HOSTS_MAX && is_detached[node] ? HEAD : (node - 1) / tree.fanout;
+}
+
+bool tree_is_below(uint32_t node, uint32_t ancestor)
+{
+    while (node > ancestor)
+        node = tree_parent_of(node);
+    return node == ancestor;
+}
+
+bool tree_is_stopped(void)
+{
+    return job_is_stopped;
+}
+
+void tree_detach(uint32_t node, bool is_dead)
+{
+    is_detached[node] = true;
+    if (is_dead)
+        children_detach(node, true);
+    TREE_SEND(MESSAGE_DETACHED, EVERY_DAEMON, node, is_dead);
+    modex_repeat_requests();
+}
+
+void tree_send_detached(uint32_t node)
+{
+    struct vb_writer body = {0};
+
+    for (uint32_t id = 1; id <= HOSTS_MAX; id++)
+        if (is_detached[id]) {
+            vb_write_number(&body, id);
+            vb_write_number(&body, false);
+        }
+    if (body.length > 0)
+        tree_send(MESSAGE_DETACHED, node, &body);
+}
+
+/* What we have sent through a node that has been adopted may have been lost above it. */
+static bool handle_detached(struct vb_reader *body)
+{
+    while (body->left > 0) {
+        uint32_t node = vb_read_below(body, HOSTS_MAX + 1);
+        bool is_dead = vb_read_number(body);
+
+        if (body->failed || node == HEAD)
+            return false;
+        is_detached[node] = true;
+        children_detach(node, is_dead);
+        if (tree_is_below(tree.self, node))
+            numbering_resend(HEAD);
+    }
+    modex_repeat_requests();
+    return true;
+}
 
 static struct tree_link *link_toward(uint32_t node)
 {
@@ -24,19 +87,33 @@ static struct tree_link *link_toward(uint32_t node)
     return node == HEAD ? &parent : child_link(node);
 }
 
-static bool route(struct tree_message *message)
+static void note_signal(struct tree_message message)
+{
+    if (message.type == MESSAGE_SIGNAL)
+        job_is_stopped = vb_read_number(&message.body) == SIGTSTP;
+}
+
+bool tree_deliver(struct tree_message *message)
+{
+    if (message->type == MESSAGE_DETACHED && tree.self != HEAD)
+        return handle_detached(&message->body);
+    note_signal(*message);
+    return tree.deliver(message);
+}
+
+static bool receive(struct tree_message *message)
+{
+    return message->type == MESSAGE_NUMBERED ? numbering_receive(message) : tree_deliver(message);
+}
+
+bool tree_route(struct tree_message *message)
 {
     if (message->to == EVERY_DAEMON) {
         children_send(message);
-        if (message->type == MESSAGE_SIGNAL) {
-            uint32_t number =
-                vb_read_number(&(struct vb_reader){message->body.next, message->body.left, false});
-            job_is_stopped = number == SIGTSTP;
-        }
-        return tree.self == HEAD || tree.deliver(message);
+        return tree.self == HEAD || receive(message);
     }
     if (message->to == tree.self)
-        return tree.deliver(message);
+        return receive(message);
     struct tree_link *link = link_toward(message->to);
     if (link)
         link_send(link, message);
@@ -48,7 +125,12 @@ void tree_send(enum message_type type, uint32_t to, struct vb_writer *body)
     struct vb_writer empty = {0};
 
     body = body ? body : &empty;
-    route(&(struct tree_message){type, tree.self, to, vb_reader_of(body->bytes, body->length)});
+    struct tree_message message = {type, tree.self, to, vb_reader_of(body->bytes, body->length)};
+    note_signal(message);
+    if (numbering_applies(&message))
+        numbering_send(&message);
+    else
+        tree_route(&message);
     free(body->bytes);
 }
 
@@ -84,9 +166,21 @@ void tree_send_setup(struct tree_link *link, uint32_t node, const char *host, bo
     vb_write_string(&body, host);
     vb_write_string(&body, tree.executable);
     vb_write_strings(&body, tree.agent.items);
+    if (tree.is_fault_tolerant)
+        vb_write_bytes(&body, &tree.head_address, sizeof tree.head_address);
     link_send(link, &(struct tree_message){MESSAGE_SETUP, tree.self, NEIGHBOUR,
                                            vb_reader_of(body.bytes, body.length)});
     free(body.bytes);
+}
+
+static bool read_head_address(struct vb_reader *body)
+{
+    size_t length;
+    const void *bytes = vb_read_bytes(body, &length);
+
+    if (length == sizeof tree.head_address)
+        memcpy(&tree.head_address, bytes, length);
+    return length == sizeof tree.head_address && tree.head_address.listeners.count <= VB_IP_PORTS_MAX;
 }
 
 static bool read_setup(struct vb_reader *body)
@@ -101,7 +195,8 @@ static bool read_setup(struct vb_reader *body)
     tree.host = copy_string(vb_read_string(body));
     tree.executable = copy_string(vb_read_string(body));
     tree.agent = strings_read(body);
-    return !body->failed && tree.self != HEAD && tree.fanout > 0;
+    return (!tree.is_fault_tolerant || read_head_address(body)) && !body->failed && tree.self != HEAD &&
+           tree.fanout > 0;
 }
 
 bool tree_receive(struct tree_link *link, struct tree_message *message)
@@ -110,7 +205,7 @@ bool tree_receive(struct tree_link *link, struct tree_message *message)
         return link == &parent && !tree.host && read_setup(&message->body) && tree.deliver(message);
     if (link != &parent && message->to == EVERY_DAEMON)
         return false;
-    return tree.fanout > 0 && (message->type == MESSAGE_HEARTBEAT || route(message));
+    return tree.fanout > 0 && (message->type == MESSAGE_HEARTBEAT || tree_route(message));
 }
 
 static void on_tick(EVENT_PARAMETERS)
@@ -120,7 +215,7 @@ static void on_tick(EVENT_PARAMETERS)
     if (job_is_stopped)
         return;
     link_send(&parent, &heartbeat);
-    if (parent_is_remote && ++parent.silent_ticks > tree.node_timeout)
+    if (++parent.silent_ticks > tree.node_timeout && parent_is_remote && !tree.is_fault_tolerant)
         tree.on_parent_lost();
     children_send(&heartbeat);
     children_tick();
@@ -139,6 +234,19 @@ void tree_open(int input, int output)
     parent = (struct tree_link){
         .on_message = tree_receive, .on_end = on_parent_end, .marker_seen = true, .marker_due = true};
     link_open(&parent, input, output);
+}
+
+bool tree_parent_is_silent(void)
+{
+    return parent.silent_ticks > 1;
+}
+
+void tree_replace_parent(int socket)
+{
+    link_close(&parent);
+    parent.silent_ticks = 0;
+    send_without_delay(socket);
+    link_open(&parent, socket, socket);
 }
 
 void tree_flush(void)

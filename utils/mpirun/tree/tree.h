@@ -14,6 +14,7 @@ struct tree {
     bool is_fault_tolerant;               /* all jobs outlive their ranks and nodes */
     char *host, *executable;
     struct strings agent;
+    struct vb_listen_address head_address; /* in a fault-tolerant tree; see lease.h */
 
     /* Handles a message addressed to this node. Returns false if it is malformed. */
     bool (*deliver)(struct tree_message *message);
@@ -23,10 +24,20 @@ struct tree {
 
 extern struct tree tree;
 
-static inline uint32_t tree_parent_of(uint32_t node)
-{
-    return (node - 1) / tree.fanout;
-}
+/* It follows from the node's id, unless the node has been detached. Then it is mpirun. */
+uint32_t tree_parent_of(uint32_t node);
+
+/* Whether the path from mpirun to the node leads through that one, or ends there. */
+bool tree_is_below(uint32_t node, uint32_t ancestor);
+
+/* For mpirun: tells all daemons that the node is its own child from now on, or is dead. */
+void tree_detach(uint32_t node, bool is_dead);
+
+/* Tells a new daemon which nodes have been detached. */
+void tree_send_detached(uint32_t node);
+
+/* Between SIGTSTP and the next signal that mpirun passes on. */
+bool tree_is_stopped(void);
 
 /* After this long, mpirun says what a job's start waits for. */
 static inline uint32_t tree_slow_start_seconds(void)
@@ -57,6 +68,14 @@ void tree_start_child(uint32_t node, const char *host, const char *login);
  * called mpirun, and by dialling it. */
 void tree_adopt_child(uint32_t node, const char *host, int socket);
 void tree_dial_child(uint32_t node, const char *host, const struct vb_listen_address *address);
+
+/* The two ends of the connection by which a daemon has called mpirun to become its child (lease.h). Each
+ * closes the link that it had before. */
+void tree_adopt_orphan(uint32_t node, const char *host, int socket);
+void tree_replace_parent(int socket);
+
+/* Whether the parent has missed a heartbeat. */
+bool tree_parent_is_silent(void);
 
 /* Returns whether the process was one of the tree's. */
 bool tree_reaped(pid_t pid, int status);
