@@ -1,6 +1,7 @@
 libverbena_la_SOURCES += \
 	src/coll/aggregation.c src/coll/aggregation.h \
 	src/coll/call.c src/coll/call.h \
+	src/coll/consensus.c src/coll/consensus.h \
 	src/coll/forwarding.c src/coll/forwarding.h \
 	src/coll/request.c src/coll/request.h \
 	src/coll/switch_exchange.c \
@@ -65,6 +66,7 @@ libverbena_la_SOURCES += \
 	src/coll/select/tuning.c src/coll/select/tuning.h
 
 unit_sources += \
+	tests/unit/coll/consensus.c \
 	tests/unit/coll/costs.c \
 	tests/unit/coll/domains.c \
 	tests/unit/coll/interpreter.c \
