@@ -42,7 +42,7 @@ VB_INLINE int vb_skip_to_first_done(int *count, const void *array)
         if (!request)
             break;
         vb_request_enter(request);
-        if (request->active && request->completion.done) {
+        if (request->active && request->completion.done && !vb_is_interrupted(&request->completion)) {
             *count = 1;
             return i;
         }

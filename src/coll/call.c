@@ -149,7 +149,7 @@ static vb_status run(struct vb_coll_context *context, const struct vb_plan *plan
     _Alignas(VB_CACHE_LINE) char scratch[VB_STACK_SCRATCH];
     char *starts[STACK_BUFFERS];
 
-    if (!vb_coll_call_fits_short_path(call, plan, &context->kernel) ||
+    if (vb_coll_context_error(context) || !vb_coll_call_fits_short_path(call, plan, &context->kernel) ||
         (call->blocks && !locate_blocks(call->blocks, starts)))
         return vb_execute(context, plan, call, NULL, 0);
     starts[VB_INPUT] = vb_buffer_start(&call->input);

@@ -51,7 +51,7 @@ VB_INLINE vb_status vb_coll_call_unobserved(struct vb_team *team, const struct v
     struct vb_cached_plan *cached = NULL;
     vb_kernel *kernel;
 
-    if (vb_likely(mode == VB_COLL_BLOCKING && cache && !team->remote))
+    if (vb_likely(mode == VB_COLL_BLOCKING && cache && !team->remote && !team->error))
         cached = vb_plan_cache_find(cache, &call->arguments, vb_team_tuning(team));
     if (vb_unlikely(!cached || !vb_coll_call_fits_short_path(call, &cached->plan, &kernel)))
         return vb_coll_call_in_general(team, call, mode, owner, request);

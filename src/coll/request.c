@@ -164,7 +164,8 @@ VB_INLINE uint32_t send_ahead(struct vb_coll_context context, const struct vb_pl
     char *starts[] = {vb_buffer_start(&call->input), vb_buffer_start(&call->output)};
     const struct vb_step *step = plan->steps, *end = step + plan->count;
 
-    if (vb_settings.check || call->blocks || !vb_coll_call_fits_short_path(call, plan, &context.kernel))
+    if (vb_settings.check || call->blocks || vb_coll_context_error(&context) ||
+        !vb_coll_call_fits_short_path(call, plan, &context.kernel))
         return 0;
     context.starts = starts;
     while (step < end && step->action == VB_STEP_SEND && step->from.buffer_id < vb_length_of(starts) &&

@@ -166,7 +166,7 @@ vb_status vb_team_agree(struct vb_team *team, vb_status so_far, uint64_t *greate
     int size = team->group->size;
 
     if (size == 1)
-        return so_far;
+        return so_far || !team->error ? so_far : vb_fail_closed_collective(team->error);
     /* The maximum of the first word identifies the lowest rank that has failed. */
     uint64_t words[] = {so_far ? (uint64_t)(size - team->group->rank) : 0, greatest ? *greatest : 0};
     vb_status status = vb_team_allreduce(

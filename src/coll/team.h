@@ -21,8 +21,15 @@ struct vb_team {
     uint64_t sequence;
     uint64_t side_sequence;        /* of the collectives within one side of an intercommunicator */
     struct vb_tuning *tuning;      /* NULL unless hints have changed the job's */
+    vb_status error;               /* that of its closed context, if the team is a communicator's */
     struct vb_backoff backoffs[2]; /* of gatherv and scatterv, and of alltoallv and alltoallw */
 };
+
+/* For something that any member may have to do, on the default worker. */
+static inline struct vb_waiter vb_for_team(const struct vb_team *team)
+{
+    return (struct vb_waiter){.worker = vb_default_worker(), .error = &team->error};
+}
 
 /* Reads the settings and the tuning file. Called each time before the engine starts. */
 vb_status vb_coll_configure(void);

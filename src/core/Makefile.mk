@@ -13,6 +13,7 @@ libverbena_la_SOURCES += \
 	src/core/p2p/rendezvous_eager.c \
 	src/core/p2p/rendezvous_rdma.c \
 	src/core/p2p/short_path.h \
+	src/core/p2p/sweep.c src/core/p2p/sweep.h \
 	src/core/p2p/transfer.c src/core/p2p/transfer.h \
 	src/core/p2p/unexpected.c \
 	src/core/rma/cma.h \
@@ -34,8 +35,10 @@ libverbena_la_SOURCES += \
 	src/core/worker/small_blocks.h \
 	src/core/worker/worker.c src/core/worker/worker.h \
 	src/core/allocate.c src/core/allocate.h \
+	src/core/closures.c src/core/closures.h \
 	src/core/connecting.c src/core/connecting.h \
 	src/core/context_view.c src/core/context_view.h \
+	src/core/deaths.c src/core/deaths.h \
 	src/core/finalize_barrier.c src/core/finalize_barrier.h \
 	src/core/foreign.c src/core/foreign.h \
 	src/core/group.c src/core/group.h \

@@ -6,8 +6,10 @@
 #include <stdlib.h>
 
 #include "base/message.h"
+#include "core/deaths.h"
 #include "core/wireup.h"
 #include "core/worker/backlog.h"
+#include "core/worker/failure.h"
 #include "pmi/pmi.h"
 
 struct waiting_peer {
@@ -15,16 +17,23 @@ struct waiting_peer {
     struct vb_peer *peer; /* of this job, so it is never freed */
 };
 
-/* A waiting peer may also get its endpoint because the other side has connected first. */
+static void connect_or_fail(struct vb_peer *peer, const struct vb_peer_address *address)
+{
+    if (vb_is_dead(peer->index))
+        vb_peer_fail(peer, "it has died");
+    else if (address)
+        vb_wireup_connect(peer, address);
+}
+
+/* Returns whether the peer need wait no longer. It may also have got its endpoint because the other side has
+ * connected first. */
 static bool try_to_connect(struct vb_peer *peer)
 {
     struct vb_modex_value storage;
-    const struct vb_peer_address *address =
-        peer->is_connected ? NULL : vb_peer_address_try(peer->index, &storage);
 
-    if (address)
-        vb_wireup_connect(peer, address);
-    return peer->is_connected;
+    if (!peer->is_connected && !peer->error)
+        connect_or_fail(peer, vb_is_dead(peer->index) ? NULL : vb_peer_address_try(peer->index, &storage));
+    return peer->is_connected || peer->error;
 }
 
 static bool retry_all(struct vb_task *task)
@@ -103,6 +112,6 @@ void vb_connecting_finish(struct vb_peer *peer)
     struct vb_lock *nested = vb_lock_nest();
     struct vb_modex_value storage;
 
-    vb_wireup_connect(peer, vb_peer_address_await(peer->index, &storage));
+    connect_or_fail(peer, vb_peer_address_await(peer->index, &storage));
     vb_lock_unnest(nested);
 }

@@ -12,7 +12,7 @@ struct vb_context_view vb_context_view_of(uint64_t context)
 {
     struct vb_context_view view;
 
-    if (find_context && find_context(context / VB_CONTEXT_VARIANTS * VB_CONTEXT_VARIANTS, &view))
+    if (find_context && find_context(vb_context_without_variant(context), &view))
         return view;
     return (struct vb_context_view){.name = "a communicator that is not known here"};
 }

@@ -17,22 +17,22 @@ static void notify(struct vb_worker *worker, size_t rank)
     vb_packet_post(vb_peer_at(worker, (uint32_t)rank), (struct vb_header){0}, VB_PACKET_FINALIZE, NULL, 0);
 }
 
-static vb_status await(struct vb_worker *worker, size_t packets)
+static void await(struct vb_worker *worker, size_t packets)
 {
-    return vb_wait_until(vb_for_any_peer(worker), vb_runtime.barrier_packets >= packets);
+    vb_wait_until(vb_for_operations(worker), vb_runtime.barrier_packets >= packets);
 }
 
-vb_status vb_finalize_barrier(struct vb_worker *worker)
+void vb_finalize_barrier(struct vb_worker *worker)
 {
     size_t rank = worker->job->self.rank, size = worker->job->size;
     size_t first_child = vb_min(2 * rank + 1, size), children = vb_min(2, size - first_child);
-    vb_status status = await(worker, children);
 
-    if (status == VB_OK && rank > 0) {
+    vb_assert(!worker->job->outlives_ranks);
+    await(worker, children);
+    if (rank > 0) {
         notify(worker, (rank - 1) / 2);
-        status = await(worker, children + 1);
+        await(worker, children + 1);
     }
-    for (size_t i = 0; status == VB_OK && i < children; i++)
+    for (size_t i = 0; i < children; i++)
         notify(worker, first_child + i);
-    return status;
 }

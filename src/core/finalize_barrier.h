@@ -5,6 +5,6 @@
 #include "core/worker/worker.h"
 
 /* A process passes it at most once. */
-vb_status vb_finalize_barrier(struct vb_worker *worker);
+void vb_finalize_barrier(struct vb_worker *worker);
 
 vb_packet_handler vb_finalize_barrier_on_packet;

@@ -52,10 +52,10 @@ static inline bool vb_peer_address_has(const struct vb_peer_address *address, en
 }
 
 /* A peer's address, for use until the next progress; or NULL, if it is still being fetched. It may lie in
- * `storage`. This ends the job if the address cannot be had. */
+ * `storage`. If the address cannot be had, the peer is lost (core/deaths.h). */
 const struct vb_peer_address *vb_peer_address_try(uint32_t index, struct vb_modex_value *storage);
 
-/* The same, but this blocks until it has come, and makes no progress meanwhile. */
+/* The same, but this blocks until it has come, and makes no progress meanwhile. NULL: the peer has died. */
 const struct vb_peer_address *vb_peer_address_await(uint32_t index, struct vb_modex_value *storage);
 
 /* Makes this the process's own address, and takes it over. */

@@ -2,12 +2,14 @@
  * addresses, once for the node. */
 #include "core/peer_table.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/assert.h"
 #include "base/clock.h"
 #include "base/message.h"
+#include "core/deaths.h"
 #include "core/foreign.h"
 #include "core/peer_address.h"
 
@@ -58,26 +60,31 @@ static bool make_room_for_one(void)
     return vb_worker_add_indices(vb_default_worker(), vb_runtime.job.size + table.first_vacancy + 1) == VB_OK;
 }
 
-vb_status vb_peer_index_of(struct vb_process process, uint32_t *index)
+bool vb_peer_find(struct vb_process process, uint32_t *index)
 {
-    struct vb_header key = {process.job, process.rank};
-
     if (process.job == vb_runtime.job.self.job) {
         *index = process.rank;
-        return process.rank < vb_runtime.job.size
-                   ? VB_OK
-                   : vb_fail(VB_ERR_OTHER, "this job has no rank %u", process.rank);
+        return process.rank < vb_runtime.job.size;
     }
-    struct foreign_process *foreign = (struct foreign_process *)vb_queue_find(&table.foreign_processes, key);
-    if (!foreign) {
-        foreign = make_room_for_one() ? calloc(1, sizeof *foreign) : NULL;
-        if (!foreign)
-            return vb_fail_no_memory("a process of another job");
-        foreign->lifetime.index = vb_runtime.job.size + table.first_vacancy;
-        table.slots[table.first_vacancy] = foreign;
-        vb_queue_append(&table.foreign_processes, &foreign->entry, key);
-    }
-    *index = foreign->lifetime.index;
+    const struct foreign_process *foreign = (struct foreign_process *)vb_queue_find(
+        &table.foreign_processes, (struct vb_header){process.job, process.rank});
+    if (foreign)
+        *index = foreign->lifetime.index;
+    return foreign;
+}
+
+vb_status vb_peer_index_of(struct vb_process process, uint32_t *index)
+{
+    if (vb_peer_find(process, index))
+        return VB_OK;
+    if (process.job == vb_runtime.job.self.job)
+        return vb_fail(VB_ERR_OTHER, "this job has no rank %u", process.rank);
+    struct foreign_process *foreign = make_room_for_one() ? calloc(1, sizeof *foreign) : NULL;
+    if (!foreign)
+        return vb_fail_no_memory("a process of another job");
+    *index = foreign->lifetime.index = vb_runtime.job.size + table.first_vacancy;
+    table.slots[table.first_vacancy] = foreign;
+    vb_queue_append(&table.foreign_processes, &foreign->entry, (struct vb_header){process.job, process.rank});
     return VB_OK;
 }
 
@@ -135,33 +142,33 @@ static vb_status await_address(uint32_t index, struct vb_modex_value *storage,
     vb_status status;
 
     for (size_t interval = AWAIT_INTERVAL;
-         (status = try_address(index, storage, address)) == VB_OK && !*address;
+         (status = try_address(index, storage, address)) == VB_OK && !*address && !vb_is_dead(index);
          interval = vb_min(interval + interval / 8, AWAIT_INTERVAL_MAX))
         nanosleep(&(struct timespec){.tv_nsec = (long)interval}, NULL);
     return status;
 }
 
-static _Noreturn void end_for_lack_of_address(uint32_t index)
+static const struct vb_peer_address *lose_for_lack_of_address(uint32_t index)
 {
-    vb_fatal_lost_peer("cannot find rank %u: %s", vb_peer_process(index).rank, vb_failure_text());
+    char cause[VB_FAILURE_TEXT_MAX + 64];
+
+    snprintf(cause, sizeof cause, "cannot find rank %u: %s", vb_peer_process(index).rank, vb_failure_text());
+    vb_lose_process(index, cause);
+    return NULL;
 }
 
 const struct vb_peer_address *vb_peer_address_try(uint32_t index, struct vb_modex_value *storage)
 {
     const struct vb_peer_address *address;
 
-    if (try_address(index, storage, &address) != VB_OK)
-        end_for_lack_of_address(index);
-    return address;
+    return try_address(index, storage, &address) == VB_OK ? address : lose_for_lack_of_address(index);
 }
 
 const struct vb_peer_address *vb_peer_address_await(uint32_t index, struct vb_modex_value *storage)
 {
     const struct vb_peer_address *address;
 
-    if (await_address(index, storage, &address) != VB_OK)
-        end_for_lack_of_address(index);
-    return address;
+    return await_address(index, storage, &address) == VB_OK ? address : lose_for_lack_of_address(index);
 }
 
 vb_status vb_peer_export(VB_UNUSED uint32_t index, const void **address, size_t *length)
@@ -196,8 +203,9 @@ vb_status vb_peer_import(const void *bytes, size_t length, uint32_t *index)
 static uint32_t node_of_foreign(uint32_t index)
 {
     struct vb_modex_value unused;
+    const struct vb_peer_address *address = vb_peer_address_await(index, &unused);
 
-    return vb_peer_address_await(index, &unused)->node;
+    return address ? address->node : 0;
 }
 
 uint64_t vb_peer_node(uint32_t index)
@@ -215,8 +223,12 @@ static struct vb_peer_locality fetch_locality(uint32_t index)
     if (!address) {
         const struct vb_peer *peer = vb_peer_at(vb_default_worker(), index);
 
-        vb_wait_until(vb_for_system(peer->worker), peer->is_connected || peer->is_released);
+        vb_wait_until(vb_for_system(peer->worker), peer->is_connected || peer->is_released || peer->error);
         address = vb_peer_address_await(index, &storage);
+    }
+    if (!address) {
+        vb_deaths_review();
+        return (struct vb_peer_locality){0};
     }
     return (struct vb_peer_locality){address->numa, address->cache, address->oversubscribed,
                                      address->announces_switch};
@@ -240,6 +252,6 @@ const char *vb_peer_host(uint32_t index)
     static struct vb_modex_value storage;
     const struct vb_peer_address *address;
 
-    return await_address(index, &storage, &address) == VB_OK ? vb_peer_address_host(address)
-                                                             : "an unknown host";
+    return await_address(index, &storage, &address) == VB_OK && address ? vb_peer_address_host(address)
+                                                                        : "an unknown host";
 }

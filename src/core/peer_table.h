@@ -16,11 +16,15 @@ struct vb_peer_locality {
     bool oversubscribed, announces_switch;
 };
 
-/* This waits, making progress, for a peer that has not published its address yet. */
+/* This waits, making progress, for a peer that has not published its address yet. Of one that has died
+ * first it gives zeros, and all its communicators have then failed. */
 struct vb_peer_locality vb_peer_locality_of(uint32_t index);
 
 /* For messages. It may block, and the text lasts until the next call. */
 const char *vb_peer_host(uint32_t index);
+
+/* Whether the table has the process. */
+bool vb_peer_find(struct vb_process process, uint32_t *index);
 
 /* Finds a process, or adds one of another job. It can be reached once its address has been imported. The
  * caller retains a foreign one before the next progress; see core/foreign.h. */

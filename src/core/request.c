@@ -1,6 +1,8 @@
 /* Frees requests, at once or when their operation ends. */
 #include "core/request.h"
 
+#include "core/p2p/sweep.h"
+
 const struct vb_class vb_request_class = {VB_KIND_REQUEST, "request", sizeof(struct vb_request), NULL};
 
 struct vb_request_observer vb_request_observer;
@@ -46,6 +48,7 @@ static void on_abandoned_done(struct vb_completion *completion)
 
 void vb_request_abandon(struct vb_request *request)
 {
+    vb_resume_if_interrupted(&request->completion);
     if (!request->active || request->completion.done) {
         vb_request_free(request);
         return;

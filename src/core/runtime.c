@@ -9,8 +9,9 @@
 
 #include "base/binding_text.h"
 #include "base/message.h"
+#include "core/closures.h"
 #include "core/connecting.h"
-#include "core/context_view.h"
+#include "core/deaths.h"
 #include "core/finalize_barrier.h"
 #include "core/foreign.h"
 #include "core/p2p/transfer.h"
@@ -27,9 +28,9 @@ enum { SPIN_COUNT = 1024 };
 struct vb_runtime vb_runtime = {.worker = {.lock = VB_LOCK_INITIALIZER, .spin_count = 1},
                                 .workers = {&vb_runtime.worker}};
 
-static void end_job(VB_UNUSED struct vb_peer *peer, const char *cause)
+static void lose_peer(struct vb_peer *peer, const char *cause)
 {
-    vb_fatal_lost_peer("%s", cause);
+    vb_lose_process(peer->index, cause);
 }
 
 static const struct vb_worker_hooks hooks = {
@@ -39,8 +40,10 @@ static const struct vb_worker_hooks hooks = {
     .accept = vb_wireup_accept,
     .is_needed = vb_foreign_is_needed,
     .is_awaited = vb_stall_may_await,
-    .peer_failed = end_job,
-    .is_rank = vb_context_has_peer_at,
+    .peer_failed = lose_peer,
+    .learn_closures = vb_closures_learn,
+    .learn_failures = vb_deaths_learn_failures,
+    .source_error = vb_deaths_source_error,
     .idle = vb_stall_check,
     .serve_others = vb_workers_serve_others,
 };
@@ -69,6 +72,7 @@ static vb_status start_for_the_first_time(struct vb_worker *worker)
     vb_p2p_attach(worker);
     vb_rma_attach(worker);
     vb_packet_set_handler(worker, VB_PACKET_CLOSE, vb_foreign_on_close);
+    vb_packet_set_handler(worker, VB_PACKET_CLOSE_CONTEXT, vb_closures_on_packet);
     vb_packet_set_handler(worker, VB_PACKET_FINALIZE, vb_finalize_barrier_on_packet);
     vb_status status = vb_worker_init(worker, job, &hooks);
     if (status == VB_OK)
@@ -160,11 +164,11 @@ static void drain_workers(bool whole_job)
 static vb_status leave_together(struct vb_worker *worker)
 {
     bool passed = false;
-    vb_status status = vb_pmi_fence_may_expire() ? vb_finalize_barrier(worker) : VB_OK;
 
+    if (vb_pmi_fence_may_expire())
+        vb_finalize_barrier(worker);
     drain_workers(true);
-    if (status == VB_OK)
-        status = vb_pmi_fence_start();
+    vb_status status = vb_pmi_fence_start();
     if (status == VB_OK)
         vb_wait_until(vb_for_system(worker), (status = vb_pmi_fence_test(&passed)) != VB_OK || passed);
     if (status == VB_OK)

@@ -7,6 +7,7 @@
 #include "base/message.h"
 #include "base/settings.h"
 #include "config.h"
+#include "core/deaths.h"
 #include "core/foreign.h"
 #include "pmi/pmi.h"
 #include "shm/shm.h"
@@ -141,6 +142,8 @@ static bool warn_if_rank_0_has_verbs(struct vb_task *task)
     struct vb_modex_value storage;
     const struct vb_peer_address *address = vb_peer_address_try(0, &storage);
 
+    if (!address && vb_is_dead(0))
+        return false;
     if (!address)
         vb_task_schedule(vb_default_worker(), task);
     else if (vb_runtime.job.self.rank == 0 || vb_peer_address_has(address, VB_TRANSPORT_VERBS))

@@ -15,8 +15,8 @@ VB_INLINE bool vb_mpi_send_shortcut(const void *buf, MPI_Count count, struct vb_
 VB_INLINE bool vb_mpi_irecv_shortcut(void *buf, MPI_Count count, struct vb_datatype *datatype, int source,
                                      int tag, struct vb_comm *comm, struct vb_request **request)
 {
-    if (source < 0 || tag < 0 || vb_match_has_unexpected(comm->worker) || !comm->worker->requests.first ||
-        vb_receive_is_long(comm->worker, (size_t)count * datatype->size))
+    if ((unsigned)source >= (unsigned)comm->hot_sources || tag < 0 || vb_match_has_unexpected(comm->worker) ||
+        !comm->worker->requests.first || vb_receive_is_long(comm->worker, (size_t)count * datatype->size))
         return false;
     *request = vb_transfer_request_new(&vb_receive_request, vb_user_buffer(buf, count, datatype), comm);
     vb_match_post(comm->worker, &(*request)->transfer, vb_envelope(comm->team.context, source, tag));

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "coll/call.h"
-#include "core/worker/failure.h"
+#include "core/closures.h"
 #include "mpi/bodies.h"
 #include "mpi/communicator/comm.h"
 
@@ -135,6 +135,7 @@ static void fail_a_local_peer(void)
     worker->hooks = &hooks;
     vb_peer_fail(vb_group_peer(world->team.group, 1), "the test says so");
     worker->hooks = usual_hooks;
+    vb_context_close((struct vb_closure){world->team.context, VB_ERR_PEER_FAILED, false});
     for (int i = 0; i < COUNT; i++) {
         require(vb_wait(worker, &completions[i]) == VB_ERR_PEER_FAILED, "a broadcast has the wrong error");
         vb_execution_free(executions[i]);

@@ -147,7 +147,8 @@ class Call:
         if kind.rule:
             context = "" if kind.rule.endswith("tag") else f", {self.comm()}_"
             failure = f'vb_bad_{kind.rule.removeprefix("any_")}("{name}", {name}{context})'
-            code.before.append(Check(f"vb_is_{kind.rule}({code.argument}{context})", failure))
+            hot = "hot_" if self.hot and kind.rule in ("dest", "source") else ""
+            code.before.append(Check(f"vb_is_{hot}{kind.rule}({code.argument}{context})", failure))
         return code
 
     def integer_result(self, parameter: Parameter, kind: Integer) -> Marshalled:

@@ -4,6 +4,7 @@
 #include "base/copy.h"
 #include "coll/plan/plan.h"
 #include "core/group.h"
+#include "core/worker/failure.h"
 #include "op/operator.h"
 
 /* Names a transfer. Collective messages match in order, so they need only the header. */
@@ -27,6 +28,12 @@ VB_INLINE struct vb_peer *vb_coll_context_peer(const struct vb_coll_context *con
     return vb_likely(rank < group->size)
                ? vb_group_peer_on(context->worker, group, rank)
                : vb_group_peer_on(context->worker, context->remote, rank - group->size);
+}
+
+/* Not VB_OK once the team has lost a member or has been revoked. */
+VB_INLINE vb_status vb_coll_context_error(const struct vb_coll_context *context)
+{
+    return vb_context_error(context->worker, context->key.header.context, VB_TRAFFIC_COLL);
 }
 
 VB_INLINE struct vb_step_key vb_coll_context_key(const struct vb_coll_context *context,

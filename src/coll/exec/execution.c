@@ -90,6 +90,12 @@ void vb_execution_fail(struct vb_execution *execution, int peer, vb_status statu
         execution->error = (struct vb_coll_error){.status = status, .peer = peer};
 }
 
+vb_status vb_fail_closed_collective(vb_status error)
+{
+    return vb_fail(error, error == VB_ERR_REVOKED ? "the communicator has been revoked"
+                                                  : "a rank of the communicator has died");
+}
+
 vb_status vb_execution_outcome(const struct vb_execution *execution)
 {
     const struct vb_coll_error *error = &execution->error;
@@ -97,6 +103,8 @@ vb_status vb_execution_outcome(const struct vb_execution *execution)
 
     if (vb_likely(!error->status))
         return VB_OK;
+    if (vb_is_process_failure(error->status))
+        return vb_fail_closed_collective(error->status);
     const char *remote = error->peer >= group->size ? "remote " : "";
     int peer = error->peer >= group->size ? error->peer - group->size : error->peer;
     if (vb_coll_error_is_of_transfer(error))
@@ -112,6 +120,20 @@ vb_status vb_execution_outcome(const struct vb_execution *execution)
         error->sent ? "" : ", there or further up. VERBENA_CHECK=1 finds where");
 }
 
+static bool has_stopped(const struct vb_execution *execution)
+{
+    return vb_unlikely(vb_is_process_failure(execution->error.status));
+}
+
+static void rewind_to(struct vb_execution *execution, uint32_t first)
+{
+    vb_status error = vb_coll_context_error(&execution->context);
+
+    execution->cursor = (struct vb_plan_cursor){.next = first};
+    if (vb_unlikely(error))
+        vb_execution_fail(execution, 0, error);
+}
+
 /* Returns how many steps it has taken care of. `step` may be a copy of `in_plan`, without the steps that
  * follow it, so one with a `reader_count` cannot take the short path. */
 static unsigned start_step(struct vb_execution *execution, const struct vb_step *step,
@@ -121,7 +143,7 @@ static unsigned start_step(struct vb_execution *execution, const struct vb_step 
     bool is_short =
         execution->contiguous && !execution->error.status && !execution->provider && !step->reader_count;
 
-    if (step->action == VB_STEP_NOTHING)
+    if (step->action == VB_STEP_NOTHING || has_stopped(execution))
         return 1;
     if (is_short && (step->action == VB_STEP_SEND || (is_first_unfinished && spins)) &&
         vb_short_step(&execution->context, step, spins))
@@ -182,7 +204,7 @@ static bool advance(struct vb_execution *execution, unsigned spins)
         for (unsigned i = 0; i < execution->pending_count; i++)
             vb_pending_step_finish(&execution->pending_steps[i]);
         execution->pending_count = 0;
-        bool has_ended = vb_plan_has_ended(&execution->cursor, &execution->plan);
+        bool has_ended = vb_plan_has_ended(&execution->cursor, &execution->plan) || has_stopped(execution);
         if (!has_ended)
             start_round(execution, spins);
         execution->in_flight--;
@@ -199,7 +221,7 @@ vb_status vb_execution_run(struct vb_execution *execution, uint32_t first)
     struct vb_worker *worker = execution->context.worker;
 
     execution->is_blocking = true;
-    execution->cursor = (struct vb_plan_cursor){.next = first};
+    rewind_to(execution, first);
     if (vb_progress_is_due(worker))
         vb_progress(worker);
     /* A caller that has taken the short path has already spun for the next step's data. */
@@ -278,7 +300,7 @@ void vb_execution_start(struct vb_execution *execution, struct vb_completion *co
     execution->is_blocking = false;
     execution->completion = completion;
     execution->task.suits_background = !runs_user_operator(execution) || vb_runtime_admits_threads();
-    execution->cursor = (struct vb_plan_cursor){.next = first};
+    rewind_to(execution, first);
     if (at_once)
         advance_or_schedule(execution, 1);
     else

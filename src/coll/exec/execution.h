@@ -90,13 +90,17 @@ void vb_execution_start(struct vb_execution *execution, struct vb_completion *co
 /* The status of an execution that has ended. Describes a failure. */
 vb_status vb_execution_outcome(const struct vb_execution *execution);
 
+/* Describes the error of a collective whose context is closed. */
+VB_COLD vb_status vb_fail_closed_collective(vb_status error);
+
 /* The rest is for the code that serves pending steps. */
 
-/* Records an error if a receive got a length that it may not. After any error the plan runs on to its end, so
- * that no other rank hangs. */
+/* Records an error if a receive got a length that it may not. The plan then runs on to its end, so that no
+ * other rank hangs. */
 void vb_execution_check_length(struct vb_execution *execution, const struct vb_step *step, size_t sent);
 
-/* Records that a transfer with this rank has failed. That takes precedence over a wrong length. */
+/* Records that a transfer with this rank has failed. That takes precedence over a wrong length. After the
+ * failure of a process the plan stops, since the other ranks learn of that by themselves. */
 VB_COLD void vb_execution_fail(struct vb_execution *execution, int peer, vb_status status);
 
 static inline void vb_execution_check_transfer(struct vb_execution *execution, const struct vb_step *step,

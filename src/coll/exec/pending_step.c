@@ -198,6 +198,8 @@ void vb_pending_step_finish(struct vb_pending_step *pending)
     struct vb_execution *execution = pending->execution;
     const struct vb_step *step = &pending->step;
 
+    if (vb_is_process_failure(execution->error.status))
+        pending->applies_at_end = false; /* the user's operator must not see what has never arrived */
     if (pending->applies_at_end && step->action != VB_STEP_COMBINE) {
         vb_step_apply(execution, step);
     } else if (pending->applies_at_end && !execution->error.status) {

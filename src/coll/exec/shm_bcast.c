@@ -45,9 +45,12 @@ static void on_invitation(struct vb_peer *peer, const struct vb_packet *packet)
         vb_packet_post(peer, packet->header, VB_PACKET_BCAST_ACCEPT, NULL, 0);
 }
 
-static void on_acceptance(struct vb_peer *peer, VB_UNUSED const struct vb_packet *packet)
+static void on_acceptance(struct vb_peer *peer, const struct vb_packet *packet)
 {
-    vb_bcast_peer_of(buffers_of(peer->worker), peer)->has_mapped_ours = true;
+    struct vb_bcast_buffers *buffers = buffers_of(peer->worker);
+
+    if (packet->header.label == buffers->generation)
+        vb_bcast_peer_of(buffers, peer)->has_mapped_ours = true;
 }
 
 void vb_shm_bcast_init(struct vb_worker *worker)
@@ -61,8 +64,8 @@ static VB_NOINLINE void invite(struct vb_peer *peer)
     struct vb_bcast_buffers *buffers = buffers_of(peer->worker);
 
     if (vb_bcast_should_invite(buffers, peer))
-        vb_packet_post(peer, (struct vb_header){0}, VB_PACKET_BCAST_INVITE, &buffers->own.name,
-                       sizeof buffers->own.name);
+        vb_packet_post(peer, (struct vb_header){0, buffers->generation}, VB_PACKET_BCAST_INVITE,
+                       &buffers->own.name, sizeof buffers->own.name);
 }
 
 /* Whether all readers of a broadcast have mapped our buffer. Invites those that have not. `sends` points into
@@ -156,6 +159,9 @@ static unsigned start_send(struct vb_pending_step *pending)
         return 0;
     if (write_cell(pending))
         return step->reader_count;
+    if (vb_worker_has_closures(context->worker) && !state_of(context->worker)->waiting_sends &&
+        vb_bcast_discard_if_stuck(buffers_of(context->worker), context->worker))
+        return 0;
     struct vb_step_key key = vb_coll_context_key(context, step);
     if (step->length < WAIT_LENGTH_MIN || state_of(context->worker)->waiting_sends == WAITING_SENDS_MAX ||
         !vb_bcast_may_wait_for_cell(buffers_of(context->worker), &key))
@@ -180,28 +186,16 @@ static unsigned start(struct vb_pending_step *pending, struct vb_peer *peer)
     return 1;
 }
 
-/* The cell that a send waits for is being read by local peers of its own team. If one of those has failed, it
- * may never be freed. Records that as the collective's error, and returns whether it did. */
-static VB_COLD bool record_failed_reader(struct vb_execution *execution)
-{
-    const struct vb_group *group = execution->context.group;
-
-    for (int rank = 0; rank < group->size; rank++) {
-        const struct vb_peer *peer = execution->context.worker->peers[vb_group_member(group, rank)];
-
-        if (peer && peer->error && vb_bcast_can_reach(peer)) {
-            vb_execution_fail(execution, rank, peer->error);
-            return true;
-        }
-    }
-    return false;
-}
-
+/* The readers of the cell that a send waits for are of its own team. If that has failed, they may never free
+ * it. */
 static bool poll_send(struct vb_pending_step *pending)
 {
     struct vb_execution *execution = pending->execution;
+    vb_status error = vb_coll_context_error(&execution->context);
 
-    if (!write_cell(pending) && !(execution->context.worker->error && record_failed_reader(execution)))
+    if (error)
+        vb_execution_fail(execution, pending->step.peer, error);
+    else if (!write_cell(pending))
         return false;
     state_of(execution->context.worker)->waiting_sends--;
     vb_pending_step_end_polling(pending);
@@ -216,8 +210,9 @@ static bool poll_receive(struct vb_pending_step *pending)
     const void *data;
     struct vb_bcast_cell *cell = vb_bcast_find(buffers_of(peer->worker), peer, &key, 1, &data);
 
-    /* If the sender has failed, the receive of a message is what reports that. */
-    if (!cell && !vb_queue_find(&peer->queues->coll_unexpected, key.header) && !peer->error)
+    /* After a failure, the receive of a message is what reports that. */
+    if (!cell && !vb_queue_find(&peer->queues->coll_unexpected, key.header) && !peer->error &&
+        !vb_coll_context_error(&execution->context))
         return false;
     /* This frees the transfer's queue entry, so it must come before the message is received. */
     if (!execution->is_blocking)

@@ -39,9 +39,44 @@ bool vb_bcast_map(struct vb_bcast_buffers *buffers, const struct vb_peer *peer,
     if (vb_segment_attach(name, &segment) != VB_OK)
         return false;
     struct vb_bcast_peer *sender = vb_bcast_peer_of(buffers, peer);
+    if (sender->buffer) {
+        vb_segment_detach(&sender->segment);
+    } else {
+        sender->next_mapped = buffers->mapped;
+        buffers->mapped = sender;
+    }
+    sender->segment = segment;
     sender->buffer = segment.base;
-    sender->next_mapped = buffers->mapped;
-    buffers->mapped = sender;
+    return true;
+}
+
+static bool is_stuck(const struct vb_bcast_buffer *own, struct vb_worker *worker)
+{
+    bool any = false;
+
+    for (const struct vb_bcast_cell *cell = own->cells; cell < own->cells + VB_BCAST_CELLS; cell++) {
+        if (!atomic_load_explicit(&cell->stamp, memory_order_acquire))
+            continue;
+        if (!vb_context_error(worker, cell->header.context, VB_TRAFFIC_COLL))
+            return false;
+        any = true;
+    }
+    return any;
+}
+
+bool vb_bcast_discard_if_stuck(struct vb_bcast_buffers *buffers, struct vb_worker *worker)
+{
+    if (!is_stuck(buffers->own.base, worker))
+        return false;
+    struct vb_lock *nested = vb_lock_nest();
+
+    vb_segment_detach(&buffers->own);
+    vb_lock_unnest(nested);
+    buffers->own = (struct vb_segment){0};
+    buffers->generation++;
+    for (size_t i = 0; i < vb_length_of(buffers->buckets); i++)
+        for (struct vb_bcast_peer *reader = buffers->buckets[i]; reader; reader = reader->next_in_bucket)
+            reader->invited = reader->has_mapped_ours = false;
     return true;
 }
 

@@ -30,6 +30,7 @@ struct vb_bcast_buffer {
 
 struct vb_bcast_peer {
     struct vb_bcast_buffer *buffer; /* the peer's, once this process has mapped it */
+    struct vb_segment segment;      /* which holds that */
     struct vb_bcast_peer *next_mapped, *next_in_bucket;
     uint32_t index;   /* the peer's */
     unsigned awaited; /* how many of its cells nonblocking and persistent collectives wait for */
@@ -41,6 +42,7 @@ struct vb_bcast_buffers {
     struct vb_bcast_peer *buckets[1 << VB_BCAST_BUCKET_BITS]; /* of a hash table by peer index */
     struct vb_bcast_peer *mapped;                             /* the list of the peers that have a `buffer` */
     struct vb_segment own;
+    uint64_t generation; /* of `own`: how many have been discarded */
     bool cannot_create;
 };
 
@@ -57,9 +59,14 @@ struct vb_bcast_peer *vb_bcast_peer_of(struct vb_bcast_buffers *buffers, const s
  * send it the name of `own`. */
 bool vb_bcast_should_invite(struct vb_bcast_buffers *buffers, const struct vb_peer *peer);
 
-/* Maps a peer's buffer. Returns false if it cannot. */
+/* Maps a peer's buffer, in place of any earlier one. Returns false if it cannot. */
 bool vb_bcast_map(struct vb_bcast_buffers *buffers, const struct vb_peer *peer,
                   const struct vb_segment_name *name);
+
+/* A cell of a team that has failed may never be freed, nor can it be taken back: a reader that does not know
+ * of the failure yet may be copying it. So once no other cell is in use, this gives up the whole buffer, and
+ * returns true. The readers are then invited to a new one. */
+bool vb_bcast_discard_if_stuck(struct vb_bcast_buffers *buffers, struct vb_worker *worker);
 
 /* Whether the sender may wait for the key's cell, which is in use, without risk of deadlock. */
 bool vb_bcast_may_wait_for_cell(const struct vb_bcast_buffers *buffers, const struct vb_step_key *key);

@@ -56,9 +56,11 @@ static bool scan(struct vb_task *task)
                 vb_bcast_waiters_wake(waiters, sender->index, cell->header);
         }
     }
-    if (vb_unlikely(waiters->worker->error)) /* a peer has failed, so each receive must check its sender */
-        vb_list_for_each (link, &waiters->receives.entries)
+    if (vb_unlikely(waiters->failures_seen != waiters->worker->failures.count)) {
+        waiters->failures_seen = waiters->worker->failures.count;
+        vb_list_for_each (link, &waiters->receives.entries) /* each must look whether it is concerned */
             wake(waiters, vb_container_of(link, struct vb_entry, link));
+    }
     vb_task_schedule(waiters->worker, task);
     return false;
 }

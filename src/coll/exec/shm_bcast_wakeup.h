@@ -12,6 +12,7 @@ struct vb_bcast_waiters {
     struct vb_bcast_buffers *buffers;
     struct vb_queue receives; /* linked through their transfers' entries, which are unused meanwhile */
     struct vb_task scanner;
+    uint64_t failures_seen;
 };
 
 void vb_bcast_waiters_add(struct vb_bcast_waiters *waiters, struct vb_pending_step *receive,

@@ -2,13 +2,17 @@
 #include "core/p2p/coll_message.h"
 
 #include "core/p2p/protocol.h"
+#include "core/worker/failure.h"
 
 void vb_coll_message_receive(struct vb_transfer *transfer, struct vb_peer *peer, struct vb_header key)
 {
     struct vb_entry *unexpected = vb_queue_find(&peer->queues->coll_unexpected, key);
+    vb_status error = vb_context_error(peer->worker, key.context, VB_TRAFFIC_COLL);
 
     transfer->traffic_class = VB_TRAFFIC_COLL;
-    if (unexpected) {
+    if (vb_unlikely(error)) {
+        vb_complete_with_error(&transfer->completion, error);
+    } else if (unexpected) {
         transfer->entry.key = key;
         vb_queue_remove(&peer->queues->coll_unexpected, unexpected);
         vb_unexpected_deliver((struct vb_unexpected *)unexpected, transfer);
@@ -32,4 +36,19 @@ void vb_coll_message_on_envelope(struct vb_peer *peer, const struct vb_packet *p
         if (worker->on_coll_unexpected)
             worker->on_coll_unexpected(peer, packet->header);
     }
+}
+
+/* Only a failure takes such an RTS back, so these have no index. */
+bool vb_coll_message_drop_rts(struct vb_peer *peer, uint64_t id)
+{
+    vb_list_for_each (link, &peer->queues->coll_unexpected.entries) {
+        struct vb_unexpected *message = (struct vb_unexpected *)link;
+
+        if (message->is_rts && vb_unexpected_rts(message)->rts.id == id) {
+            vb_queue_remove(&peer->queues->coll_unexpected, &message->entry);
+            vb_unexpected_free(message);
+            return true;
+        }
+    }
+    return false;
 }

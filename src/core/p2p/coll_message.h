@@ -14,14 +14,18 @@ static inline struct vb_header vb_coll_message_key(uint64_t context, uint32_t se
     return (struct vb_header){context, (uint64_t)sequence << 32 | step};
 }
 
-/* The same for the operation that has this number among all on a context. The label has room for 32 bits of
- * it, so each further 2^32 operations take another context id. That lies an odd multiple of the variants
+/* The context id of the operation that has this number among all on a context. The label has room for 32 bits
+ * of it, so each further 2^32 operations take another context id. That lies an odd multiple of the variants
  * further on, and equals another id in use as rarely as two random numbers do. */
+static inline uint64_t vb_context_counted(uint64_t context, uint64_t number)
+{
+    return vb_unlikely(number >> 32) ? context + (number >> 32) * 0x9e3779b97f4a7c15 * VB_CONTEXT_VARIANTS
+                                     : context;
+}
+
 static inline struct vb_header vb_coll_message_key_counted(uint64_t context, uint64_t number, uint32_t step)
 {
-    if (vb_unlikely(number >> 32))
-        context += (number >> 32) * 0x9e3779b97f4a7c15 * VB_CONTEXT_VARIANTS;
-    return vb_coll_message_key(context, (uint32_t)number, step);
+    return vb_coll_message_key(vb_context_counted(context, number), (uint32_t)number, step);
 }
 
 /* Either may be done on return. A receive that is sent more than it holds ends with MPI_ERR_TRUNCATE. */

@@ -2,6 +2,7 @@
 #include "base/assert.h"
 #include "core/p2p/rendezvous.h"
 #include "core/p2p/short_path.h"
+#include "core/worker/failure.h"
 
 static bool send_fragment(const struct vb_transfer *transfer, struct vb_header header, unsigned kind,
                           size_t length)
@@ -95,9 +96,23 @@ static bool push_envelope(struct vb_peer *peer, struct vb_outgoing *outgoing)
 
 static const struct vb_outgoing_ops envelope_ops = {push_envelope, fail_send};
 
+struct vb_transfer *vb_queued_send_of(struct vb_outgoing *outgoing)
+{
+    return outgoing->ops == &envelope_ops ? vb_transfer_of_outgoing(outgoing) : NULL;
+}
+
+void vb_queued_send_withdraw(struct vb_transfer *transfer)
+{
+    vb_backlog_remove(transfer->peer, &transfer->outgoing);
+    if (transfer->rendezvous)
+        vb_rendezvous_free(transfer->rendezvous);
+}
+
 void vb_send(struct vb_transfer *transfer, struct vb_peer *peer, enum vb_traffic_class class,
              struct vb_header header, bool synchronous)
 {
+    vb_status error = vb_context_error(peer->worker, header.context, class);
+
     transfer->peer = peer;
     transfer->traffic_class = class;
     transfer->state = VB_TRANSFER_QUEUED;
@@ -107,6 +122,10 @@ void vb_send(struct vb_transfer *transfer, struct vb_peer *peer, enum vb_traffic
     transfer->moved = 0;
     transfer->rendezvous = NULL;
     transfer->outgoing.ops = &envelope_ops;
+    if (vb_unlikely(error)) {
+        vb_complete_with_error(&transfer->completion, error);
+        return;
+    }
     peer->worker->counters.edges_sent += class == VB_TRAFFIC_COLL;
     if (peer->eager_budget[class] < 0) /* each try of the short path has lowered it, and it must not wrap */
         peer->eager_budget[class] = -1;

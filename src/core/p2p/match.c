@@ -3,6 +3,8 @@
 
 #include "base/assert.h"
 #include "base/events.h"
+#include "core/p2p/sweep.h"
+#include "core/worker/failure.h"
 
 static struct vb_transfer *transfer_of(struct vb_entry *entry)
 {
@@ -30,8 +32,10 @@ VB_INLINE void withdraw(struct vb_matching *matching, struct vb_transfer *transf
 {
     vb_assert(transfer->state == VB_TRANSFER_POSTED);
     vb_queue_remove(&matching->posted, &transfer->entry);
-    if (vb_unlikely(matching->posted_wildcards) && vb_pattern_form(transfer->entry.key) != VB_FORM_EXACT)
+    if (vb_unlikely(matching->posted_wildcards) && vb_pattern_form(transfer->entry.key) != VB_FORM_EXACT) {
         matching->posted_wildcards--;
+        vb_resume_if_interrupted(&transfer->completion);
+    }
     transfer->state = VB_TRANSFER_MOVING;
 }
 
@@ -161,10 +165,24 @@ VB_NOINLINE static void search_or_post(struct vb_worker *worker, struct vb_trans
     }
 }
 
+/* A message that has come from a rank before its death can still be received, but not after a revocation. */
+VB_NOINLINE static void receive_after_failure(struct vb_worker *worker, struct vb_transfer *transfer,
+                                              struct vb_header pattern)
+{
+    if (!vb_context_error(worker, pattern.context, VB_TRAFFIC_P2P) && vb_match_probe(worker, pattern)) {
+        search_or_post(worker, transfer, pattern);
+        return;
+    }
+    post(worker, transfer, pattern);
+    vb_p2p_review_receive(worker, transfer);
+}
+
 void vb_receive(struct vb_worker *worker, struct vb_transfer *transfer, struct vb_header pattern)
 {
     vb_assert(vb_lock_is_held(&worker->lock));
-    if (vb_match_has_unexpected(worker))
+    if (vb_worker_has_closures(worker))
+        receive_after_failure(worker, transfer, pattern);
+    else if (vb_match_has_unexpected(worker))
         search_or_post(worker, transfer, pattern);
     else
         post(worker, transfer, pattern);

@@ -42,7 +42,7 @@ VB_INLINE bool vb_match_has_unexpected(const struct vb_worker *worker)
     return vb_queue_oldest(&worker->matching.unexpected);
 }
 
-/* All that vb_receive does, if the pattern has no wildcard and no message is waiting. */
+/* All that vb_receive does, if the pattern has no wildcard, no message is waiting and nothing has failed. */
 VB_INLINE void vb_match_post(struct vb_worker *worker, struct vb_transfer *transfer, struct vb_header pattern)
 {
     transfer->traffic_class = VB_TRAFFIC_P2P;

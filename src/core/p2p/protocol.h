@@ -81,6 +81,12 @@ static inline struct vb_transfer *vb_transfer_of_outgoing(struct vb_outgoing *ou
     return vb_container_of(outgoing, struct vb_transfer, outgoing);
 }
 
+/* The send that an entry of a backlog is, if nothing of it has left. Otherwise NULL. */
+struct vb_transfer *vb_queued_send_of(struct vb_outgoing *outgoing);
+
+/* Takes such a send out of the backlog, without ending it. */
+void vb_queued_send_withdraw(struct vb_transfer *transfer);
+
 /* The first byte of a transfer whose buffer is contiguous. */
 static inline void *vb_transfer_address(const struct vb_transfer *transfer)
 {
@@ -118,5 +124,8 @@ VB_INLINE void vb_transfer_take_eager(struct vb_transfer *transfer, const void *
     vb_transfer_store(transfer, payload, length);
     vb_transfer_end_receive(transfer);
 }
+
+/* Discards the RTS of a collective that a peer sent with this id. False if it has been matched. */
+bool vb_coll_message_drop_rts(struct vb_peer *peer, uint64_t id);
 
 vb_packet_handler vb_eager_on_fragment, vb_coll_message_on_envelope, vb_unexpected_on_throttle;

@@ -194,36 +194,55 @@ void vb_rendezvous_on_fin(struct vb_peer *peer, const struct vb_packet *packet)
 }
 
 /* The CANCEL may wait in the backlog until after this send has been matched and has ended; its id then names
- * nothing. A process answers its own CANCEL before returning, because programs take a send to themselves for
- * not cancelled if it is not done at once. */
+ * nothing. */
+void vb_rendezvous_withdraw(struct vb_rendezvous *rendezvous, vb_status error)
+{
+    struct vb_transfer *transfer = rendezvous->transfer;
+
+    rendezvous->withdrawn_with = error;
+    transfer->state = VB_TRANSFER_MOVING;
+    vb_packet_post(transfer->peer, (struct vb_header){rendezvous->id.number, transfer->traffic_class},
+                   VB_PACKET_CANCEL, NULL, 0);
+}
+
+/* A process answers its own CANCEL before returning, because programs take a send to themselves for not
+ * cancelled if it is not done at once. */
 void vb_rendezvous_cancel(struct vb_rendezvous *rendezvous)
 {
     struct vb_peer *peer = rendezvous->transfer->peer;
     struct vb_interface *interface = peer->endpoint->interface;
 
-    rendezvous->transfer->state = VB_TRANSFER_MOVING;
-    vb_packet_post(peer, (struct vb_header){rendezvous->id.number, 0}, VB_PACKET_CANCEL, NULL, 0);
+    vb_rendezvous_withdraw(rendezvous, VB_OK);
     if (peer->is_self)
         vb_wait_until(vb_for_operations(peer->worker),
                       interface->transport->drained(interface) && vb_list_is_empty(&peer->queues->backlog));
 }
 
+static bool drop_rts(const struct vb_peer *peer, uint64_t id)
+{
+    struct vb_unexpected *message = vb_match_find_rts(peer, id);
+
+    if (!message)
+        return false;
+    vb_match_remove(message);
+    vb_unexpected_free(message);
+    return true;
+}
+
 /* If the RTS has been matched, its sender gets a CTS or a FIN instead of an answer. */
 void vb_rendezvous_on_cancel(struct vb_peer *peer, const struct vb_packet *packet)
 {
-    struct vb_unexpected *message = vb_match_find_rts(peer, packet->header.context);
+    uint64_t id = packet->header.context;
 
-    if (!message)
-        return;
-    vb_match_remove(message);
-    vb_unexpected_free(message);
-    vb_packet_post(peer, packet->header, VB_PACKET_CANCEL_ACK, NULL, 0);
+    if (packet->header.label == VB_TRAFFIC_COLL ? vb_coll_message_drop_rts(peer, id) : drop_rts(peer, id))
+        vb_packet_post(peer, packet->header, VB_PACKET_CANCEL_ACK, NULL, 0);
 }
 
 void vb_rendezvous_on_cancel_ack(struct vb_peer *peer, const struct vb_packet *packet)
 {
     struct vb_rendezvous *rendezvous = vb_rendezvous_find(peer, packet->header.context);
 
-    rendezvous->transfer->completion.cancelled = true;
+    rendezvous->transfer->completion.cancelled = rendezvous->withdrawn_with == VB_OK;
+    rendezvous->transfer->completion.error = rendezvous->withdrawn_with;
     vb_rendezvous_end(rendezvous);
 }

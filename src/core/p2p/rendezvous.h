@@ -46,6 +46,8 @@ struct vb_rendezvous {
     size_t offered;   /* CMA: this send's part of the peer's `offered_bytes` */
     size_t populated; /* the receiver's bytes that need no more of vb_prefault */
     enum vb_rendezvous_protocol protocol;
+    vb_status
+        withdrawn_with; /* what the send ends with if its CANCEL succeeds; VB_OK if the user has asked */
     bool sending;
     bool is_timed;           /* CMA: the transport awaits end_receive */
     bool is_queued;          /* COPY: the sender's DATA is in the backlog */
@@ -70,6 +72,14 @@ void vb_rendezvous_accept(struct vb_transfer *transfer, const struct vb_rts *rts
 
 /* Asks the receiver to give up an RTS. If it has matched that already, the send goes on. */
 void vb_rendezvous_cancel(struct vb_rendezvous *rendezvous);
+
+static inline bool vb_rendezvous_awaits_match(const struct vb_rendezvous *rendezvous)
+{
+    return rendezvous->sending && rendezvous->transfer->state == VB_TRANSFER_RTS_SENT;
+}
+
+/* As vb_rendezvous_cancel, but this never waits, and the send ends with `error` instead of as cancelled. */
+void vb_rendezvous_withdraw(struct vb_rendezvous *rendezvous, vb_status error);
 
 /* Frees the state without ending the transfer. */
 void vb_rendezvous_free(struct vb_rendezvous *rendezvous);

@@ -1,66 +1,23 @@
 /* What concerns all protocols: their packet handlers, and ending transfers early. */
 #include "core/p2p/match.h"
 #include "core/p2p/pull.h"
+#include "core/p2p/sweep.h"
 
 void vb_transfer_cancel(struct vb_worker *worker, struct vb_transfer *transfer)
 {
+    vb_resume_if_interrupted(&transfer->completion);
     if (transfer->completion.done || transfer->state == VB_TRANSFER_MOVING)
         return;
     if (transfer->state == VB_TRANSFER_RTS_SENT) {
         vb_rendezvous_cancel(transfer->rendezvous);
         return;
     }
-    if (transfer->state == VB_TRANSFER_POSTED) {
+    if (transfer->state == VB_TRANSFER_POSTED)
         vb_match_withdraw(worker, transfer);
-    } else {
-        vb_backlog_remove(transfer->peer, &transfer->outgoing);
-        if (transfer->rendezvous)
-            vb_rendezvous_free(transfer->rendezvous);
-    }
+    else
+        vb_queued_send_withdraw(transfer);
     transfer->completion.cancelled = true;
     vb_complete(&transfer->completion);
-}
-
-/* The oldest posted receive that names the peer as its source. One with MPI_ANY_SOURCE may yet be matched. */
-static struct vb_transfer *posted_for(const struct vb_peer *peer)
-{
-    const struct vb_worker *worker = peer->worker;
-
-    vb_list_for_each (link, &worker->matching.posted.entries) {
-        struct vb_header pattern = ((struct vb_entry *)link)->key;
-
-        if (vb_envelope_source(pattern) >= 0 &&
-            worker->hooks->is_rank(peer, pattern.context, vb_envelope_source(pattern)))
-            return vb_container_of(link, struct vb_transfer, entry.link);
-    }
-    return NULL;
-}
-
-/* Takes any one receive that waits for the peer out of its queue. */
-static struct vb_transfer *take_receive(struct vb_peer *peer)
-{
-    struct vb_transfer *transfer = peer->queues->partial_receive;
-    struct vb_entry *entry = vb_queue_oldest(&peer->queues->coll_posted);
-
-    if (transfer) {
-        peer->queues->partial_receive = NULL;
-    } else if (entry) {
-        vb_queue_remove(&peer->queues->coll_posted, entry);
-        transfer = vb_container_of(entry, struct vb_transfer, entry);
-    } else if ((transfer = posted_for(peer))) {
-        vb_match_withdraw(peer->worker, transfer);
-    }
-    return transfer;
-}
-
-/* A completion's callback may post or cancel receives, so the search starts again after each. */
-static unsigned fail_receives(struct vb_peer *peer)
-{
-    unsigned count = 0;
-
-    for (struct vb_transfer *transfer; (transfer = take_receive(peer)); count++)
-        vb_complete_with_error(&transfer->completion, peer->error);
-    return count;
 }
 
 void vb_p2p_forget_peer(struct vb_peer *peer)
@@ -104,6 +61,7 @@ void vb_p2p_attach(struct vb_worker *worker)
 
     for (unsigned kind = 0; kind < vb_length_of(handlers); kind++)
         vb_packet_set_handler(worker, kind, handlers[kind]);
-    worker->fail_receives = fail_receives;
+    worker->fail_receives = vb_p2p_fail_receives;
+    worker->sweep_transfers = vb_p2p_sweep;
     worker->pulls.task = (struct vb_task){.run = vb_pull_run, .suits_background = true};
 }

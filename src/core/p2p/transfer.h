@@ -23,7 +23,7 @@ struct vb_transfer {
     struct vb_buffer buffer; /* its owner keeps the datatype alive */
     size_t skip, limit;      /* the part of its packed form that takes part: by default, all */
     vb_absorb_function *absorb;
-    bool is_blocking; /* a send whose caller makes progress until it is done; by default, not */
+    bool is_blocking; /* its caller makes progress until it is done; by default, not */
 
     /* The rest is the core's, and needs no initialisation. */
     uint8_t traffic_class, state;

@@ -5,6 +5,7 @@
 
 #include "base/assert.h"
 #include "core/p2p/rendezvous.h"
+#include "core/worker/failure.h"
 
 enum {
     COLL_LIMIT = 4 * VB_MIB,
@@ -90,6 +91,8 @@ struct vb_unexpected *vb_unexpected_new(struct vb_peer *peer, const struct vb_pa
         peer->queues->reassembled = 0;
     }
     charge(message);
+    if (vb_context_error(peer->worker, envelope->header.context, class))
+        peer->worker->failures.needs_sweep = true; /* which drops it */
     return message;
 }
 
@@ -141,7 +144,7 @@ void vb_unexpected_deliver(struct vb_unexpected *message, struct vb_transfer *tr
         vb_transfer_store(transfer, message->payload, peer->queues->reassembled);
         vb_unexpected_free(message);
         peer->queues->partial_unexpected = NULL;
-        peer->queues->partial_receive = transfer;
+        vb_peer_queues(peer)->partial_receive = transfer;
     } else {
         vb_transfer_store(transfer, message->payload, message->length);
         vb_unexpected_free(message);

@@ -42,7 +42,7 @@ static void mark_backlogged(struct vb_peer *peer)
     peer->backlogged = true;
     peer->eager_budget[VB_TRAFFIC_P2P] = peer->eager_budget[VB_TRAFFIC_COLL] = -1;
     vb_list_append(&peer->worker->backlogged_peers, &peer->queues->backlogged_link);
-    if (peer->is_released)
+    if (peer->is_released && !peer->error)
         peer->worker->hooks->reconnect(peer);
 }
 

@@ -12,9 +12,16 @@ enum vb_context_variant {
     VB_CONTEXT_PARTITIONED = VB_CONTEXT_ONE_SIDE + VB_CONTEXT_PERSISTENT + 1,
     VB_CONTEXT_CONSTRUCTION, /* the messages that make a new communicator */
     VB_CONTEXT_AGREEMENT,    /* a new communicator's ranks agreeing that all have made it */
-    VB_CONTEXT_PARENTLESS,   /* used by itself, to make a communicator from a group alone */
+    /* Constructors that only some members call, and that therefore work after others have died. By itself it
+     * serves those that have no communicator. */
+    VB_CONTEXT_SUBGROUP,
     VB_CONTEXT_VARIANTS
 };
+
+static inline uint64_t vb_context_without_variant(uint64_t context)
+{
+    return context / VB_CONTEXT_VARIANTS * VB_CONTEXT_VARIANTS;
+}
 
 /* The bits above the variant are the index of the worker that carries a communicator's own traffic. They are
  * 0 in a minted id. */

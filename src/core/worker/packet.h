@@ -26,7 +26,8 @@ enum vb_packet_kind {
     VB_PACKET_RMA_REPLY,
     VB_PACKET_RMA_NOTIFY, /* stands in for immediate data after a put that no HCA carried */
 
-    VB_PACKET_CLOSE, /* core/foreign.c */
+    VB_PACKET_CLOSE,         /* core/foreign.c */
+    VB_PACKET_CLOSE_CONTEXT, /* core/closures.c */
 
     /* coll: the shared-memory broadcast buffer */
     VB_PACKET_BCAST_INVITE,

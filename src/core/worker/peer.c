@@ -25,9 +25,19 @@ static enum vb_outcome refuse_packet(VB_UNUSED struct vb_endpoint *endpoint,
     return VB_AGAIN;
 }
 
-/* Its limits are those that every transport meets. Backlogs are not pushed to it, so it needs only `send`. */
+static bool is_over(VB_UNUSED struct vb_endpoint *endpoint)
+{
+    return true;
+}
+
+/* Its limits are those that every transport meets. Backlogs are not pushed to it, so of the data path it
+ * needs only `send`. A process of another job keeps it only if it has died before its first use. */
 static struct vb_endpoint stand_in = {
-    .transport = &(const struct vb_transport){.name = "none", .send = refuse_packet},
+    .transport = &(const struct vb_transport){.name = "none",
+                                              .has_left = is_over,
+                                              .has_delivered = is_over,
+                                              .disconnect = is_over,
+                                              .send = refuse_packet},
     .limits = &(const struct vb_limits){.max_payload = VB_PAYLOAD_MIN, .ordered_limit = VB_ORDERED_RDMA_MIN},
 };
 
@@ -54,7 +64,7 @@ void vb_peer_attach(struct vb_peer *peer, struct vb_endpoint *endpoint)
     vb_assert(!peer->is_connected && endpoint->interface->worker == worker);
     endpoint->peer = peer;
     peer->endpoint = endpoint;
-    if (endpoint->rings && limits->eager_limit >= VB_RING_INLINE)
+    if (endpoint->rings && limits->eager_limit >= VB_RING_INLINE && !peer->error)
         peer->rings = endpoint->rings;
     peer->is_connected = true;
     peer->is_self = vb_process_equal(endpoint->process, worker->job->self);
@@ -107,8 +117,6 @@ void vb_peer_free(struct vb_peer *peer)
     struct vb_worker *worker = peer->worker;
 
     vb_assert(!peer->backlogged && !vb_queue_oldest(&peer->queues->coll_unexpected));
-    if (peer->error)
-        vb_list_remove(&worker->failed_peers, &peer->queues->failed_link);
     worker->peers[peer->index] = NULL;
     if (peer->queues->peer)
         vb_peer_queues_free(peer);

@@ -21,7 +21,7 @@ struct vb_peer {
     struct vb_peer_queues *queues;
     uint32_t short_limit; /* the longest message that goes as one packet */
     uint32_t index;
-    vb_status error;                       /* VB_ERR_PEER_FAILED once its endpoint has failed */
+    vb_status error;                       /* VB_ERR_PEER_FAILED once it has failed */
     uint8_t throttled[VB_TRAFFIC_CLASSES]; /* enum vb_throttle, for our sends */
     uint8_t throttling;    /* a bit for each class in which we have asked it to stop sending eagerly */
     bool is_connected : 1; /* its address has come, or it has connected to us */
@@ -35,7 +35,7 @@ _Static_assert(sizeof(struct vb_peer) + sizeof(size_t) <= 64, "a peer and malloc
 
 VB_INLINE struct vb_peer_queues *vb_peer_queues(struct vb_peer *peer)
 {
-    return vb_likely(peer->queues->peer) ? peer->queues : vb_peer_queues_new(peer);
+    return vb_likely(peer->queues->peer && !peer->error) ? peer->queues : vb_peer_queues_prepare(peer);
 }
 
 static inline bool vb_peer_is_throttling(const struct vb_peer *peer, enum vb_traffic_class class)

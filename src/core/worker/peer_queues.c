@@ -20,7 +20,7 @@ static bool has_too_many(const struct vb_worker *worker)
 
 static bool are_idle(const struct vb_peer_queues *queues)
 {
-    return !queues->peer->backlogged && !queues->peer->error && vb_list_is_empty(&queues->backlog) &&
+    return !queues->peer->backlogged && !queues->is_listed_as_failed && vb_list_is_empty(&queues->backlog) &&
            vb_list_is_empty(&queues->pending) && !vb_queue_oldest(&queues->coll_posted) &&
            !vb_queue_oldest(&queues->coll_unexpected) && !queues->partial_receive &&
            !queues->partial_unexpected && queues->rma_confirmed.requests == queues->rma_issued.requests &&
@@ -48,7 +48,7 @@ static bool free_idle_queues(struct vb_task *task)
     return false;
 }
 
-struct vb_peer_queues *vb_peer_queues_new(struct vb_peer *peer)
+static struct vb_peer_queues *make_queues(struct vb_peer *peer)
 {
     struct vb_worker *worker = peer->worker;
     struct vb_peer_queues *queues = vb_allocate_or_die(sizeof *queues, "a peer's queues");
@@ -63,6 +63,17 @@ struct vb_peer_queues *vb_peer_queues_new(struct vb_peer *peer)
     return peer->queues = queues;
 }
 
+struct vb_peer_queues *vb_peer_queues_prepare(struct vb_peer *peer)
+{
+    struct vb_peer_queues *queues = peer->queues->peer ? peer->queues : make_queues(peer);
+
+    if (peer->error && !queues->is_listed_as_failed) {
+        queues->is_listed_as_failed = true;
+        vb_list_append(&peer->worker->failures.peers, &queues->failed_link);
+    }
+    return queues;
+}
+
 /* Windows remember the numbers of their RMA operations. Those go on reading as confirmed, because the counts
  * of `idle_queues` rise to cover them, and new queues start from there. */
 void vb_peer_queues_free(struct vb_peer *peer)
@@ -73,6 +84,8 @@ void vb_peer_queues_free(struct vb_peer *peer)
 
     highest->rdma_writes = vb_max(highest->rdma_writes, queues->rma_issued.rdma_writes);
     highest->requests = vb_max(highest->requests, queues->rma_issued.requests);
+    if (queues->is_listed_as_failed)
+        vb_list_remove(&worker->failures.peers, &queues->failed_link);
     vb_queue_clear(&queues->coll_unexpected);
     vb_queue_clear(&queues->coll_posted);
     vb_list_remove(&worker->all_queues, &queues->link);

@@ -30,12 +30,13 @@ struct vb_peer_queues {
 
     size_t offered_bytes;  /* of our sends under way that it may read by CMA */
     uint32_t data_packets; /* that have come from it; wraps */
+    bool is_listed_as_failed;
 
     struct vb_rma_counts rma_issued, rma_confirmed; /* the latter are known to have taken effect */
 };
 
-/* Gives queues of its own to a peer that has none. */
-struct vb_peer_queues *vb_peer_queues_new(struct vb_peer *peer);
+/* Gives a peer queues of its own if it has none. If it has failed, has the next progress look at them. */
+struct vb_peer_queues *vb_peer_queues_prepare(struct vb_peer *peer);
 
 /* Takes them back. They hold no operation and no message. */
 void vb_peer_queues_free(struct vb_peer *peer);

@@ -67,13 +67,20 @@ VB_INLINE unsigned poll_interfaces(struct vb_worker *worker)
         events += worker->interfaces[i]->transport->poll(worker->interfaces[i]);
     if (VB_ASSERTIONS)
         worker->polling = false;
-    return vb_unlikely(worker->error) ? events + vb_failed_peers_sweep(worker) : events;
+    return events;
+}
+
+unsigned vb_poll_interfaces(struct vb_worker *worker)
+{
+    return poll_interfaces(worker);
 }
 
 VB_INLINE bool progress(struct vb_worker *worker, bool in_background)
 {
     unsigned events = poll_interfaces(worker);
 
+    if (vb_worker_watches_failures(worker))
+        events += vb_failures_poll(worker);
     worker->progress_countdown = CALLS_BETWEEN_POLLS;
     if (vb_unlikely(!vb_list_is_empty(&worker->backlogged_peers))) {
         /* Otherwise a long message would advance by only one ring's worth in so many calls. */

@@ -35,7 +35,10 @@ void vb_task_cancel(struct vb_worker *worker, struct vb_task *task);
  * workers. Returns whether anything happened. The lock may be dropped meanwhile. */
 bool vb_progress(struct vb_worker *worker);
 
-/* The same for a thread that is serving this worker as one of the others, and for the progress thread. */
+/* Only the first of those steps. Says how many things happened. */
+unsigned vb_poll_interfaces(struct vb_worker *worker);
+
+/* vb_progress for a thread that is serving this worker as one of the others, and for the progress thread. */
 bool vb_progress_alone(struct vb_worker *worker);
 bool vb_progress_in_background(struct vb_worker *worker);
 
@@ -70,15 +73,10 @@ static inline struct vb_waiter vb_for_operations(struct vb_worker *worker)
     return (struct vb_waiter){.worker = worker};
 }
 
-/* For something that this peer must do, or that any may have to. */
+/* For something that this peer must do. */
 static inline struct vb_waiter vb_for_peer(const struct vb_peer *peer)
 {
     return (struct vb_waiter){.worker = peer->worker, .error = &peer->error};
-}
-
-static inline struct vb_waiter vb_for_any_peer(struct vb_worker *worker)
-{
-    return (struct vb_waiter){.worker = worker, .error = &worker->error};
 }
 
 /* For the work of another thread or of the kernel, which spinning would only delay. */

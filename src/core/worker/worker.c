@@ -34,6 +34,7 @@ vb_status vb_worker_init(struct vb_worker *worker, const struct vb_job *job,
     worker->spin_count = 1;
     worker->random_state = job->self.rank + 1;
     worker->eager_limit = SIZE_MAX;
+    worker->failures.is_watching = job->outlives_ranks;
     worker->requests.worker = worker->messages.worker = (uint8_t)worker->index;
     return vb_worker_add_indices(worker, job->size);
 }
@@ -46,6 +47,8 @@ vb_status vb_worker_init_like(struct vb_worker *worker, const struct vb_worker *
     worker->on_unexpected_match = first->on_unexpected_match;
     worker->observed_progress = first->observed_progress;
     worker->spin_count = first->spin_count;
+    if (vb_worker_has_closures(first))
+        vb_worker_expect_closures(worker);
     return status;
 }
 

@@ -62,8 +62,12 @@ struct vb_worker_hooks {
     bool (*is_awaited)(const struct vb_peer *peer);
     /* The policy for a failed peer. If it returns, progress ends that peer's operations with an error. */
     void (*peer_failed)(struct vb_peer *peer, const char *cause);
-    /* Whether this rank, in the communicator that has this context id, is that peer. */
-    bool (*is_rank)(const struct vb_peer *peer, uint64_t context, int rank);
+    /* Closes the contexts that the process has closed since the last call. May be called inside a poll. */
+    void (*learn_closures)(struct vb_worker *worker);
+    /* Does the same, and fails the peers whose deaths have been announced. Says how many things happened. */
+    unsigned (*learn_failures)(struct vb_worker *worker);
+    /* As vb_pattern_error, for a communicator that has lost a member and has not been revoked. */
+    vb_status (*source_error)(struct vb_worker *worker, uint64_t context, int source);
     /* Called now and then by a waiter that finds nothing to do, with the time that it has waited. `overdue`
      * is set once in a wait, when that time has passed VERBENA_STALL. */
     void (*idle)(struct vb_worker *worker, unsigned seconds, bool overdue);
@@ -85,6 +89,20 @@ struct vb_connecting {
     struct vb_task task;
 };
 
+/* See core/worker/failure.h. */
+struct vb_failures {
+    _Atomic bool is_watching, has_closures; /* other threads may set these */
+    bool needs_sweep;
+    vb_status latest;     /* VB_OK until a peer has failed or a context has been closed */
+    uint64_t count;       /* how often either has happened */
+    struct vb_list peers; /* failed ones that may have operations */
+    struct vb_queue closed_contexts;
+
+    /* How far the hooks have come. */
+    uint32_t deaths_seen;
+    const struct vb_logged_closure *last_closure;
+};
+
 struct vb_worker {
     struct vb_lock lock;
     unsigned index; /* 0 for the default worker */
@@ -99,8 +117,8 @@ struct vb_worker {
 
     struct vb_interface *interfaces[VB_INTERFACES_MAX];
     unsigned interface_count;
-    struct vb_list backlogged_peers, failed_peers;
-    vb_status error; /* of any peer that has failed */
+    struct vb_list backlogged_peers;
+    struct vb_failures failures;
     struct vb_list tasks;
     size_t task_count;
     bool polling; /* kept only for assertions */
@@ -113,8 +131,10 @@ struct vb_worker {
     size_t eager_limit; /* the least of its interfaces: a longer receive may hold its sender up */
 
     vb_packet_handler *handlers[VB_PACKET_KINDS_USED];
-    /* Ends the receives that wait for a failed peer, and returns how many there were. */
+    /* These end the receives that are in a failed peer's queues, and all other transfers that failures have
+     * made hopeless. They return how many there were. */
     unsigned (*fail_receives)(struct vb_peer *peer);
+    unsigned (*sweep_transfers)(struct vb_worker *worker);
     /* If set, called from inside a poll for each message of a collective that has come before its receive. */
     void (*on_coll_unexpected)(struct vb_peer *peer, struct vb_header key);
     /* If set, called when a receive is about to get a point-to-point message that has come before it. */
@@ -202,10 +222,11 @@ VB_INLINE struct vb_peer *vb_peer_at(struct vb_worker *worker, uint32_t index)
 }
 
 /* For a caller that must know the peer's transport at once, and knows that the peer has started MPI. It may
- * block for one fetch of addresses. No progress is made, so nothing else changes meanwhile. */
+ * block for one fetch of addresses. No progress is made, so nothing else changes meanwhile. A peer that has
+ * failed may stay without a transport. */
 VB_INLINE struct vb_peer *vb_peer_connected(struct vb_peer *peer)
 {
-    if (vb_unlikely(!peer->is_connected && !peer->is_released))
+    if (vb_unlikely(!peer->is_connected && !peer->is_released) && !peer->error)
         peer->worker->hooks->await_connection(peer);
     return peer;
 }

@@ -7,6 +7,7 @@
 #include "core/workers.h"
 #include "mpi/bodies.h"
 #include "mpi/communicator/connected_jobs.h"
+#include "mpi/communicator/failures.h"
 #include "mpi/communicator/virtual_topology.h"
 #include "mpi/object/attached_buffer.h"
 #include "mpi/object/attributes.h"
@@ -33,9 +34,25 @@ static void destroy(struct vb_object *object)
         vb_object_release(&comm->hints->object);
     if (comm->name)
         free(comm->name);
+    if (vb_unlikely(comm->failures))
+        vb_comm_failures_free(comm->failures);
 }
 
 static const struct vb_class comm_class = {VB_KIND_COMM, "communicator", sizeof(struct vb_comm), destroy};
+
+void vb_comm_fill(struct vb_comm *comm, struct vb_group *group, struct vb_group *remote, uint64_t context)
+{
+    comm->team = (struct vb_team){
+        .group = vb_group_share(group), .remote = remote ? vb_group_share(remote) : NULL, .context = context};
+    comm->peers = remote ? remote : group;
+    comm->rank = group->rank;
+    comm->size = group->size;
+    comm->hot_destinations = comm->hot_sources = comm->peers->size;
+    comm->session = (struct vb_session *)group->session;
+    if (vb_unlikely(group->has_foreign || comm->peers->has_foreign))
+        vb_comm_add_connections(comm);
+    vb_comm_review_new(comm);
+}
 
 /* Field by field: a compound literal of this size would be cleared with a slow string instruction. */
 static void initialise(struct vb_comm *comm, struct vb_errhandler *errhandler, struct vb_group *group,
@@ -43,22 +60,16 @@ static void initialise(struct vb_comm *comm, struct vb_errhandler *errhandler, s
 {
     comm->errhandler = vb_errhandler_share(errhandler);
     comm->worker = vb_default_worker();
-    comm->team = (struct vb_team){
-        .group = vb_group_share(group), .remote = remote ? vb_group_share(remote) : NULL, .context = context};
-    comm->peers = remote ? remote : group;
-    comm->rank = group->rank;
-    comm->size = group->size;
     comm->attached_buffer = NULL;
-    comm->session = (struct vb_session *)group->session;
-    comm->duplications = 0;
+    comm->duplications = comm->revoked_with = 0;
+    comm->failures = NULL;
     comm->attributes = NULL;
     comm->topology = NULL;
     comm->hints = NULL;
     comm->name = NULL;
     comm->label = NULL;
-    comm->connects_jobs = comm->freed_by_user = comm->is_bound = false;
-    if (vb_unlikely(group->has_foreign || comm->peers->has_foreign))
-        vb_comm_add_connections(comm);
+    comm->connects_jobs = comm->freed_by_user = comm->is_bound = comm->is_private = false;
+    vb_comm_fill(comm, group, remote, context);
 }
 
 vb_status vb_comm_new(struct vb_errhandler *errhandler, struct vb_group *group, struct vb_group *remote,
@@ -160,7 +171,7 @@ vb_status vb_mpi_comm_free(struct vb_comm *comm)
                        comm == &vb_comm_world ? "MPI_COMM_WORLD" : "MPI_COMM_SELF");
     vb_status status = comm->attributes ? vb_attributes_clear(&comm->object, &comm->attributes) : VB_OK;
     if (!status && comm->attached_buffer)
-        status = vb_attached_buffer_detach(&comm->attached_buffer);
+        status = vb_attached_buffer_discard(&comm->attached_buffer);
     comm->freed_by_user = !status;
     return status;
 }

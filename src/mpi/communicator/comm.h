@@ -15,6 +15,9 @@ struct vb_comm {
     struct vb_team team; /* the communicator holds the references to its groups */
     struct vb_group *peers; /* the group that point-to-point ranks refer to: the remote one if there is one */
     int rank, size;         /* in the local group */
+    /* The ranks below these may take the inline paths. Both are the size of `peers`, until a revocation, or
+     * for sources also a death, makes them 0. */
+    int hot_destinations, hot_sources;
     struct vb_attached_buffer *attached_buffer; /* attached for buffered sends, or NULL */
     struct vb_session *session;                 /* its group's; NULL in the world model */
 
@@ -22,9 +25,12 @@ struct vb_comm {
     bool connects_jobs;    /* it has members in other jobs, and has not been disconnected */
     bool freed_by_user;
     bool is_bound;
-    const char *label; /* see mpi/instrument/label.h */
+    bool is_private;       /* of a window or a file */
+    uint64_t revoked_with; /* the context id of another, whose revocation ends this one too; or 0 */
+    const char *label;     /* see mpi/instrument/label.h */
 
     /* Each of these may be NULL. */
+    struct vb_comm_failures *failures;
     struct vb_attribute *attributes;
     struct vb_virtual_topology *topology;
     struct vb_info *hints; /* those that were accepted */
@@ -54,6 +60,9 @@ vb_status vb_comm_require_inter(const struct vb_comm *comm);
 vb_status vb_comm_new(struct vb_errhandler *errhandler, struct vb_group *group, struct vb_group *remote,
                       uint64_t context, struct vb_comm **made);
 
+/* Gives its groups and its context id to one that was made with the empty group. */
+void vb_comm_fill(struct vb_comm *comm, struct vb_group *group, struct vb_group *remote, uint64_t context);
+
 /* For a communicator that is being given to the user, and one that the user has freed. The first gives it the
  * worker that its context id names, and does nothing until it has an id. */
 void vb_comm_bind(struct vb_comm *comm);
@@ -63,7 +72,7 @@ void vb_comm_unbind(struct vb_comm *comm);
 vb_status vb_comm_release_on_error(struct vb_comm **made, vb_status status);
 
 /* As vb_team_agree, but over both groups of an intercommunicator. */
-vb_status vb_comm_agree(struct vb_comm *comm, vb_status so_far, uint64_t *greatest);
+vb_status vb_comm_agree_on_outcome(struct vb_comm *comm, vb_status so_far, uint64_t *greatest);
 
 /* Collective over all groups of `parent`: waits for all its ranks, and gives `*made`, which may be NULL, a
  * new context id. Disjoint groups get the same one. If `so_far` is a failure at any rank, all fail and free
@@ -80,7 +89,7 @@ vb_status vb_comm_apply_hints(struct vb_comm *comm, const struct vb_info *info, 
 
 /* Collective: the same groups under a new context id, with no attributes, topology or hints. This is the
  * private communicator of a window or a file, which ends it with vb_object_release. If any rank has failed so
- * far, all fail. */
+ * far, all fail. It is revoked with `comm`, since windows and files cannot be revoked by themselves. */
 vb_status vb_comm_dup_private(struct vb_comm *comm, vb_status so_far, struct vb_comm **made);
 
 /* The name that the user gave it, or its predefined one, or "". */

@@ -1,15 +1,14 @@
 /* The broadcast of a new context id, down a binomial tree of collective messages. A constructor normally gets
- * its id from the closing agreement (agreement.c), at no extra cost. This serves those that cannot:
+ * its id from the closing agreement (closing_agreement.c), at no extra cost. This serves those that cannot:
  * MPI_Comm_idup, which may not wait, and those whose members share no team to agree in until they have the
  * id. */
 #pragma once
 
-#include "core/group.h"
 #include "core/p2p/coll_message.h"
+#include "mpi/communicator/members.h"
 
 struct vb_context_bcast {
-    /* The tree spans `first`, whose rank 0 mints the id, and then `second`, which may be NULL. */
-    const struct vb_group *first, *second;
+    struct vb_members members; /* the first of them mints the id */
     struct vb_header key;
     uint64_t *context;
     struct vb_completion *completion;
@@ -23,4 +22,4 @@ struct vb_context_bcast {
 void vb_context_bcast_start(struct vb_context_bcast *bcast);
 
 /* The same over one group, waiting for the result. */
-vb_status vb_context_bcast_blocking(const struct vb_group *group, struct vb_header key, uint64_t *context);
+vb_status vb_context_bcast_blocking(struct vb_group *group, struct vb_header key, uint64_t *context);

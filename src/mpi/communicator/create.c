@@ -4,6 +4,7 @@
 #include "mpi/bodies.h"
 #include "mpi/communicator/context_bcast.h"
 #include "mpi/communicator/create.h"
+#include "mpi/communicator/failures.h"
 #include "mpi/communicator/leader_exchange.h"
 
 static vb_status check_subset(const struct vb_group *group, struct vb_comm *comm)
@@ -31,7 +32,8 @@ vb_status vb_mpi_comm_create(struct vb_comm *comm, struct vb_group *group, struc
 }
 
 /* Only the members of `group` take part, and they have no context id in common on which to run the closing
- * agreement. So the new id is broadcast first, and the agreement uses a variant of it. */
+ * agreement. So the new id is broadcast first, and the agreement uses a variant of it. A revocation of the
+ * parent may keep some members from that agreement, and must then end it for the others. */
 static vb_status create_among(struct vb_group *group, struct vb_header key, struct vb_errhandler *errhandler,
                               struct vb_comm **made)
 {
@@ -42,7 +44,16 @@ static vb_status create_among(struct vb_group *group, struct vb_header key, stru
         return status;
     struct vb_team members = {.group = group, .context = context + VB_CONTEXT_AGREEMENT};
     status = vb_comm_new(errhandler, group, NULL, context, made);
-    return vb_comm_release_on_error(made, vb_team_agree(&members, status, NULL));
+    if (!status) {
+        (*made)->revoked_with = vb_context_without_variant(key.context);
+        vb_comm_review_new(*made);
+    }
+    status = vb_team_agree(&members, status, NULL);
+    if (!status && (*made)->team.error == VB_ERR_REVOKED)
+        status = vb_fail(VB_ERR_REVOKED, "the communicator has been revoked");
+    if (!status)
+        (*made)->revoked_with = 0;
+    return vb_comm_release_on_error(made, status);
 }
 
 vb_status vb_mpi_comm_create_group(struct vb_comm *comm, struct vb_group *group, int tag,
@@ -55,9 +66,9 @@ vb_status vb_mpi_comm_create_group(struct vb_comm *comm, struct vb_group *group,
         status = check_subset(group, comm);
     if (status || group->rank == MPI_UNDEFINED)
         return status;
-    return create_among(
-        group, vb_coll_message_key(comm->team.context + VB_CONTEXT_CONSTRUCTION, tag, VB_FOR_SUBGROUP),
-        comm->errhandler, newcomm);
+    return create_among(group,
+                        vb_coll_message_key(comm->team.context + VB_CONTEXT_SUBGROUP, tag, VB_FOR_SUBGROUP),
+                        comm->errhandler, newcomm);
 }
 
 /* Hashes with FNV-1a. Only the tags that one pair of processes uses at one time must hash differently. */
@@ -67,7 +78,7 @@ struct vb_header vb_string_tag_key(const char *stringtag, enum vb_purpose purpos
 
     while (*stringtag)
         hash = (hash ^ (unsigned char)*stringtag++) * 0x100000001b3;
-    return (struct vb_header){VB_CONTEXT_PARENTLESS, hash};
+    return (struct vb_header){VB_CONTEXT_SUBGROUP, hash};
 }
 
 vb_status vb_check_parentless(const struct vb_group *group, const char *stringtag,

@@ -3,6 +3,7 @@
 
 #include "mpi/bodies.h"
 #include "mpi/communicator/context_bcast.h"
+#include "mpi/communicator/failures.h"
 #include "mpi/communicator/leader_exchange.h"
 #include "mpi/communicator/virtual_topology.h"
 #include "mpi/object/attributes.h"
@@ -16,7 +17,13 @@ static vb_status copy_groups(struct vb_comm *comm, struct vb_comm **made)
 vb_status vb_comm_dup_private(struct vb_comm *comm, vb_status so_far, struct vb_comm **made)
 {
     *made = NULL;
-    return vb_comm_agree_on_context(comm, so_far ? so_far : copy_groups(comm, made), made);
+    vb_status status = so_far ? so_far : copy_groups(comm, made);
+
+    if (*made) {
+        (*made)->is_private = true;
+        (*made)->revoked_with = comm->team.context;
+    }
+    return vb_comm_agree_on_context(comm, status, made);
 }
 
 static vb_status inherit(struct vb_comm *copy, struct vb_comm *original)
@@ -66,6 +73,7 @@ static vb_status report_duplication(struct vb_request *request, MPI_Status *stat
     vb_status_fill(status, &request->completion);
     if (error)
         return vb_fail(error, "the duplication of a communicator ended with %s", vb_error_name(error));
+    vb_comm_review_new(duplication->copy);
     if (!duplication->copy->freed_by_user)
         vb_comm_bind(duplication->copy);
     return VB_OK;
@@ -79,7 +87,6 @@ static const struct vb_request_type duplication_type = {.name = "duplication of 
 static vb_status start_duplication(struct vb_comm *comm, struct vb_comm *copy, struct vb_request **request)
 {
     struct duplication *duplication = malloc(sizeof *duplication);
-    bool comes_first = !vb_comm_is_inter(comm) || vb_comm_comes_first(comm);
 
     *request = duplication ? vb_request_new(&duplication_type, &comm->object) : NULL;
     if (!*request) {
@@ -90,8 +97,7 @@ static vb_status start_duplication(struct vb_comm *comm, struct vb_comm *copy, s
     vb_object_retain(&copy->object);
     duplication->copy = copy;
     duplication->bcast = (struct vb_context_bcast){
-        .first = comes_first ? comm->team.group : comm->team.remote,
-        .second = comes_first ? comm->team.remote : comm->team.group,
+        .members = vb_members_of(comm),
         .key = vb_coll_message_key_counted(comm->team.context + VB_CONTEXT_CONSTRUCTION, comm->duplications++,
                                            VB_FOR_DUPLICATE),
         .context = &copy->team.context,

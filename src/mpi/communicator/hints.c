@@ -62,7 +62,7 @@ vb_status vb_comm_apply_hints(struct vb_comm *comm, const struct vb_info *info, 
     vb_status agreement = vb_team_confirm_hints(&comm->team);
     if (agreement)
         forget_team_hints(comm->hints);
-    return agreement ? agreement : vb_comm_agree(comm, status, NULL);
+    return agreement ? agreement : vb_comm_agree_on_outcome(comm, status, NULL);
 }
 
 vb_status vb_mpi_comm_set_info(struct vb_comm *comm, struct vb_info *info)

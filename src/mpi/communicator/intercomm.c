@@ -31,8 +31,7 @@ static vb_status address_remote_leader(struct vb_leader_exchange *leaders, const
         return vb_fail(MPI_ERR_COMM, "peer_comm is not a valid communicator");
     if (tag < 0)
         return vb_fail(MPI_ERR_TAG, "tag is %d, which is negative", tag);
-    leaders->key =
-        vb_coll_message_key(peer_comm->team.context + VB_CONTEXT_CONSTRUCTION, tag, VB_FOR_LEADERS);
+    leaders->key = vb_coll_message_key(peer_comm->team.context + VB_CONTEXT_SUBGROUP, tag, VB_FOR_LEADERS);
     return find_remote_leader(leaders, peer_comm->peers, remote_leader);
 }
 
@@ -55,21 +54,21 @@ static vb_status join_groups(struct vb_group *group, int leader, const struct vb
                              int remote_leader, const char *stringtag, struct vb_errhandler *errhandler,
                              struct vb_comm **made)
 {
-    struct vb_team team = {.group = group};
-    struct vb_leader_exchange leaders = {
-        .team = &team, .leader = leader, .key = vb_string_tag_key(stringtag, VB_FOR_LEADERS)};
+    struct vb_comm *local; /* a communicator, so that a member's death ends its collectives */
+    uint64_t context;
     vb_status status = check_local_leader(group, leader);
 
     if (!status)
-        status =
-            vb_context_bcast_blocking(group, vb_string_tag_key(stringtag, VB_FOR_BOTH_SIDES), &team.context);
-    if (status)
+        status = vb_context_bcast_blocking(group, vb_string_tag_key(stringtag, VB_FOR_BOTH_SIDES), &context);
+    if (status || (status = vb_comm_new(errhandler, group, NULL, context, &local)))
         return status;
+    struct vb_leader_exchange leaders = {
+        .team = &local->team, .leader = leader, .key = vb_string_tag_key(stringtag, VB_FOR_LEADERS)};
     if (vb_is_leader(&leaders))
         status = remote ? find_remote_leader(&leaders, remote, remote_leader)
                         : vb_fail(MPI_ERR_GROUP, "remote_group is not a valid group");
     status = vb_leaders_create_intercomm(&leaders, status, errhandler, made);
-    vb_team_destroy(&team);
+    vb_object_release(&local->object);
     return status;
 }
 

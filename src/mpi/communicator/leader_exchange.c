@@ -66,6 +66,13 @@ vb_status vb_leader_bcast(const struct vb_leader_exchange *leaders, void *data, 
                : VB_OK;
 }
 
+static VB_COLD vb_status fail_at_leader(const struct vb_leader_exchange *leaders, vb_status status)
+{
+    return vb_is_leader(leaders) ? status : fail_transfer(status);
+}
+
+/* On an intercommunicator, whatever ends the leaders' exchange also closes the context of the broadcast. A
+ * group by itself has to be told. */
 vb_status vb_leaders_swap(const struct vb_leader_exchange *leaders, const void *out, size_t out_length,
                           void *in, size_t in_length)
 {
@@ -73,7 +80,9 @@ vb_status vb_leaders_swap(const struct vb_leader_exchange *leaders, const void *
         vb_is_leader(leaders) ? vb_leaders_sendrecv(leaders, out, out_length, in, in_length) : VB_OK;
     vb_status broadcast = vb_leader_bcast(leaders, in, in_length);
 
-    return status ? status : broadcast;
+    if (!broadcast && !leaders->team->remote && in_length)
+        broadcast = vb_leader_bcast(leaders, &status, sizeof status);
+    return status ? fail_at_leader(leaders, status) : broadcast;
 }
 
 /* Each group that has failed sends its error message to the other. The call fails anyway, so a failure of
@@ -92,14 +101,18 @@ vb_status vb_leaders_agree(const struct vb_leader_exchange *leaders, vb_status s
 {
     struct {
         uint64_t value;
-        int64_t status;
-    } ours = {greatest ? *greatest : 0, VB_OK}, theirs = {0};
+        vb_status status, exchange;
+    } ours = {.value = greatest ? *greatest : 0}, theirs = {0};
 
     ours.status = vb_team_agree(leaders->team, so_far, &ours.value);
-    vb_status status = vb_leaders_swap(leaders, &ours, sizeof ours, &theirs, sizeof theirs);
+    if (vb_is_leader(leaders))
+        theirs.exchange = vb_leaders_sendrecv(leaders, &ours, sizeof ours, &theirs, sizeof theirs);
+    vb_status status = vb_leader_bcast(leaders, &theirs, sizeof theirs);
     if (greatest)
         *greatest = ours.value > theirs.value ? ours.value : theirs.value;
+    if (!status && theirs.exchange)
+        return fail_at_leader(leaders, theirs.exchange);
     if (status || !(ours.status || theirs.status))
         return status;
-    return swap_failures(leaders, (vb_status)ours.status, (vb_status)theirs.status);
+    return swap_failures(leaders, ours.status, theirs.status);
 }

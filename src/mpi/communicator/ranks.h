@@ -18,6 +18,18 @@ VB_INLINE bool vb_is_source(int rank, const struct vb_comm *comm)
     return vb_is_dest(rank, comm) || rank == MPI_ANY_SOURCE;
 }
 
+/* For the hot entries, which leave a communicator that has failed to the general ones. */
+VB_INLINE bool vb_is_hot_dest(int rank, const struct vb_comm *comm)
+{
+    return vb_likely((unsigned)rank < (unsigned)comm->hot_destinations) || rank == MPI_PROC_NULL;
+}
+
+VB_INLINE bool vb_is_hot_source(int rank, const struct vb_comm *comm)
+{
+    return vb_likely((unsigned)rank < (unsigned)comm->hot_sources) || rank == MPI_PROC_NULL ||
+           rank == MPI_ANY_SOURCE;
+}
+
 VB_INLINE bool vb_is_root(int rank, const struct vb_comm *comm)
 {
     return vb_likely(vb_is_peer(rank, comm)) ||

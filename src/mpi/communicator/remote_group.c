@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "base/message.h"
+#include "core/closures.h"
 #include "core/foreign.h"
+#include "core/p2p/coll_message.h"
 #include "mpi/communicator/leader_exchange.h"
 #include "mpi/object/strings.h"
 
@@ -19,6 +21,7 @@ struct group_summary {
     };
     int32_t stride; /* 0 unless the group is regular */
     vb_status status;
+    uint64_t context; /* minted by the sender; the greater of the two carries their further messages */
 };
 
 void vb_imported_peer_retain(uint32_t index)
@@ -179,28 +182,48 @@ static vb_status receive_group_of_other_jobs(const struct vb_leader_exchange *le
     return status;
 }
 
+/* After their first messages the leaders go on in a context of their own. Either can then close that, when a
+ * failure in its group has left the other waiting. */
+static vb_status meet_other_leader(struct vb_leader_exchange *leaders, struct group_summary *ours,
+                                   struct group_summary *theirs, struct vb_derived_context *own)
+{
+    ours->context = vb_context_mint();
+    vb_status status = vb_leaders_sendrecv(leaders, ours, sizeof *ours, theirs, sizeof *theirs);
+
+    if (status)
+        return status;
+    own->context = vb_max(ours->context, theirs->context);
+    own->parent = vb_context_without_variant(leaders->key.context);
+    vb_derived_context_add(own);
+    leaders->key = vb_coll_message_key(own->context, 0, VB_FOR_LEADERS);
+    return VB_OK;
+}
+
 /* Gives every local rank the remote group's summary. If the leader has failed, all of them fail. */
-static vb_status swap_summaries(const struct vb_leader_exchange *leaders, vb_status so_far, uint64_t job,
-                                struct group_summary *theirs)
+static vb_status swap_summaries(struct vb_leader_exchange *leaders, vb_status so_far, uint64_t job,
+                                struct group_summary *theirs, struct vb_derived_context *own)
 {
     const struct vb_group *group = leaders->team->group;
-    struct group_summary ours = {
-        job, group->size, {group->stride ? group->offset : group->range_count}, group->stride, VB_OK};
+    struct group_summary ours = {job,
+                                 group->size,
+                                 {group->stride ? group->offset : group->range_count},
+                                 group->stride,
+                                 .status = VB_OK};
 
     if (vb_is_leader(leaders))
-        theirs->status =
-            so_far ? so_far : vb_leaders_sendrecv(leaders, &ours, sizeof ours, theirs, sizeof *theirs);
+        theirs->status = so_far ? so_far : meet_other_leader(leaders, &ours, theirs, own);
     vb_status status = vb_leader_bcast(leaders, theirs, sizeof *theirs);
     return status || !theirs->status ? status : bcast_failure(leaders, theirs->status);
 }
 
-static vb_status create_intercomm(const struct vb_leader_exchange *leaders, vb_status so_far,
-                                  struct vb_errhandler *errhandler, struct vb_comm **made)
+static vb_status create_intercomm(struct vb_leader_exchange *leaders, vb_status so_far,
+                                  struct vb_derived_context *own, struct vb_errhandler *errhandler,
+                                  struct vb_comm **made)
 {
     struct vb_group *group = leaders->team->group, *remote = NULL;
     struct group_summary theirs = {0};
     uint64_t job = job_of(group);
-    vb_status status = swap_summaries(leaders, so_far, job, &theirs);
+    vb_status status = swap_summaries(leaders, so_far, job, &theirs, own);
 
     *made = NULL;
     if (status)
@@ -220,8 +243,14 @@ static vb_status create_intercomm(const struct vb_leader_exchange *leaders, vb_s
 vb_status vb_leaders_create_intercomm(const struct vb_leader_exchange *leaders, vb_status so_far,
                                       struct vb_errhandler *errhandler, struct vb_comm **made)
 {
-    vb_status status = create_intercomm(leaders, so_far, errhandler, made);
+    struct vb_leader_exchange exchange = *leaders;
+    struct vb_derived_context own = {0};
+    vb_status status = create_intercomm(&exchange, so_far, &own, errhandler, made);
 
+    if (own.context)
+        vb_derived_context_remove(&own);
+    if (own.context && vb_is_process_failure(status))
+        vb_context_close_at(leaders->peer, own.context, VB_ERR_PEER_FAILED);
     if (leaders->retains_peer)
         vb_imported_peer_release(leaders->peer->index);
     return status;

@@ -108,7 +108,7 @@ static vb_status gather_runs(struct vb_comm *comm, int color, bool begins_run, s
     for (int i = runs->count - 1; runs->count > 1 && i >= 0 && !status; i--) {
         uint64_t last = begins_run ? (uint64_t)comm->rank << 32 | (uint32_t)color : 0;
 
-        status = vb_comm_agree(comm, VB_OK, &last);
+        status = vb_comm_agree_on_outcome(comm, VB_OK, &last);
         runs->list[i] = (struct color_run){(int32_t)(last >> 32), (int32_t)(uint32_t)last};
         begins_run &= runs->list[i].first != comm->rank;
     }
@@ -136,7 +136,7 @@ static vb_status find_runs(struct vb_comm *comm, union split_entry own, vb_statu
              vb_op_predefined(MPI_SUM))))
         return status;
     if (sums.failures)
-        return vb_comm_agree(comm, so_far, NULL);
+        return vb_comm_agree_on_outcome(comm, so_far, NULL);
     if (sums.falling_keys || sums.runs > RUNS_MAX)
         return VB_OK;
     runs->count = sums.runs;
@@ -191,7 +191,7 @@ vb_status vb_comm_split(struct vb_comm *comm, int color, int key, bool by_node, 
     struct color_runs runs = {0};
     vb_status status = entries ? VB_OK : vb_fail_no_memory("splitting a communicator");
 
-    status = vb_comm_is_inter(comm) ? vb_comm_agree(comm, status, NULL)
+    status = vb_comm_is_inter(comm) ? vb_comm_agree_on_outcome(comm, status, NULL)
                                     : find_runs(comm, (union split_entry){{color, key}}, status, &runs);
     if (entries && !status)
         status = split(comm, selector, key, entries, runs.count ? &runs : NULL, made);

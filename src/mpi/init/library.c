@@ -3,7 +3,7 @@
 
 #include "base/settings.h"
 #include "core/context_view.h"
-#include "mpi/communicator/comm.h"
+#include "mpi/communicator/failures.h"
 #include "mpi/instrument/instrument.h"
 #include "mpi/object/lifetime.h"
 #include "mpi/point_to_point/buffered.h"
@@ -23,6 +23,7 @@ static vb_status acquire(bool has_threads)
     if (!status && first) {
         vb_instrument_attach();
         vb_probe_init();
+        vb_comm_failures_attach();
         vb_context_set_finder(vb_comm_describe_context);
     }
     vb_library_start_failed = status && first;

@@ -54,7 +54,7 @@ static vb_status clear_predefined(struct vb_comm *comm)
     vb_status status = vb_attributes_clear(&comm->object, &comm->attributes);
 
     if (!status)
-        status = vb_attached_buffer_detach(&comm->attached_buffer);
+        status = vb_attached_buffer_discard(&comm->attached_buffer);
     if (status)
         vb_error_set_object(&comm->object);
     return status;

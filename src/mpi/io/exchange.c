@@ -99,7 +99,7 @@ static vb_status serve_until(struct vb_io_exchange *exchange, const struct vb_co
     vb_status status = VB_OK;
 
     while (!status && exchange->clients_left && !(completion && completion->done)) {
-        status = vb_wait_until(vb_for_any_peer(vb_default_worker()),
+        status = vb_wait_until(vb_for_team(&exchange->access->file->comm->team),
                                *has_list || (completion && completion->done));
         if (status)
             return vb_fail(status, "a process has failed during a collective access to the file");

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/runtime.h"
+#include "core/worker/failure.h"
 #include "mpi/object/errors.h"
 
 static void complete_flush(struct vb_attached_buffer *buffer, struct vb_completion *flush)
@@ -53,6 +54,13 @@ vb_status vb_attached_buffer_flush(struct vb_attached_buffer *buffer)
     vb_attached_buffer_start_flush(buffer, &entry);
     vb_status status = vb_wait(vb_default_worker(), &completion);
     return status ? vb_fail(status, "a buffered send ended with %s", vb_error_name(status)) : VB_OK;
+}
+
+vb_status vb_attached_buffer_discard(struct vb_attached_buffer **place)
+{
+    vb_status status = vb_attached_buffer_detach(place);
+
+    return vb_is_process_failure(status) ? VB_OK : status;
 }
 
 vb_status vb_attached_buffer_detach(struct vb_attached_buffer **place)

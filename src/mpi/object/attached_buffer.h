@@ -32,3 +32,6 @@ vb_status vb_attached_buffer_flush(struct vb_attached_buffer *buffer);
 
 /* Clears `*place`, waits for the messages of the buffer that was there, if any, and frees it. */
 vb_status vb_attached_buffer_detach(struct vb_attached_buffer **place);
+
+/* The same for a call that only tidies up, and that must not fail because a receiver has died. */
+vb_status vb_attached_buffer_discard(struct vb_attached_buffer **place);

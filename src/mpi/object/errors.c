@@ -1,6 +1,8 @@
 /* Chooses and runs the error handler for a failed call. */
 #include "mpi/object/errors.h"
 
+#include <unistd.h>
+
 #include "base/assert.h"
 #include "base/message.h"
 #include "base/settings.h"
@@ -258,9 +260,14 @@ vb_status vb_mpi_errhandler_free(VB_UNUSED struct vb_errhandler *errhandler)
 }
 
 /* Runs outside the lock: programs call it from signal handlers, which may have interrupted the library. */
-vb_status vb_mpi_abort(VB_UNUSED struct vb_comm *comm, int errorcode)
+vb_status vb_mpi_abort(struct vb_comm *comm, int errorcode)
 {
     vb_pmi_flush_output();
+    if (vb_runtime.job.outlives_ranks && comm &&
+        ((struct vb_object *)comm)->handle == (uintptr_t)MPI_COMM_SELF) {
+        vb_say("MPI_Abort was called on MPI_COMM_SELF with error code %d; ending this rank", errorcode);
+        _exit(errorcode);
+    }
     vb_say("MPI_Abort was called with error code %d; ending the job", errorcode);
     end_job(errorcode, NULL);
 }

@@ -155,7 +155,7 @@ vb_status vb_mpi_win_wait(struct vb_win *win)
     vb_status status = require_posted(win);
 
     if (status == VB_OK &&
-        (status = vb_wait_until(vb_for_any_peer(win->worker), win->completions_due <= 0)) != VB_OK)
+        (status = vb_wait_until(vb_for_team(&win->comm->team), win->completions_due <= 0)) != VB_OK)
         vb_describe_failure(status, "a process has failed before all origins called MPI_Win_complete");
     win->posted = false;
     return status;

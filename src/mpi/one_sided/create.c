@@ -98,7 +98,7 @@ static vb_status make(int flavor, void *base, MPI_Aint size, MPI_Count unit, con
     if ((status = vb_comm_dup_private(comm, VB_OK, &win->comm)) == VB_OK) {
         status = vb_win_wireup(win, base, size, unit, info);
         status = status == VB_OK && info ? vb_win_update_hints(win, info) : status;
-        status = vb_comm_agree(win->comm, status == VB_OK ? prepare_to_answer(win) : status, NULL);
+        status = vb_comm_agree_on_outcome(win->comm, status == VB_OK ? prepare_to_answer(win) : status, NULL);
         vb_segment_seal(&win->segment);
     }
     if (status != VB_OK) {

@@ -15,7 +15,7 @@ static vb_status await_access(struct vb_win *win, const struct vb_target *target
     vb_status status =
         awaits_post(win, target)
             ? vb_wait_until(vb_for_peer(vb_target_peer(win, target)), !awaits_post(win, target))
-            : vb_wait_until(vb_for_any_peer(win->worker),
+            : vb_wait_until(vb_for_team(&win->comm->team),
                             target->lock == VB_WIN_LOCK_NONE || target->granted);
 
     return status == VB_OK ? VB_OK : vb_target_failed(target, status);

@@ -15,13 +15,14 @@ static uint64_t weight_of(enum vb_win_lock_state lock)
     return lock == VB_WIN_LOCK_EXCLUSIVE ? 1 : ONE_SHARED;
 }
 
-static vb_status acquire_in_shared_memory(struct vb_worker *worker, struct vb_win_locks *locks,
+static vb_status acquire_in_shared_memory(const struct vb_win *win, struct vb_win_locks *locks,
                                           enum vb_win_lock_state lock)
 {
     uint64_t ahead = atomic_fetch_add(&locks->requests, weight_of(lock));
     uint64_t relevant = lock == VB_WIN_LOCK_EXCLUSIVE ? UINT64_MAX : ONE_SHARED - 1;
 
-    return vb_wait_until(vb_for_any_peer(worker), ((atomic_load(&locks->releases) ^ ahead) & relevant) == 0);
+    return vb_wait_until(vb_for_team(&win->comm->team),
+                         ((atomic_load(&locks->releases) ^ ahead) & relevant) == 0);
 }
 
 vb_status vb_win_lock_acquire(struct vb_win *win, struct vb_target *target, enum vb_win_lock_state lock)
@@ -31,9 +32,9 @@ vb_status vb_win_lock_acquire(struct vb_win *win, struct vb_target *target, enum
     target->lock = lock;
     if (lock != VB_WIN_LOCK_UNCHECKED && win->mode == VB_WIN_SERVED) {
         vb_hca_lock_request(win, target, lock == VB_WIN_LOCK_EXCLUSIVE);
-        status = vb_wait_until(vb_for_any_peer(win->worker), target->granted);
+        status = vb_wait_until(vb_for_team(&win->comm->team), target->granted);
     } else if (lock != VB_WIN_LOCK_UNCHECKED) {
-        status = acquire_in_shared_memory(win->worker, target->locks, lock);
+        status = acquire_in_shared_memory(win, target->locks, lock);
     }
     if (status != VB_OK)
         return vb_target_failed(target, status);
@@ -56,7 +57,7 @@ vb_status vb_win_lock_acquire_all(struct vb_win *win)
 {
     for (; win->locked_by_lock_all < win->size; win->locked_by_lock_all++) {
         struct vb_win_locks *locks = &vb_win_directory(win)[win->locked_by_lock_all].locks;
-        vb_status status = acquire_in_shared_memory(win->worker, locks, VB_WIN_LOCK_SHARED);
+        vb_status status = acquire_in_shared_memory(win, locks, VB_WIN_LOCK_SHARED);
 
         if (status != VB_OK)
             return vb_target_failed(vb_target_of(win, win->locked_by_lock_all), status);

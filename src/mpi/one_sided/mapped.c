@@ -14,7 +14,8 @@ vb_status vb_accumulate_lock_slowly(const struct vb_win *win, const struct vb_ta
             return VB_OK;
         vb_cpu_relax();
     }
-    vb_status status = vb_wait_until(vb_for_any_peer(win->worker), vb_accumulate_lock_if_free(target->locks));
+    vb_status status =
+        vb_wait_until(vb_for_team(&win->comm->team), vb_accumulate_lock_if_free(target->locks));
     return status == VB_OK ? VB_OK : vb_target_failed(target, status);
 }
 

@@ -158,7 +158,7 @@ static vb_status share_segment(struct vb_win *win, struct layout *layout, vb_sta
     if (told != VB_OK)
         return told;
     if (!layout->name.size) /* all ranks see this, and go on to agree on the message */
-        return vb_comm_agree(win->comm, status, NULL);
+        return vb_comm_agree_on_outcome(win->comm, status, NULL);
     return status != VB_OK || win->rank == last ? status : vb_segment_attach(&layout->name, &win->segment);
 }
 
@@ -233,7 +233,7 @@ static vb_status agree_on_mode(const struct wireup *wireup, vb_status so_far)
         vb_team_allreduce(&win->comm->team, words(&greatest, sizeof greatest), vb_op_predefined(MPI_MAX));
 
     if (status != VB_OK || greatest.failed)
-        return status != VB_OK ? status : vb_comm_agree(win->comm, so_far, NULL);
+        return status != VB_OK ? status : vb_comm_agree_on_outcome(win->comm, so_far, NULL);
     win->common_unit = greatest.unit == ~greatest.not_unit ? unit : 0;
     win->first_with_memory = (win->size - (int)greatest.ranks_from_first_with_memory) % win->size;
     win->directory_id = spare;

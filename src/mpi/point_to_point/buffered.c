@@ -103,6 +103,8 @@ vb_status vb_send_buffered(struct vb_buffer data, int dest, int tag, struct vb_c
 
     if (dest == MPI_PROC_NULL)
         return VB_OK;
+    if (vb_unlikely(comm->team.error == VB_ERR_REVOKED))
+        return vb_fail(VB_ERR_REVOKED, "the communicator has been revoked");
     for (bool may_retry = true;; may_retry = advance_all_workers(comm->worker)) {
         struct vb_lock *nested = vb_lock_nest();
 
@@ -143,7 +145,7 @@ static vb_status iflush(struct vb_attached_buffer *buffer, struct vb_object *own
 
 vb_status vb_process_buffer_detach(void)
 {
-    return vb_attached_buffer_detach(&process_buffer);
+    return vb_attached_buffer_discard(&process_buffer);
 }
 
 static vb_status attach(struct vb_attached_buffer **place, void *memory, MPI_Count size)

@@ -82,7 +82,7 @@ VB_INLINE vb_status report_and_dispose(struct vb_request **place, MPI_Status *st
         vb_status_fill(status, &request->completion);
     else
         outcome = report_general(request, status);
-    if (disposal == KEEP)
+    if (disposal == KEEP || (vb_unlikely(outcome != VB_OK) && vb_is_interrupted(&request->completion)))
         return outcome;
     vb_status retired = retire(vb_current_worker(), place);
     return vb_likely(outcome == VB_OK) ? retired : outcome;
@@ -101,7 +101,7 @@ VB_COLD static void note_failure(struct outcomes *outcomes, vb_status outcome, i
     if (!outcomes->failed) {
         vb_describe_failure(MPI_ERR_IN_STATUS, "request %d failed with %s: %s", index, vb_error_name(outcome),
                             vb_failure_text());
-        for (int i = 0; outcomes->statuses && i < outcomes->count; i++)
+        for (int i = 0; outcomes->statuses && !outcomes->writes_success && i < outcomes->count; i++)
             outcomes->statuses[i].MPI_ERROR = MPI_SUCCESS;
     }
     outcomes->failed = true;
@@ -134,27 +134,37 @@ static vb_status overall_status(const struct outcomes *outcomes)
     return vb_fail(MPI_ERR_IN_STATUS, "%s", vb_failure_text());
 }
 
+/* A program may wait for an interrupted receive again and again, so each call gives its message a chance. */
+VB_COLD static void wait_unless_interrupted_again(const struct vb_request *request)
+{
+    vb_progress_or_yield(vb_request_enter(request));
+    vb_wait(vb_request_worker(request), &request->completion);
+}
+
 vb_status vb_mpi_wait(struct vb_request **request, MPI_Status *status)
 {
     if (!is_active(*request)) {
         set_empty(status);
         return VB_OK;
     }
-    vb_wait(vb_current_worker(), &(*request)->completion);
+    if (vb_wait(vb_current_worker(), &(*request)->completion) == VB_ERR_PEER_FAILED_PENDING)
+        wait_unless_interrupted_again(*request);
     return report_and_dispose(request, status, RETIRE);
 }
 
 /* Waits for plain requests of one worker, and retires them. Returns the index of the first that is of another
- * kind or has failed. This is all that most calls of MPI_Waitall need. */
+ * kind, has failed, or would have to be waited for after a process failure. This is all that most calls of
+ * MPI_Waitall need. */
 VB_INLINE int wait_for_plain(int from, int count, struct vb_request **requests, MPI_Status *statuses)
 {
     if (from == count || !requests[from])
         return from;
     struct vb_worker *worker = vb_request_enter(requests[from]);
+    const struct vb_waiter until_any_failure = {worker, .error = &worker->failures.latest};
 
     for (struct vb_request *request; from < count && (request = requests[from]); from++) {
         if (request->object.worker != worker->index || !request->active || !request->type->is_plain ||
-            vb_wait(worker, &request->completion) != VB_OK)
+            vb_wait_until(until_any_failure, request->completion.done) != VB_OK || request->completion.error)
             break;
         if (statuses) {
             vb_status_fill(&statuses[from], &request->completion);
@@ -165,17 +175,71 @@ VB_INLINE int wait_for_plain(int from, int count, struct vb_request **requests, 
     return from;
 }
 
+VB_COLD static bool any_has_lost_a_process(int count, struct vb_request *const *requests)
+{
+    for (int i = 0; i < count; i++)
+        if (is_done(requests[i]) && vb_is_process_failure(requests[i]->completion.error))
+            return true;
+    return false;
+}
+
+/* Whether a request is sure to end soon, whatever its peers do. */
+static bool is_being_withdrawn(const struct vb_request *request)
+{
+    const struct vb_object *owner = request->owner;
+
+    return owner && owner->kind == VB_KIND_COMM &&
+           ((const struct vb_comm *)owner)->team.error == VB_ERR_REVOKED;
+}
+
+/* What MPI_Waitall knows of process failures among its requests. */
+struct lookout {
+    bool has_seen_failure;
+    unsigned steps;
+};
+
+/* Waits for the first of these requests, and returns whether it is done. After a process failure at any of
+ * them the others may wait for ranks that have turned to recovery, so the call must return without them. */
+static bool wait_unless_another_fails(struct lookout *lookout, int count, struct vb_request *const *requests)
+{
+    enum { STEPS_BETWEEN_LOOKS = 64 };
+    const struct vb_request *request = requests[0];
+    struct vb_waiter waiter = vb_for_operations(vb_request_worker(request));
+
+    for (; !is_done(request); vb_wait_step(&waiter)) {
+        if (waiter.worker->failures.latest && lookout->steps++ % STEPS_BETWEEN_LOOKS == 0) {
+            lookout->has_seen_failure |= any_has_lost_a_process(count, requests);
+            vb_request_enter(request);
+        }
+        if (lookout->has_seen_failure && !is_being_withdrawn(request))
+            return request->completion.done;
+    }
+    return true;
+}
+
 VB_NOINLINE static vb_status wait_for_rest(int from, int count, struct vb_request **requests,
                                            MPI_Status *statuses)
 {
     struct outcomes outcomes = {.statuses = statuses, .writes_success = true};
+    struct lookout lookout = {0};
+    bool leaves_any = false;
 
     for (int i = from; i < count; i = wait_for_plain(i + 1, count, requests, statuses)) {
-        if (is_active(requests[i]))
-            vb_wait(vb_current_worker(), &requests[i]->completion);
         outcomes.count = i;
-        report_next(&outcomes, requests, i, RETIRE);
+        if (is_active(requests[i]) && vb_is_interrupted(&requests[i]->completion))
+            vb_progress(vb_current_worker());
+        if (!is_active(requests[i]) || wait_unless_another_fails(&lookout, count - i, requests + i)) {
+            lookout.has_seen_failure |=
+                is_active(requests[i]) && vb_is_process_failure(requests[i]->completion.error);
+            report_next(&outcomes, requests, i, RETIRE);
+        } else {
+            leaves_any = true;
+            if (statuses)
+                statuses[i].MPI_ERROR = MPI_ERR_PENDING;
+        }
     }
+    if (leaves_any && !outcomes.failed) /* a message has resumed the receive that was interrupted */
+        note_failure(&outcomes, vb_fail_without_sender(VB_ERR_PEER_FAILED_PENDING, MPI_ANY_SOURCE), from);
     return overall_status(&outcomes);
 }
 
@@ -191,7 +255,8 @@ vb_status vb_mpi_waitall(int count, struct vb_request **array_of_requests, MPI_S
 
 enum { NONE_DONE = -1 };
 
-/* The first request that is done; else NONE_DONE, or MPI_UNDEFINED if none is even active. */
+/* The first request that is done; else the first that is interrupted; else NONE_DONE, or MPI_UNDEFINED if
+ * none is even active. */
 static int first_done(int count, struct vb_request *const *requests)
 {
     int found = MPI_UNDEFINED;
@@ -199,9 +264,12 @@ static int first_done(int count, struct vb_request *const *requests)
     for (int i = 0; i < count; i++) {
         if (!is_active(requests[i]))
             continue;
-        if (requests[i]->completion.done)
+        if (vb_likely(!requests[i]->completion.done))
+            found = found == MPI_UNDEFINED ? NONE_DONE : found;
+        else if (!vb_is_interrupted(&requests[i]->completion))
             return i;
-        found = NONE_DONE;
+        else if (found < 0)
+            found = i;
     }
     return found;
 }
@@ -233,11 +301,16 @@ static void poll_workers_of(int count, struct vb_request *const *requests, bool 
     poll(poll_all_but_last(workers_of(count, requests)));
 }
 
+static bool is_interrupted_at(int found, struct vb_request *const *requests)
+{
+    return found >= 0 && is_active(requests[found]) && vb_is_interrupted(&requests[found]->completion);
+}
+
 static int poll_for_one(int count, struct vb_request *const *requests)
 {
     int found = first_done(count, requests);
 
-    if (found != NONE_DONE)
+    if (found != NONE_DONE && !is_interrupted_at(found, requests))
         return found;
     poll_workers_of(count, requests, vb_progress_or_yield);
     return first_done(count, requests);
@@ -247,6 +320,8 @@ static int wait_for_one(int count, struct vb_request *const *requests)
 {
     int found = first_done(count, requests);
 
+    if (is_interrupted_at(found, requests))
+        found = poll_for_one(count, requests);
     if (found != NONE_DONE)
         return found;
     uint32_t workers = workers_of(count, requests);
@@ -269,7 +344,7 @@ static void poll_if_any_done(int count, struct vb_request *const *requests)
 static vb_status report_any(int found, struct vb_request **requests, int *index, int *flag,
                             MPI_Status *status, enum disposal disposal)
 {
-    *flag = found != NONE_DONE;
+    *flag = found != NONE_DONE && !is_interrupted_at(found, requests);
     *index = found >= 0 ? found : MPI_UNDEFINED;
     if (found == MPI_UNDEFINED)
         set_empty(status);
@@ -294,11 +369,13 @@ static vb_status report_some(int first, int count, struct vb_request **requests,
 static bool all_done(int count, struct vb_request *const *requests)
 {
     for (int i = 0; i < count; i++)
-        if (is_active(requests[i]) && !requests[i]->completion.done)
+        if (is_active(requests[i]) &&
+            (!requests[i]->completion.done || vb_is_interrupted(&requests[i]->completion)))
             return false;
     return true;
 }
 
+/* After a process failure this reports what has ended, as MPI_Waitall does, although `*flag` stays false. */
 static vb_status test_all(int count, struct vb_request **requests, int *flag, MPI_Status *statuses,
                           enum disposal disposal)
 {
@@ -307,8 +384,18 @@ static vb_status test_all(int count, struct vb_request **requests, int *flag, MP
     if (!all_done(count, requests))
         poll_workers_of(count, requests, vb_progress_or_yield);
     *flag = all_done(count, requests);
-    for (int i = 0; *flag && i < count; i++)
-        report_next(&outcomes, requests, i, disposal);
+    if (!*flag &&
+        vb_likely(!vb_current_worker()->failures.latest || !any_has_lost_a_process(count, requests)))
+        return VB_OK;
+    outcomes.writes_success = !*flag;
+    for (int i = 0; i < count; i++) {
+        if (*flag || !is_active(requests[i]) || requests[i]->completion.done) {
+            outcomes.count = i;
+            report_next(&outcomes, requests, i, disposal);
+        } else if (statuses) {
+            statuses[i].MPI_ERROR = MPI_ERR_PENDING;
+        }
+    }
     return overall_status(&outcomes);
 }
 
@@ -395,6 +482,7 @@ vb_status vb_mpi_request_free(struct vb_request **request)
     if (is_active(freed) && freed->type->collective && !freed->completion.done)
         return refuse(freed, "is active, and may only be completed by a wait or a test");
     *request = NULL;
+    vb_resume_if_interrupted(&freed->completion);
     if (vb_generalized_defer_free(freed))
         return VB_OK;
     vb_object_withdraw(&freed->object);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/message.h"
+#include "core/closures.h"
 #include "core/p2p/coll_message.h"
 #include "mpi/bodies.h"
 #include "mpi/point_to_point/start.h"
@@ -33,6 +34,8 @@ struct partitioned {
     struct setup *setup;   /* until it has been sent or received */
     vb_status setup_error; /* every start of the request ends with it */
     struct layout sent;
+    struct vb_derived_context
+        derived;        /* `sent.context`, once that is known, so that a revocation closes it */
     struct part *parts; /* one for each of the sender's partitions */
     size_t unfinished;
 };
@@ -95,6 +98,16 @@ static void post_receives(struct partitioned *partitioned)
     count_down(partitioned);
 }
 
+static void derive_context(struct partitioned *partitioned)
+{
+    struct vb_lock *nested = vb_lock_nest();
+
+    partitioned->derived.context = partitioned->sent.context;
+    partitioned->derived.parent = ((struct vb_comm *)partitioned->request->owner)->team.context;
+    vb_derived_context_add(&partitioned->derived);
+    vb_lock_unnest(nested);
+}
+
 static void on_setup_done(struct vb_completion *completion)
 {
     struct setup *setup = vb_container_of(completion, struct setup, transfer.completion);
@@ -105,8 +118,10 @@ static void on_setup_done(struct vb_completion *completion)
         partitioned->setup_error = completion->error;
     }
     if (partitioned && partitioned->request->type == &partitioned_receive) {
-        if (!completion->error)
+        if (!completion->error) {
             partitioned->sent = setup->layout;
+            derive_context(partitioned);
+        }
         partitioned->parts =
             vb_allocate_or_die(partitioned->sent.partitions * sizeof(struct part), "the sender's partitions");
         if (partitioned->request->active)
@@ -159,6 +174,12 @@ static vb_status destroy(struct vb_request *request)
 
     if (partitioned->setup)
         partitioned->setup->owner = NULL;
+    if (partitioned->derived.context) {
+        struct vb_lock *nested = vb_lock_nest();
+
+        vb_derived_context_remove(&partitioned->derived);
+        vb_lock_unnest(nested);
+    }
     vb_object_release(&partitioned->buffer.type->object);
     free(partitioned->parts);
     free(partitioned);
@@ -190,6 +211,7 @@ static void start_setup(struct partitioned *partitioned, struct setup *setup, co
     vb_transfer_init(&setup->transfer, vb_bytes(&setup->layout, sizeof setup->layout), on_setup_done);
     if (partitioned->request->type == &partitioned_send) {
         setup->layout = partitioned->sent;
+        derive_context(partitioned);
         vb_send(&setup->transfer, vb_group_peer_on(comm->worker, comm->peers, partitioned->rank),
                 VB_TRAFFIC_P2P, vb_envelope(context, comm->rank, partitioned->tag), false);
     } else {
@@ -340,5 +362,9 @@ vb_status vb_mpi_parrived(struct vb_request *request, int partition, int *flag)
     if (request && request->active && !has_arrived(request->state, (size_t)partition))
         vb_progress_or_yield(vb_request_worker(request));
     *flag = !request || !request->active || has_arrived(request->state, (size_t)partition);
-    return VB_OK;
+    if (!request || !request->active || !vb_is_process_failure(request->completion.error))
+        return VB_OK;
+    *flag = false;
+    vb_error_set_object(request->owner);
+    return vb_fail_without_sender(request->completion.error, ((struct partitioned *)request->state)->rank);
 }

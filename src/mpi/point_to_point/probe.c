@@ -29,37 +29,38 @@ static struct vb_completion describe(const struct vb_unexpected *unexpected)
                                   .bytes = vb_unexpected_length(unexpected)};
 }
 
-/* The error of a failed peer that the message could have come from. A probe sends nothing, so it must not
- * connect to its source, and looks the peer up only if that exists already. */
-static vb_status source_error(const struct vb_worker *worker, const struct vb_comm *comm, int source)
+/* A revocation hides the messages that have come. */
+VB_INLINE struct vb_unexpected *find_message(struct vb_worker *worker, struct vb_header pattern)
 {
-    if (vb_likely(!worker->error) || source == MPI_ANY_SOURCE)
-        return worker->error;
-    const struct vb_peer *peer = worker->peers[vb_group_member(comm->peers, source)];
-    return peer ? peer->error : VB_OK;
+    return vb_context_error(worker, pattern.context, VB_TRAFFIC_P2P) ? NULL : vb_match_probe(worker, pattern);
 }
 
-static struct vb_unexpected *wait_for_message(struct vb_worker *worker, const struct vb_comm *comm,
-                                              struct vb_header pattern)
+static struct vb_unexpected *wait_for_message(struct vb_worker *worker, struct vb_header pattern,
+                                              vb_status *error)
 {
     struct vb_unexpected *unexpected;
     struct vb_entry waiting;
 
     vb_queue_append(&worker->matching.probing, &waiting, pattern);
-    vb_wait_until(vb_for_operations(worker), (unexpected = vb_match_probe(worker, pattern)) ||
-                                                 source_error(worker, comm, vb_envelope_source(pattern)));
+    vb_wait_until(vb_for_operations(worker), (unexpected = find_message(worker, pattern)) ||
+                                                 (*error = vb_pattern_error(worker, pattern)));
     vb_queue_remove(&worker->matching.probing, &waiting);
     return unexpected;
 }
 
-static struct vb_unexpected *poll_for_message(struct vb_worker *worker, struct vb_header pattern)
+static struct vb_unexpected *poll_for_message(struct vb_worker *worker, struct vb_header pattern,
+                                              vb_status *error)
 {
-    struct vb_unexpected *unexpected = vb_match_probe(worker, pattern);
+    struct vb_unexpected *unexpected = find_message(worker, pattern);
 
     if (unexpected && !vb_progress_is_due(worker))
         return unexpected;
     /* Progress may have brought a message, and another thread may have taken one meanwhile. */
-    return vb_progress_or_yield(worker) || unexpected ? vb_match_probe(worker, pattern) : NULL;
+    if (vb_progress_or_yield(worker) || unexpected)
+        unexpected = find_message(worker, pattern);
+    if (!unexpected && vb_worker_has_closures(worker))
+        *error = vb_pattern_error(worker, pattern);
+    return unexpected;
 }
 
 /* Sets `*flag` if there is a message. For MPI_PROC_NULL there always is, and `*unexpected` is NULL. */
@@ -68,15 +69,16 @@ VB_INLINE vb_status probe(int source, int tag, const struct vb_comm *comm, bool 
 {
     struct vb_worker *worker = comm->worker;
     struct vb_header pattern = vb_envelope(comm->team.context, source, tag);
+    vb_status error = VB_OK;
 
     *unexpected = NULL;
     if (source != MPI_PROC_NULL)
-        *unexpected = blocking ? wait_for_message(worker, comm, pattern) : poll_for_message(worker, pattern);
+        *unexpected = (blocking ? wait_for_message : poll_for_message)(worker, pattern, &error);
     *flag = *unexpected || source == MPI_PROC_NULL;
-    if (!*flag) {
-        vb_status error = source_error(worker, comm, source);
-        return error ? vb_fail(error, "the probe ended with %s", vb_error_name(error)) : VB_OK;
-    }
+    if (error == VB_ERR_PEER_FAILED_PENDING) /* a probe leaves nothing pending */
+        error = VB_ERR_PEER_FAILED;
+    if (!*flag)
+        return error ? vb_fail_without_sender(error, source) : VB_OK;
     struct vb_completion found = describe(*unexpected);
     vb_status_fill(status, &found);
     return VB_OK;

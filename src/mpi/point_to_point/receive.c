@@ -10,10 +10,23 @@ const struct vb_request_type vb_receive_request = {
     .is_plain = true,
 };
 
+vb_status vb_fail_without_sender(vb_status error, int source)
+{
+    if (error == VB_ERR_REVOKED)
+        return vb_fail(error, "the communicator has been revoked");
+    if (source == MPI_ANY_SOURCE)
+        return vb_fail(error,
+                       "a rank that could have sent the message has died, and that is not acknowledged");
+    return vb_fail(error, "rank %d has died", source);
+}
+
 vb_status vb_fail_receive(const struct vb_transfer *transfer)
 {
     vb_status error = transfer->completion.error;
 
+    if (vb_is_process_failure(error))
+        return vb_fail_without_sender(
+            error, error == VB_ERR_PEER_FAILED_PENDING ? MPI_ANY_SOURCE : transfer->completion.source);
     if (error != MPI_ERR_TRUNCATE)
         return vb_fail(error, "the receive ended with %s", vb_error_name(error));
     return vb_fail(MPI_ERR_TRUNCATE,
@@ -34,6 +47,7 @@ VB_NOINLINE static vb_status post_and_wait(void *buf, MPI_Count count, struct vb
     vb_object_retain(&datatype->object); /* a callback may free either during the wait */
     vb_object_use(&comm->object);
     vb_transfer_init(&transfer, vb_user_buffer(buf, count, datatype), NULL);
+    transfer.is_blocking = true;
     vb_start_receive(&transfer, source, tag, comm);
     if (transfer.completion.done && vb_progress_is_due(comm->worker))
         vb_progress(comm->worker);
@@ -49,8 +63,9 @@ VB_NOINLINE static vb_status post_and_wait(void *buf, MPI_Count count, struct vb
 vb_status vb_mpi_recv(void *buf, MPI_Count count, struct vb_datatype *datatype, int source, int tag,
                       struct vb_comm *comm, MPI_Status *status)
 {
-    struct vb_peer *peer =
-        vb_likely((source | tag) >= 0) ? comm->worker->peers[vb_group_member(comm->peers, source)] : NULL;
+    struct vb_peer *peer = vb_likely((unsigned)source < (unsigned)comm->hot_sources && tag >= 0)
+                               ? comm->worker->peers[vb_group_member(comm->peers, source)]
+                               : NULL;
     struct vb_buffer buffer = vb_user_buffer(buf, count, datatype);
     struct vb_packet packet;
 

@@ -16,6 +16,9 @@ vb_status vb_fail_send(const struct vb_transfer *transfer)
 {
     vb_status error = transfer->completion.error;
 
+    if (vb_is_process_failure(error))
+        return vb_fail(error, error == VB_ERR_REVOKED ? "the communicator has been revoked"
+                                                      : "the receiver has died");
     return vb_fail(error, "the send ended with %s", vb_error_name(error));
 }
 

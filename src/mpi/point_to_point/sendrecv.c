@@ -51,6 +51,7 @@ static vb_status begin(struct sendrecv *sendrecv, struct side out, struct side i
     vb_transfer_init(&sendrecv->send, out.buffer, on_sent);
     sendrecv->send.is_blocking = !sendrecv->request;
     vb_transfer_init(&sendrecv->receive, in.buffer, on_received);
+    sendrecv->receive.is_blocking = true; /* an interruption could not reach the request */
     vb_start_receive(&sendrecv->receive, in.rank, in.tag, comm);
     vb_start_send(&sendrecv->send, out.rank, out.tag, comm, false);
     return VB_OK;

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "core/p2p/match.h"
+#include "core/p2p/sweep.h"
 #include "core/request.h"
+#include "core/worker/failure.h"
 #include "mpi/communicator/comm.h"
 
 /* A request whose own transfer is the operation, and which holds a reference to its datatype. */
@@ -19,7 +21,8 @@ static inline struct vb_header vb_envelope_from(const struct vb_comm *comm, int 
 VB_INLINE bool vb_send_short(struct vb_buffer buffer, int dest, int tag, const struct vb_comm *comm,
                              __typeof__(vb_try_send) *try_send)
 {
-    if (vb_unlikely((unsigned)dest >= (unsigned)comm->peers->size || !vb_buffer_is_cpu_copyable(&buffer)))
+    if (vb_unlikely((unsigned)dest >= (unsigned)comm->hot_destinations ||
+                    !vb_buffer_is_cpu_copyable(&buffer)))
         return false;
     struct vb_peer *peer = comm->worker->peers[vb_group_member(comm->peers, dest)];
     size_t length = vb_buffer_size(&buffer);
@@ -59,6 +62,9 @@ vb_status vb_send_buffered(struct vb_buffer buffer, int dest, int tag, struct vb
 /* These describe the error that a transfer has ended with, and return it. */
 VB_COLD vb_status vb_fail_send(const struct vb_transfer *transfer);
 VB_COLD vb_status vb_fail_receive(const struct vb_transfer *transfer);
+
+/* The same for a receive or a probe that a process failure has ended. */
+VB_COLD vb_status vb_fail_without_sender(vb_status error, int source);
 
 /* Fills in the status of a completed receive, and returns its error. */
 VB_INLINE vb_status vb_report_receive(const struct vb_transfer *transfer, MPI_Status *status)

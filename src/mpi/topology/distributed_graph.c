@@ -91,7 +91,7 @@ static vb_status move_lists(struct vb_comm *comm, const int *order, struct vb_vi
     if (!status && !(taken = new_graph((struct edge_list){.count = in.sources},
                                        (struct edge_list){.count = in.destinations}, in.weighted)))
         status = VB_ERR_NO_MEMORY;
-    if (!(status = vb_comm_agree(comm, status, NULL)) && taken)
+    if (!(status = vb_comm_agree_on_outcome(comm, status, NULL)) && taken)
         status = vb_topology_sendrecv(comm, lists_of(given), to, lists_of(taken), from);
     vb_virtual_topology_release(given);
     *graph = taken;
@@ -220,7 +220,8 @@ vb_status vb_mpi_dist_graph_create(struct vb_comm *comm_old, int n, const int *s
     struct vb_virtual_topology *graph = NULL;
     vb_status status = check_edges(comm_old, &edges);
 
-    if ((status = vb_comm_agree(comm_old, status ? status : halve_edges(comm_old, &edges, &halves), NULL))) {
+    if ((status = vb_comm_agree_on_outcome(comm_old, status ? status : halve_edges(comm_old, &edges, &halves),
+                                           NULL))) {
         free(halves.list);
         return status;
     }

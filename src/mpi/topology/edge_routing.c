@@ -31,7 +31,7 @@ static vb_status route_round(struct vb_comm *comm, struct vb_half_edges *halves,
 
     if (!status && !next)
         status = vb_fail_no_memory("the edges of a graph");
-    if ((status = vb_comm_agree(comm, status, NULL)) || !next) {
+    if ((status = vb_comm_agree_on_outcome(comm, status, NULL)) || !next) {
         free(next);
         return status;
     }

@@ -95,7 +95,7 @@ vb_status vb_gather_edges(struct vb_comm *comm, const struct vb_virtual_topology
 
     if (!status && total <= (uint64_t)limit && !(list = malloc((tree.edges + 1) * sizeof *list)))
         status = vb_fail_no_memory("the edges of a graph");
-    status = vb_comm_agree(comm, status, &total);
+    status = vb_comm_agree_on_outcome(comm, status, &total);
     bool gathers = list && !status && total <= (uint64_t)limit;
     if (gathers)
         status = pass_edges_up(comm, graph, &tree, list);

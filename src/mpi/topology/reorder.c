@@ -30,7 +30,8 @@ bool vb_may_reorder(const struct vb_comm *comm, int size)
 vb_status vb_agree_to_reorder(struct vb_comm *comm, int size, vb_status so_far, bool *reorder)
 {
     uint64_t refused = so_far || !*reorder || !vb_may_reorder(comm, size);
-    vb_status status = placement_leaves_a_choice(comm) ? vb_comm_agree(comm, so_far, &refused) : so_far;
+    vb_status status =
+        placement_leaves_a_choice(comm) ? vb_comm_agree_on_outcome(comm, so_far, &refused) : so_far;
 
     *reorder = !status && !refused;
     return status;
@@ -88,7 +89,7 @@ vb_status vb_order_bcast(struct vb_comm *comm, int size, vb_status so_far, int *
 
     if (!status && comm->rank != 0 && !(*order = malloc(size * sizeof **order)))
         status = vb_fail_no_memory("reordering a graph");
-    status = vb_comm_agree(comm, status, &exists);
+    status = vb_comm_agree_on_outcome(comm, status, &exists);
     if (!status && exists)
         status = vb_team_bcast(&comm->team, *order, size * sizeof **order, 0);
     if (status || !exists) {

@@ -179,9 +179,24 @@ static void count_failure(struct vb_peer *peer, const char *cause)
     side_of(peer->endpoint->interface)->failures++;
 }
 
-static bool is_rank(const struct vb_peer *peer, uint64_t context, int rank)
+/* The tests close contexts and fail peers themselves. */
+static void learn_no_closures(VB_UNUSED struct vb_worker *worker)
 {
-    return context == CONTEXT && rank == (int)peer->index;
+}
+
+static unsigned learn_no_failures(VB_UNUSED struct vb_worker *worker)
+{
+    return 0;
+}
+
+static vb_status source_error(struct vb_worker *worker, uint64_t context, int source)
+{
+    const struct side *side = vb_container_of(worker, struct side, worker);
+
+    cr_assert_eq(context, CONTEXT);
+    if (source == MPI_ANY_SOURCE)
+        return side->has_unacknowledged_death ? VB_ERR_PEER_FAILED_PENDING : VB_OK;
+    return source == (int)side->peer->index ? side->peer->error : VB_OK;
 }
 
 static void refuse_to_idle(VB_UNUSED struct vb_worker *worker, VB_UNUSED unsigned seconds,
@@ -192,8 +207,11 @@ static void refuse_to_idle(VB_UNUSED struct vb_worker *worker, VB_UNUSED unsigne
 
 static void open_side(struct side *side, struct side *other, const struct vb_transport *transport)
 {
-    static const struct vb_worker_hooks hooks = {
-        .peer_failed = count_failure, .is_rank = is_rank, .idle = refuse_to_idle};
+    static const struct vb_worker_hooks hooks = {.peer_failed = count_failure,
+                                                 .learn_closures = learn_no_closures,
+                                                 .learn_failures = learn_no_failures,
+                                                 .source_error = source_error,
+                                                 .idle = refuse_to_idle};
     uint32_t rank = side == &b;
     struct vb_interface *interface;
 
@@ -248,6 +266,8 @@ void fail_connection(void)
     a.failed = b.failed = true;
     a.interface.upcalls->failed(&a.endpoint, "scripted");
     b.interface.upcalls->failed(&b.endpoint, "scripted");
+    vb_worker_close_context(&a.worker, (struct vb_closure){CONTEXT, VB_ERR_PEER_FAILED, false});
+    vb_worker_close_context(&b.worker, (struct vb_closure){CONTEXT, VB_ERR_PEER_FAILED, false});
 }
 
 static void close_side(struct side *side)
@@ -271,6 +291,9 @@ static void close_side(struct side *side)
     vb_queue_clear(&worker->matching.cancellable);
     for (unsigned form = 0; form < VB_FORMS; form++)
         vb_queue_clear(&worker->matching.aliases[form]);
+    for (struct vb_entry *closed; (closed = vb_queue_oldest(&worker->failures.closed_contexts)); free(closed))
+        vb_queue_remove(&worker->failures.closed_contexts, closed);
+    vb_queue_clear(&worker->failures.closed_contexts);
     free(worker->ids.entries);
     free(worker->peers);
     vb_lock_release(&worker->lock);
@@ -342,6 +365,11 @@ void expect_received(struct message *message, size_t length, unsigned seed)
 void expect_cancelled(struct message *message)
 {
     expect_end(message, VB_OK, true);
+}
+
+void expect_revoked(struct message *message)
+{
+    expect_end(message, VB_ERR_REVOKED, false);
 }
 
 void expect_failed(struct message *message)

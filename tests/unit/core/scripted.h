@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/p2p/match.h"
+#include "core/worker/failure.h"
 
 enum { SCRIPTED_PAYLOAD = VB_PAYLOAD_MIN, SCRIPTED_EAGER_LIMIT = 4 * SCRIPTED_PAYLOAD, CONTEXT = 8 };
 
@@ -20,7 +21,7 @@ struct side {
     bool holds_rdma;      /* posted operations stay posted */
     enum send_mode mode;  /* of the sends that it starts */
     bool prefers_packets; /* to CMA, for the messages that it receives */
-    bool is_denied_cma;
+    bool is_denied_cma, has_unacknowledged_death;
     bool copies_slowly;             /* the other side makes progress during each of this side's CMA copies */
     unsigned sent[VB_PACKET_KINDS]; /* packets so far, by kind */
     unsigned last_kind;
@@ -46,7 +47,7 @@ void connect_sides(enum access access);
 /* Makes progress on both sides until neither gets anywhere. */
 void settle(void);
 
-/* Both sides' transports report the connection as failed. */
+/* Both sides' transports report the connection as failed, and CONTEXT has then lost a member. */
 void fail_connection(void);
 
 /* Asserts that neither side holds an operation, an unexpected message or an MR, and frees both. */
@@ -65,6 +66,7 @@ void start_receive(struct side *side, struct message *message, int source, int t
 void expect_sent(struct message *message);
 void expect_received(struct message *message, size_t length, unsigned seed);
 void expect_cancelled(struct message *message);
+void expect_revoked(struct message *message);
 void expect_failed(struct message *message);
 
 static inline bool is_done(const struct message *message)

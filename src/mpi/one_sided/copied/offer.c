@@ -132,9 +132,9 @@ bool vb_offer_take_back_if_due(struct vb_win *win, struct vb_target *target)
     if (offered && !queue->takes_back && !is_overdue(target, batch))
         return false;
     if (locks && !lock_as_origin(target->locks)) {
-        if (!win->worker->error) /* or else the holder may be the process that has failed */
+        if (!win->comm->team.error) /* or else the holder may be the process that has failed */
             return false;
-        vb_batch_finish(win, target, batch, NULL, win->worker->error);
+        vb_batch_finish(win, target, batch, NULL, win->comm->team.error);
         return true;
     }
     bool is_applied = offered && *turn != batch->number;

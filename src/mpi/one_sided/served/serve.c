@@ -167,7 +167,7 @@ void vb_serve_on_released(struct vb_win *win, uint64_t abandoned_token)
 
 vb_status vb_serve_enter(struct vb_win *win)
 {
-    vb_status status = vb_wait_until(vb_for_any_peer(win->worker), try_enter_and_catch_up(win->server));
+    vb_status status = vb_wait_until(vb_for_team(&win->comm->team), try_enter_and_catch_up(win->server));
 
     return status == VB_OK ? VB_OK : vb_target_failed(win->self, status);
 }

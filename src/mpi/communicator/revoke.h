@@ -1,0 +1,13 @@
+/* Revocation: one member's word that a communicator is to be given up, which must reach all the living. */
+#pragma once
+
+#include "mpi/communicator/comm.h"
+
+/* Whether the communicator has been revoked, or the one that it is revoked with. A revocation may have come
+ * before this process had made the communicator, and is then passed on by the next progress. */
+bool vb_revocation_reaches(struct vb_comm *comm);
+
+/* Passes on what is due, and finds other ways for what was sent to processes that have died since. */
+void vb_revocations_advance(void);
+
+vb_packet_handler vb_revocation_on_packet;
