@@ -22,6 +22,8 @@ struct buffer *buffer_new(struct operation *operation, struct layout layout, int
     size_t misalignment =
         one_in(&operation->local, 2) ? 0 : random_below(&operation->local, 16) * layout.unit;
 
+    buffer->next = operation->buffers;
+    operation->buffers = buffer;
     buffer->layout = layout;
     buffer->count = units / layout.grain;
     buffer->size = GUARD + layout_span(&layout, units) * layout.unit + GUARD;
@@ -105,6 +107,11 @@ void buffer_check_and_free(struct operation *operation, struct buffer *buffer, c
 {
     if (!buffer)
         return;
+    struct buffer **link = &operation->buffers;
+
+    while (*link != buffer)
+        link = &(*link)->next;
+    *link = buffer->next;
     buffer_check(operation, buffer, what);
     memset(buffer->start, 0xdb, buffer->size);
     block_put(operation->thread, buffer->block);

@@ -297,7 +297,9 @@ static int invoke(struct collective *call, MPI_Comm comm)
  * short send buffer, which this library allows and the standard does not. */
 static void make_call(struct operation *operation, struct collective *call)
 {
+    completing.is_blocking_collective = call->form == BLOCKING;
     invoke(call, operation->team->comm);
+    completing.is_blocking_collective = false;
     leave_team(operation);
     if (call->traits & REDUCES) {
         reduction_free(&call->reduction);

@@ -10,7 +10,7 @@ enum way { INDEPENDENT, NONBLOCKING, COLLECTIVE, NONBLOCKING_COLLECTIVE, SPLIT, 
 enum { RECORDS = 3 };
 
 struct file {
-    MPI_File handle;
+    MPI_File handle, *to_close;
     int header, block, gap, length; /* in bytes; `length` is each rank's share */
     enum way way;
     struct buffer *buffer;
@@ -48,7 +48,7 @@ static void open_file(struct operation *operation, struct file *file)
                       hints, &file->handle);
     MPI_Info_free(&hints);
     REQUIRE(operation, error == MPI_SUCCESS, "cannot open %s", path);
-    MPI_File_set_errhandler(file->handle, MPI_ERRORS_ARE_FATAL);
+    file->to_close = adopt_file(&file->handle);
     file->header = random_below(&operation->common, 5000);
     file->block = 1 + draw_length(&operation->common, 40 * KiB);
     file->gap = random_below(&operation->common, 2) * 3;
@@ -191,7 +191,7 @@ static bool step(struct operation *operation)
     }
     if (one_in(&operation->common, 2))
         append_records(operation, file);
-    MPI_File_close(&file->handle);
+    MPI_File_close(file->to_close);
     return true;
 }
 

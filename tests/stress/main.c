@@ -1,11 +1,11 @@
 /* stress SEED [STEPS]: starts the threads, and chooses which operation each advances next.
- * With STRESS_TRACE set, each rank prints its settings and every step. */
+ * With STRESS_TRACE set, each rank prints its settings and every step. For STRESS_DEATHS see deaths.h. */
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <unistd.h>
 
-#include "stress.h"
+#include "deaths.h"
 
 enum { THREADS_MAX = 8, LIVE_MAX = 12, DEFAULT_STEPS = 2000, THREAD_TAGS = 1 << 26 };
 
@@ -16,7 +16,7 @@ static const struct kind *const kinds[] = {&stream_kind,  &shift_kind,      &any
 bool strict;
 
 static uint64_t seed;
-static int world_rank, steps_each;
+static int world_rank, threads, steps_each;
 static bool tracing;
 
 struct schedule {
@@ -95,7 +95,10 @@ static void advance(struct operation *operation)
     if (tracing)
         fprintf(stderr, "rank %d, thread %d, operation %d (%s), step %d\n", world_rank,
                 operation->thread->index, operation->number, operation->kind->name, operation->steps_taken);
-    if (operation->kind->step(operation)) {
+    completing.operation = operation;
+    bool has_ended = operation->kind->step(operation);
+    completing.operation = NULL;
+    if (has_ended) {
         leave_team(operation);
         free(operation->state);
         operation->state = NULL;
@@ -112,7 +115,7 @@ static void finish(struct operation **place)
     *place = NULL;
 }
 
-static void *run_thread(void *argument)
+static void run_schedule(void *argument)
 {
     struct schedule *schedule = argument;
     struct random *common = &schedule->common;
@@ -122,6 +125,8 @@ static void *run_thread(void *argument)
     FOR (step, steps_each) {
         struct operation **place = &schedule->live[random_below(common, width)];
 
+        if (has_deaths && schedule->thread.index == 0)
+            offer_to_die(IN_A_STEP);
         if (one_in(common, 40))
             replace_a_team(&schedule->thread, (struct random){random_bits(common)});
         if (one_in(common, 4))
@@ -136,6 +141,11 @@ static void *run_thread(void *argument)
     FOR (i, TEAMS)
         team_release(schedule->thread.teams[i]);
     block_free(schedule->thread.spare);
+}
+
+static void *run_thread(void *schedule)
+{
+    run_until_failure(run_schedule, schedule);
     return NULL;
 }
 
@@ -143,11 +153,10 @@ static void prepare_thread(struct schedule *schedule, int index, struct random *
 {
     MPI_Comm comm;
 
-    schedule->thread.index = index;
-    schedule->common.state = random_bits(common);
+    *schedule = (struct schedule){.thread.index = index, .common.state = random_bits(common)};
     FOR (i, TEAMS) {
         MPI_Comm_dup(everyone, &comm);
-        schedule->thread.teams[i] = team_new(comm);
+        schedule->thread.teams[i] = team_new(adopt(comm, everyone));
     }
 }
 
@@ -159,17 +168,37 @@ static int draw_thread_count(struct random *common)
     return wanted ? atoi(wanted) : drawn;
 }
 
-int main(int argc, char **argv)
+static void run_threads(struct random common)
 {
     static struct schedule schedules[THREADS_MAX];
+
+    FOR (i, threads)
+        prepare_thread(&schedules[i], i, &common);
+    if (one_in(&common, 4))
+        start_info_thread();
+    for (int i = 1; i < threads; i++)
+        if (pthread_create(&schedules[i].id, NULL, run_thread, &schedules[i]) != 0) {
+            fputs("stress: cannot start a thread\n", stderr);
+            _exit(2);
+        }
+    run_thread(&schedules[0]);
+    for (int i = 1; i < threads; i++)
+        pthread_join(schedules[i].id, NULL);
+    stop_info_thread();
+}
+
+int main(int argc, char **argv)
+{
     int provided, size, unused;
     void *attached;
 
     if (argc < 2)
         return fputs("usage: stress SEED [STEPS]\n", stderr), 2;
     struct random common = {seed = strtoull(argv[1], NULL, 0)};
-    int threads = draw_thread_count(&common);
 
+    threads = draw_thread_count(&common);
+    has_deaths = getenv("STRESS_DEATHS");
+    comm_handler = file_handler = MPI_ERRORS_ARE_FATAL;
     tracing = getenv("STRESS_TRACE");
     strict = getenv("STRESS_STRICT");
     draw_settings(random_bits(&common));
@@ -184,22 +213,16 @@ int main(int argc, char **argv)
     steps_each = (argc > 2 ? atoi(argv[2]) : DEFAULT_STEPS) / threads;
     MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
 
-    FOR (i, threads)
-        prepare_thread(&schedules[i], i, &common);
-    if (one_in(&common, 4))
-        start_info_thread();
-    for (int i = 1; i < threads; i++)
-        if (pthread_create(&schedules[i].id, NULL, run_thread, &schedules[i]) != 0)
-            return fputs("stress: cannot start a thread\n", stderr), 2;
-    run_thread(&schedules[0]);
-    for (int i = 1; i < threads; i++)
-        pthread_join(schedules[i].id, NULL);
-
-    stop_info_thread();
-    MPI_Buffer_detach(&attached, &unused);
-    world_leave();
+    if (has_deaths) {
+        choose_victims((struct random){random_bits(&common)}, 2 * steps_each);
+        run_epochs(common, run_threads);
+    } else {
+        run_threads(common);
+        MPI_Buffer_detach(&attached, &unused);
+        world_leave();
+    }
     MPI_Finalize();
-    if (world_rank == 0)
+    if (world_rank == 0 || has_deaths)
         printf("seed %" PRIu64 " passed\n", seed);
     return 0;
 }

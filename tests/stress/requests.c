@@ -52,6 +52,8 @@ void complete(struct operation *operation, int count, MPI_Request *requests, MPI
     MPI_Status *wanted = statuses == MPI_STATUSES_IGNORE ? ignored : statuses;
     int way = random_below(&operation->local, count > ONE_BY_ONE_MAX ? 3 : 8);
 
+    completing.requests = requests;
+    completing.count = count;
     if (way < 2)
         MPI_Waitall(count, requests, statuses);
     else if (way == 2)
@@ -63,6 +65,7 @@ void complete(struct operation *operation, int count, MPI_Request *requests, MPI
         complete_any(way % 2, count, requests, wanted);
     else
         complete_some(way % 2, count, requests, wanted);
+    completing.count = 0;
 }
 
 void check_status(const struct operation *operation, const MPI_Status *status, int source, int tag, int bytes)

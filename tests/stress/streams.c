@@ -61,6 +61,7 @@ static void choose_communicator(struct operation *operation, struct stream *stre
     stream->comm = team->comm;
     if (stream->exclusive) {
         MPI_Comm_dup(team->comm, &stream->comm);
+        adopt(stream->comm, team->comm);
         leave_team(operation);
         operation->team = team_new(stream->comm);
     } else if (team == operation->thread->teams[0]) {
@@ -150,7 +151,9 @@ static void receive_truncated(const struct operation *operation, const struct st
 
     MPI_Comm_set_errhandler(stream->comm, MPI_ERRORS_RETURN);
     MPI_Error_class(MPI_Recv(WHOLE(message->in), source, tag, stream->comm, MPI_STATUS_IGNORE), &class);
-    MPI_Comm_set_errhandler(stream->comm, MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_set_errhandler(stream->comm, comm_handler);
+    if (is_process_failure(class))
+        MPI_Comm_call_errhandler(stream->comm, class);
     REQUIRE(operation, class == MPI_ERR_TRUNCATE, "a receive that is too short ended with class %d", class);
 }
 

@@ -56,7 +56,8 @@ struct operation {
     int number;
     int tag; /* the first of OPERATION_TAGS that no other live operation uses */
     int steps_taken;
-    void *state; /* zeroed at first */
+    void *state;            /* zeroed at first */
+    struct buffer *buffers; /* a list of those that it has not freed */
 };
 
 struct kind {
@@ -93,7 +94,30 @@ bool is_checked(void);
 void draw_loss_of_cma(struct random *shared, struct random *own);
 extern bool loses_cma; /* the same at all ranks. A window would not survive that, so there are none */
 
-/* disturbances.c */
+/* epochs.c: what the operations must do for the mode of deaths.h. Otherwise it changes nothing. */
+
+extern bool has_deaths;
+extern MPI_Errhandler comm_handler, file_handler;
+
+/* What this thread is doing, for the error handler. */
+extern _Thread_local struct completing {
+    struct operation *operation;
+    bool is_blocking_collective;
+    MPI_Request *requests;
+    int count;
+} completing;
+
+bool is_process_failure(int code);
+
+/* All ranks of `parent` call it after a constructor, even with MPI_COMM_NULL. It returns `comm`. */
+MPI_Comm adopt(MPI_Comm comm, MPI_Comm parent);
+void release(MPI_Comm *comm);
+
+/* These give the address by which to free the handle. */
+MPI_Win *adopt_window(MPI_Win *window);
+MPI_File *adopt_file(MPI_File *file);
+
+/* interference.c */
 
 void start_timer_signals(int microseconds);
 
@@ -191,6 +215,7 @@ struct buffer {
     struct block block;
     char *start, *image;
     size_t size;
+    struct buffer *next; /* of its operation */
 };
 
 /* The buffer takes over the layout. */

@@ -17,7 +17,7 @@ void team_release(struct team *team)
 {
     if (!team || --team->users)
         return;
-    MPI_Comm_free(&team->comm);
+    release(&team->comm);
     free(team);
 }
 
@@ -87,11 +87,12 @@ static MPI_Comm make_by_merging(struct thread *thread, const struct team *parent
     int side = parent->rank % 2;
 
     MPI_Comm_split(parent->comm, side, 0, &half);
+    adopt(half, parent->comm);
     MPI_Intercomm_create(half, 0, parent->comm, !side, INT32_MAX, &inter); /* no operation has this tag */
-    reduce_between(thread, parent, inter, common);
+    reduce_between(thread, parent, adopt(inter, parent->comm), common);
     MPI_Intercomm_merge(inter, !side, &made);
-    MPI_Comm_free(&inter);
-    MPI_Comm_free(&half);
+    release(&inter);
+    release(&half);
     return made;
 }
 
@@ -104,24 +105,27 @@ static MPI_Comm make(struct thread *thread, const struct team *parent, struct ra
     case 0:
         MPI_Comm_idup(parent->comm, &made, &request);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
-        return made;
+        break;
     case 1:
         MPI_Comm_split(parent->comm, parent->rank % 2, -parent->rank, &made);
-        return made;
+        break;
     case 2:
         MPI_Comm_split_type(parent->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &made);
-        return made;
+        break;
     case 3:
     case 4:
         return make_topology(thread, parent, common);
     case 5:
-        return parent->size > 1 ? make_by_merging(thread, parent, common) : MPI_COMM_NULL;
+        made = parent->size > 1 ? make_by_merging(thread, parent, common) : MPI_COMM_NULL;
+        break;
     case 6:
     case 7:
-        return make_ranges(parent, common);
+        made = make_ranges(parent, common);
+        break;
     default:
-        return make_subset(parent, common, thread->index);
+        made = make_subset(parent, common, thread->index);
     }
+    return adopt(made, parent->comm);
 }
 
 void replace_a_team(struct thread *thread, struct random common)

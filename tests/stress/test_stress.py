@@ -18,6 +18,7 @@ FOLDER = Path(__file__).parent
 DEFAULT_SEEDS, FULL_SEEDS = 2, 8
 SEED_LIMIT = 10**9
 STEPS = 3000
+EPOCH_STEPS = 200
 
 
 @functools.cache
@@ -39,6 +40,12 @@ def disturbance(chance, ranks):
     traits = {**fault, "FAULT_RANK": chance.randrange(ranks), "TIMEOUT_MS": 50}
     return {**chance.choice([TWO_QPS, {}, {}]), "VERBENA_VERBS_ADAPTERS": 2,
             **{f"ADAPTER_MODEL_{name}": value for name, value in traits.items()}}
+
+
+def check_only_kills(stderr):
+    """The job outlives a victim that crashes, or finds a wrong byte, before it is killed."""
+    for line in stderr.splitlines():
+        assert re.match(r"mpirun: .*(SIGKILL|signal 9|Killed)", line) or "warning" in line, stderr
 
 
 class Runner:
@@ -63,6 +70,8 @@ class Runner:
 
     def command(self, seed):
         """Every tenth seed goes to the Fortran program, but for the sanitizers' and the other ABIs'."""
+        if self.place.has_deaths:
+            return [self.tree.compile(*sorted(FOLDER.glob("*.c"))), seed, EPOCH_STEPS // self.place.slowdown]
         if seed % 10 == 9 and not self.place.build and not self.place.abi:
             return [self.tree.compile(FOLDER / "sections.f90"), seed]
         return [self.tree.compile(*sorted(FOLDER.glob("*.c"))), seed, STEPS // min(self.place.slowdown, 20)]
@@ -77,6 +86,7 @@ class Runner:
         __tracebackhide__ = True
         chance = random.Random(seed)
         drawn = chance.choice([2, 2, 2, 3, 3, 4, 5, 7])
+        drawn += chance.choice([1, 2, 4]) if self.place.has_deaths else 0
         ranks = min(self.ranks or drawn, self.place.most_ranks)
         env = {name: chance.choice(choices) for name, choices in self.algorithms.items()}
         env = env if chance.random() < 0.5 else {}
@@ -90,9 +100,12 @@ class Runner:
         try:
             # At its own limit, mpirun says what each rank waits for.
             timeout = [] if self.place.kind == "hydra" else ["--timeout", limit]
-            result = self.launch(seed, [*timeout, *self.placement(ranks)],
+            tolerance = ["--with-ft", "ulfm"] * self.place.has_deaths
+            result = self.launch(seed, [*timeout, *tolerance, *self.placement(ranks)],
                                  env={**self.place.env, **env}, timeout=limit + 60)
             assert f"seed {seed} passed" in result.stdout
+            if self.place.has_deaths:
+                check_only_kills(result.stderr)
             assert not re.search(r"warning: (MPI_\w+ at |deadlock).*", result.stderr), result.stderr
         except (pytest.fail.Exception, AssertionError) as failure:
             again = f"./dev stress --place {self.place.name} --seed {seed}"

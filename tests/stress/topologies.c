@@ -22,8 +22,8 @@ static MPI_Comm make_cartesian(const struct team *parent, struct ring *ring, boo
     MPI_Comm shuffled, made;
 
     MPI_Comm_split(parent->comm, 0, ring->vertices[parent->rank], &shuffled);
-    MPI_Cart_create(shuffled, 1, &ring->size, (int[]){true}, reorder, &made);
-    MPI_Comm_free(&shuffled);
+    MPI_Cart_create(adopt(shuffled, parent->comm), 1, &ring->size, (int[]){true}, reorder, &made);
+    release(&shuffled);
     FOR (i, ring->size)
         ring->vertices[i] = i;
     return made;
@@ -96,6 +96,6 @@ MPI_Comm make_topology(struct thread *thread, const struct team *parent, struct 
         made = make_graph(parent, &ring, reorder);
     else
         made = make_distributed(parent, &ring, kind == ADJACENT, reorder);
-    check_predecessor(thread, made, &ring, one_in(common, 2));
+    check_predecessor(thread, adopt(made, parent->comm), &ring, one_in(common, 2));
     return made;
 }

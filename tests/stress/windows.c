@@ -8,15 +8,18 @@ static void create(struct operation *operation, struct window *window, MPI_Info 
 
     if (window->flavour == ALLOCATED) {
         MPI_Win_allocate(bytes, window->units[team->rank], info, team->comm, &window->words, &window->win);
+        window->to_free = adopt_window(&window->win);
         return;
     }
     window->memory = buffer_new(operation, layout_plain(MPI_UINT32_T), window->length);
     window->words = window->memory->address;
     if (window->flavour == CREATED) {
         MPI_Win_create(window->words, bytes, window->units[team->rank], info, team->comm, &window->win);
+        window->to_free = adopt_window(&window->win);
         return;
     }
     MPI_Win_create_dynamic(info, team->comm, &window->win);
+    window->to_free = adopt_window(&window->win);
     MPI_Win_attach(window->win, window->words, bytes);
     MPI_Get_address(window->words, &base);
     MPI_Allgather(&base, 1, MPI_AINT, window->bases, 1, MPI_AINT, team->comm);
@@ -123,7 +126,7 @@ static void destroy(struct operation *operation, struct window *window)
 {
     if (window->flavour == DYNAMIC)
         MPI_Win_detach(window->win, window->words);
-    MPI_Win_free(&window->win);
+    MPI_Win_free(window->to_free);
     if (window->memory)
         buffer_expect(window->memory, 0, window->models[operation->team->rank], window->length);
     buffer_check_and_free(operation, window->memory, "the window's memory");

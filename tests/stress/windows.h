@@ -9,7 +9,7 @@ enum epoch { FENCE, POST_START, LOCK_ALL, LOCK_SHARED, LOCK_EACH, EPOCHS }; /* p
 enum { ACCESSES_MAX = 200, PENDING_MAX = 2 * ACCESSES_MAX, SERIES_MAX = 24 };
 
 struct window {
-    MPI_Win win;
+    MPI_Win win, *to_free;
     enum { CREATED, ALLOCATED, DYNAMIC, FLAVOURS } flavour;
     struct buffer *memory; /* unless MPI allocated it */
     uint32_t *words;

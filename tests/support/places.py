@@ -27,8 +27,12 @@ class Place:
     wrapper: str = ""  # A command in front of each rank.
     everywhere_one_in: int = 1  # More where the transport is another place's, or the place is very slow.
 
+    @property
+    def has_deaths(self):
+        return "STRESS_DEATHS" in self.env
+
     def admits(self, program):
-        if self.wrapper or self.kind == "hydra":
+        if self.wrapper or self.kind == "hydra" or self.has_deaths:
             return False  # The programs may spawn, or count on CMA.
         if program.not_in & {self.name, self.kind, "sanitizers" if self.build else None}:
             return False
@@ -79,6 +83,8 @@ ONLY_RDMA = {"VERBENA_TRANSPORTS": "verbs"}
 TWO_QPS = {"VERBENA_VERBS_QUEUE_PAIRS": 2, "ADAPTER_MODEL_DROP": 1}
 FAULTS = {"ADAPTER_MODEL_FAIL_EVERY": 1000}
 WORKERS = {"VERBENA_WORKERS": 4}
+# A rank that recovers leaves the buffers of its pending calls behind.
+DEATHS = {"STRESS_DEATHS": 1, "LSAN_OPTIONS": "detect_leaks=0"}
 PROFILES = ["connectx-ib", "connectx-roce", "omni-path"]
 
 PLACES = [
@@ -104,6 +110,10 @@ PLACES = [
     Place("no-network", "node", 0, {"STRESS_NO_SPAWN": 1}, slowdown=4,
           wrapper="unshare --map-current-user --net"),
     Place("hydra", "hydra", 0, {**TCP, "STRESS_NO_SPAWN": 1}, slowdown=4),
+    Place("deaths-shm", "node", 0, DEATHS),
+    Place("deaths-model", "model", 0, {**RDMA, **DEATHS}, slowdown=2),
+    Place("deaths-tcp", "simulated", 0, {**TCP, **DEATHS}, slowdown=2),
+    Place("deaths-asan", "model", 0, {**RDMA, **DEATHS}, build="asan", slowdown=4),
     Place("asan", "node", 3, build="asan", slowdown=4),
     Place("asan-model", "model", 6, RDMA, build="asan", slowdown=8),
     Place("tsan", "node", 1, WORKERS, build="tsan", slowdown=10),

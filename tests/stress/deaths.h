@@ -1,0 +1,43 @@
+/* The mode in which ranks are killed: mpirun --with-ft ulfm, with STRESS_DEATHS set.
+ *
+ * The program then runs in epochs. An error ends a thread's epoch at once, so every check of a result applies
+ * to calls that have reported success. Between epochs the survivors go on with the damaged communicator for a
+ * while, agree on what has happened, and shrink. */
+#pragma once
+
+#include <mpi-ext.h>
+
+#include "stress.h"
+
+/* victims.c */
+
+enum occasion { IN_A_STEP, IN_RECOVERY, AT_THE_END };
+enum { RECOVERY_OCCASIONS = 5 }; /* in one epoch */
+
+/* For the ranks of `everyone`. At least one survives. */
+void choose_victims(struct random common, int steps);
+
+/* A victim whose time has come dies soon after this. Only the first thread calls it. */
+void offer_to_die(enum occasion occasion);
+
+void require_only_victims_missing(const struct operation *operation, MPI_Comm comm);
+
+/* epochs.c */
+
+/* Runs `epoch` again and again on the survivors, as `everyone`. */
+void run_epochs(struct random common, void (*epoch)(struct random common));
+
+/* Runs a thread's part of an epoch until its first error. */
+void run_until_failure(void (*run)(void *), void *argument);
+
+/* The buffer of a call that has failed. It is overwritten now, and must never change again. */
+void watch_buffer(struct buffer *buffer);
+
+/* survivors.c */
+
+/* Point-to-point messages on a communicator whose ranks may be dead or dying. Errors must be returned. */
+void exchange_among_the_living(struct operation *operation, MPI_Comm comm);
+void collect_from_the_living(struct operation *operation, MPI_Comm comm);
+
+/* Several agreements at once. Returns a digest of their outcomes, which must be the same at all survivors. */
+int agree_at_once(struct operation *operation, MPI_Comm comm);
