@@ -7,6 +7,7 @@ import pytest
 
 from support import counters
 from support.commands import wait_until
+from support.deaths import FT
 
 RDMA = {"VERBENA_TRANSPORTS": "shm,verbs", "TEST_SLOWDOWN": 10}
 MTU = 1024
@@ -98,6 +99,15 @@ def test_channels_are_closed_and_opened_again(lab, traffic, connect):
                         env={**RDMA, "VERBENA_TRANSPORTS": "verbs", "VERBENA_VERBS_CONNECT": connect,
                              "VERBENA_VERBS_QUEUE_PAIRS": 2, "VERBENA_REPORT": "counters"})
     assert sum(row["verbs_evictions"] for row in counters.of_library(result.stdout)) > 0
+
+
+@pytest.mark.parametrize("connect", ["datagram", pytest.param("rdmacm", marks=pytest.mark.full)])
+def test_ranks_die_and_the_others_go_on(lab, connect):
+    program = lab.tree.compile("tests/faults/all_pairs.c")
+    result = lab.mpirun(*FT, *lab.hosts(2, 2), program, "at_seeded_instants",
+                        env={**RDMA, "VERBENA_VERBS_CONNECT": connect, "VICTIMS": 0b0110})
+    assert sorted(re.findall(r"rank (\d) has survived", result.stdout)) == ["0", "3"]
+    assert "warning" not in result.stdout
 
 
 @pytest.mark.ends_lab

@@ -172,7 +172,8 @@ static void begin(void)
 {
     size_t length = written_by(size) + LONG;
 
-    job.outlives_ranks = shared->expects_kills = true;
+    job.outlives_ranks = true;
+    shared->expects_kills = true;
     upcalls.deliver = on_packet;
     upcalls.immediate = on_immediate;
     upcalls.failed = on_failure;

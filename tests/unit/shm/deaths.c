@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/shm.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -295,6 +296,7 @@ static void kill_at_each_instruction(int64_t rings)
 {
     const char *full = getenv("TEST_FULL");
 
+    job.local_size = 2; /* so that a ring is taken at once */
     open_reader(rings);
     unsigned total = kill_after_instructions(UINT32_MAX), stride = (total / (full ? 1500 : 40)) | 1;
     for (unsigned limit = 0; limit < total && ranks < RANKS_MAX - 1; limit += stride)
@@ -417,4 +419,21 @@ Test(shm_deaths, an_abandoned_endpoint_carries_nothing_and_can_be_freed)
 
     cr_assert_null(shm->reserve(connect_to(rank, &address), 0));
     cr_assert(writers[rank].failures == 2 && strstr(cause, "has ended"), "%s", cause);
+}
+
+/* A process that cannot be dumped makes System V segments, whose users the kernel counts. */
+Test(shm_deaths, the_segment_of_an_abandoned_peer_is_freed)
+{
+    struct shmid_ds status;
+
+    prctl(PR_SET_DUMPABLE, 0);
+    open_reader(1);
+    uint32_t rank = start_until_stopped(send_one_and_stop);
+    await_packets(rank, 1);
+    cr_assert_eq(shm->send(writers[rank].endpoint, (struct vb_header){0}, 0, NULL, 0), VB_DONE);
+    int id = vb_shm_endpoint(writers[rank].endpoint)->segment.name.descriptor;
+    kill_writer(rank);
+    cr_assert(shmctl(id, IPC_STAT, &status) == 0 && status.shm_nattch == 1);
+    abandon(rank);
+    cr_assert_neq(shmctl(id, IPC_STAT, &status), 0);
 }
