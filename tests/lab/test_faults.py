@@ -8,6 +8,7 @@ import pytest
 from support import counters
 from support.commands import wait_until
 from support.deaths import FT
+from support.launching import read_line
 
 RDMA = {"VERBENA_TRANSPORTS": "shm,verbs", "TEST_SLOWDOWN": 10}
 MTU = 1024
@@ -108,6 +109,20 @@ def test_ranks_die_and_the_others_go_on(lab, connect):
                         env={**RDMA, "VERBENA_VERBS_CONNECT": connect, "VICTIMS": 0b0110})
     assert sorted(re.findall(r"rank (\d) has survived", result.stdout)) == ["0", "3"]
     assert "warning" not in result.stdout
+@pytest.mark.full
+@pytest.mark.ends_lab
+def test_the_example_outlives_a_node(tree, lab):
+    solver = tree.compile("examples/resilient_solver.c", "-O2")
+    expected = tree.mpirun("-n", 1, solver, 40).stdout.strip()
+    with lab.start("node0", ["mpirun", *FT, *lab.hosts(2, 2), solver, 40],
+                   env={**RDMA, "VERBENA_REPORT": "transports"}) as job:
+        before = ""
+        while "with 4 ranks" not in before:
+            before += read_line(job.process.stdout, 180)
+        lab.kill("node1")
+        after = job.finish(timeout=300).stdout
+    assert "transport verbs" in before
+    assert "lost the node node1" in after and "with 2 ranks" in after and expected in after
 
 
 @pytest.mark.ends_lab

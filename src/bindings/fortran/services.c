@@ -98,7 +98,8 @@ static vb_status destroy(struct vb_request *request)
 static vb_status attach_hooks(struct vb_request *request, const struct verbena_request_hooks *hooks,
                               void *state)
 {
-    bool is_complete = !request->type->start && request->completion.done;
+    bool is_complete =
+        !request->type->start && request->completion.done && !vb_is_interrupted(&request->completion);
     struct hooked_type *hooked = is_complete ? NULL : malloc(sizeof *hooked);
 
     if (request->flags & VB_REQUEST_OBSERVED)

@@ -125,11 +125,8 @@ static void forget_before(struct series *series, uint64_t number)
 static void complete(struct round *round)
 {
     struct vb_agreement *agreement = round->agreement;
-    const struct vb_comm *comm = agreement->comm;
 
     agreement->decision = round->consensus.value;
-    if (agreement->flag)
-        *agreement->flag = (int)agreement->decision.flags[side_of(comm, comm->peers)];
     round->agreement = NULL;
     vb_list_remove(&agreements.open_rounds, &round->open_link);
     forget_before(round->series, agreement->decision.oldest_open);
@@ -205,10 +202,12 @@ void vb_agreement_start(struct vb_agreement *agreement, uint64_t context)
     advance(round);
 }
 
-static vb_status outcome_of(const struct vb_agreement *agreement)
+/* The flag is the AND of those of the peers, even if the call fails. */
+static vb_status deliver(const struct vb_agreement *agreement)
 {
     const struct vb_consensus_value *decision = &agreement->decision;
 
+    *agreement->flag = (int)decision->flags[side_of(agreement->comm, agreement->comm->peers)];
     if (decision->dead[0] > decision->acknowledged[0] || decision->dead[1] > decision->acknowledged[1])
         return vb_fail(VB_ERR_PEER_FAILED, "a rank has died, and not all the others had acknowledged that");
     return VB_OK;
@@ -221,13 +220,13 @@ vb_status vb_mpi_comm_agree(struct vb_comm *comm, int *flag)
 
     vb_agreement_start(&agreement, 0);
     vb_wait(vb_default_worker(), &completion);
-    return outcome_of(&agreement);
+    return deliver(&agreement);
 }
 
 static vb_status report(struct vb_request *request, MPI_Status *status)
 {
     vb_status_fill(status, &request->completion);
-    return outcome_of(request->state);
+    return deliver(request->state);
 }
 
 static vb_status destroy(struct vb_request *request)

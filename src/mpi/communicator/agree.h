@@ -9,11 +9,11 @@ struct vb_agreement {
     struct vb_comm *comm;
     struct vb_consensus_value decision;
     struct vb_completion *completion;
-    int *flag; /* may be NULL */
+    int *flag; /* the program's; may be NULL */
 };
 
 /* Joins the communicator's next agreement. When that completes, the communicator's lists of the dead are at
- * least as long as the decision says, and `*flag` is the AND of the flags of its peers. */
+ * least as long as the decision says. */
 void vb_agreement_start(struct vb_agreement *agreement, uint64_t context);
 
 /* How many of a group's dead all have agreed on. */

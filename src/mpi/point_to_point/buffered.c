@@ -101,10 +101,10 @@ vb_status vb_send_buffered(struct vb_buffer data, int dest, int tag, struct vb_c
     struct message_buffer *message = NULL;
     vb_status status;
 
-    if (dest == MPI_PROC_NULL)
-        return VB_OK;
     if (vb_unlikely(comm->team.error == VB_ERR_REVOKED))
         return vb_fail(VB_ERR_REVOKED, "the communicator has been revoked");
+    if (dest == MPI_PROC_NULL)
+        return VB_OK;
     for (bool may_retry = true;; may_retry = advance_all_workers(comm->worker)) {
         struct vb_lock *nested = vb_lock_nest();
 

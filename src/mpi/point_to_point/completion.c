@@ -37,7 +37,9 @@ VB_NOINLINE static vb_status report_general(struct vb_request *request, MPI_Stat
     MPI_Status ignored = {0};
     vb_status outcome = request->completion.error;
 
-    if (request->type->report) {
+    if (vb_is_interrupted(&request->completion)) { /* its kind reports only once it has ended */
+        vb_fail_without_sender(outcome, MPI_ANY_SOURCE);
+    } else if (request->type->report) {
         outcome = request->type->report(request, status ? status : &ignored);
     } else {
         vb_status_fill(status, &request->completion);

@@ -74,7 +74,9 @@ VB_INLINE vb_status probe(int source, int tag, const struct vb_comm *comm, bool 
     *unexpected = NULL;
     if (source != MPI_PROC_NULL)
         *unexpected = (blocking ? wait_for_message : poll_for_message)(worker, pattern, &error);
-    *flag = *unexpected || source == MPI_PROC_NULL;
+    else
+        error = vb_null_process_error(comm);
+    *flag = *unexpected || (source == MPI_PROC_NULL && !error);
     if (error == VB_ERR_PEER_FAILED_PENDING) /* a probe leaves nothing pending */
         error = VB_ERR_PEER_FAILED;
     if (!*flag)

@@ -25,8 +25,7 @@ vb_status vb_fail_receive(const struct vb_transfer *transfer)
     vb_status error = transfer->completion.error;
 
     if (vb_is_process_failure(error))
-        return vb_fail_without_sender(
-            error, error == VB_ERR_PEER_FAILED_PENDING ? MPI_ANY_SOURCE : transfer->completion.source);
+        return vb_fail_without_sender(error, transfer->completion.source);
     if (error != MPI_ERR_TRUNCATE)
         return vb_fail(error, "the receive ended with %s", vb_error_name(error));
     return vb_fail(MPI_ERR_TRUNCATE,

@@ -38,7 +38,7 @@ void vb_start_send(struct vb_transfer *transfer, int dest, int tag, const struct
                    bool synchronous)
 {
     if (dest == MPI_PROC_NULL) {
-        vb_complete(&transfer->completion);
+        vb_complete_with_error(&transfer->completion, vb_null_process_error(comm));
         return;
     }
     struct vb_peer *peer = vb_group_peer_on(comm->worker, comm->peers, dest);

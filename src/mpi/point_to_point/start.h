@@ -41,6 +41,12 @@ VB_INLINE bool vb_send_at_once(struct vb_buffer buffer, int dest, int tag, const
     return vb_send_short(buffer, dest, tag, comm, vb_try_send);
 }
 
+/* The outcome of any communication with MPI_PROC_NULL. */
+static inline vb_status vb_null_process_error(const struct vb_comm *comm)
+{
+    return comm->team.error == VB_ERR_REVOKED ? VB_ERR_REVOKED : VB_OK;
+}
+
 /* These take an initialised transfer, which may be done on return. The rank may be MPI_PROC_NULL. */
 void vb_start_send(struct vb_transfer *transfer, int dest, int tag, const struct vb_comm *comm,
                    bool synchronous);
@@ -53,7 +59,7 @@ VB_INLINE void vb_start_receive(struct vb_transfer *transfer, int source, int ta
     }
     transfer->completion.source = MPI_PROC_NULL;
     transfer->completion.tag = MPI_ANY_TAG;
-    vb_complete(&transfer->completion);
+    vb_complete_with_error(&transfer->completion, vb_null_process_error(comm));
 }
 
 /* Copies the message into the attached buffer that applies, and sends it from there. */
