@@ -54,6 +54,7 @@ include utils/shell/Makefile.mk
 include docs/Makefile.mk
 include tests/adapter/Makefile.mk
 include tests/gpu/model/Makefile.mk
+include tests/gpu/probe/Makefile.mk
 include tests/simulation/Makefile.mk
 
 EXTRA_DIST += .clang-format .clang-tidy .flake8 dev pytest.ini $(notdir $(wildcard $(srcdir)/*.md))

@@ -36,6 +36,6 @@ tests_gpu_model_libcudart_la_SOURCES = \
 tests_gpu_model_libcudart_la_LDFLAGS = -version-info 13 -rpath $(abs_builddir)
 tests_gpu_model_libcudart_la_LIBADD = -ldl
 
-# For ./dev: the model, and the CPU build of the library's kernels.
+# For ./dev: the model, the CPU build of the library's kernels, and the probe.
 .PHONY: gpu-model
-gpu-model: $(filter tests/gpu/%,$(check_LTLIBRARIES))
+gpu-model: $(filter tests/gpu/%,$(check_LTLIBRARIES)) tests/gpu/probe/probe

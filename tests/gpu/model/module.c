@@ -128,7 +128,9 @@ static void *cpu_build_of(const char *kernel)
     snprintf(symbol, sizeof symbol, "%s_on_cpu", kernel);
     void *library = traits.kernels && *traits.kernels ? dlopen(traits.kernels, RTLD_NOW) : NULL;
     void *function = library ? dlsym(library, symbol) : NULL;
-    REQUIRE(function, "GPU_MODEL_KERNELS names no shared object that exports %s", symbol);
+    function = function ? function : dlsym(RTLD_DEFAULT, symbol);
+    REQUIRE(function, "neither the program nor the shared object that GPU_MODEL_KERNELS names exports %s",
+            symbol);
     return function;
 }
 

@@ -25,7 +25,7 @@ def run_case(gpu_model):
         given = {name if name.startswith("CUDA_") else name.lower(): value
                  for name, value in (word.split("=") for word in settings.split())}
         if path.stem == "kernels":
-            given["kernels"] = gpu_model.compile(path, "-shared", "-fPIC")
+            given["kernels"] = gpu_model.compile(path, "-shared", "-fPIC", "-DWITH_CPU_BUILD")
         program = gpu_model.compile(path, "-rdynamic", "-Wl,--as-needed", "-lcudart", "-ldl")
         return gpu_model.run(program, name, env=given, status=status, timeout=20).stderr
 

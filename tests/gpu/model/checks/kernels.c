@@ -14,6 +14,7 @@ struct layout {
     uint64_t unused[2], stride;
 };
 
+#ifdef WITH_CPU_BUILD
 void add_on_cpu(const unsigned grid[3], const unsigned block[3], void **parameters)
 {
     char *bytes = *(char **)parameters[0];
@@ -21,6 +22,7 @@ void add_on_cpu(const unsigned grid[3], const unsigned block[3], void **paramete
     FOR (i, (int)(grid[0] * block[0]))
         bytes[i * layout->stride] += *(char *)parameters[2];
 }
+#endif
 
 static CUmodule module;
 
