@@ -14,6 +14,13 @@
 #include "mpi/communicator/revoke.h"
 #include "pmi/deaths.h"
 
+static void (*private_observer)(const struct vb_comm *);
+
+void vb_comm_set_private_observer(void (*observer)(const struct vb_comm *))
+{
+    private_observer = observer;
+}
+
 static void add_if_member(struct vb_dead_members *dead, struct vb_group *group, uint32_t index)
 {
     if (!group || vb_group_rank_of(group, index) == MPI_UNDEFINED)
@@ -74,6 +81,8 @@ void vb_comm_review(struct vb_comm *comm)
     if (error == VB_ERR_REVOKED)
         comm->hot_destinations = 0;
     close_contexts(comm, error);
+    if (comm->is_private && private_observer)
+        private_observer(comm);
 }
 
 void vb_comms_review_all(void)

@@ -21,6 +21,10 @@ struct vb_comm_failures {
 /* Has deaths and revocations reach the communicators. */
 void vb_comm_failures_attach(void);
 
+/* `observer` is called when a private communicator gets an error. It may schedule tasks, but may not send or
+ * complete anything. */
+void vb_comm_set_private_observer(void (*observer)(const struct vb_comm *));
+
 /* Brings a communicator up to date with them. */
 void vb_comm_review(struct vb_comm *comm);
 void vb_comms_review_all(void);

@@ -6,6 +6,7 @@ libverbena_la_SOURCES += \
 	src/mpi/one_sided/create.c \
 	src/mpi/one_sided/dynamic.c src/mpi/one_sided/dynamic.h \
 	src/mpi/one_sided/epoch.c src/mpi/one_sided/epoch.h \
+	src/mpi/one_sided/failure.c src/mpi/one_sided/failure.h \
 	src/mpi/one_sided/fragment.c src/mpi/one_sided/fragment.h \
 	src/mpi/one_sided/issue.c src/mpi/one_sided/issue.h \
 	src/mpi/one_sided/lock.c \

@@ -2,9 +2,11 @@
 #include <stdlib.h>
 
 #include "base/message.h"
+#include "core/worker/failure.h"
 #include "mpi/bodies.h"
 #include "mpi/one_sided/control.h"
 #include "mpi/one_sided/epoch.h"
+#include "mpi/one_sided/failure.h"
 #include "mpi/one_sided/targets.h"
 
 static vb_status close_all(struct vb_win *win)
@@ -22,12 +24,14 @@ vb_status vb_mpi_win_fence(int assert, struct vb_win *win)
 {
     vb_status status = vb_epoch_check_assertion(assert);
 
-    if (status != VB_OK || (win->epoch != VB_EPOCH_FENCE && (status = vb_epoch_require_none(win)) != VB_OK))
+    if (status != VB_OK || (status = vb_win_check(win)) != VB_OK ||
+        (win->epoch != VB_EPOCH_FENCE && (status = vb_epoch_require_none(win)) != VB_OK))
         return status;
-    status = close_all(win);
+    if ((status = close_all(win)) != VB_OK)
+        return status;
     win->epoch = assert &MPI_MODE_NOSUCCEED ? VB_EPOCH_NONE : VB_EPOCH_FENCE;
-    vb_status barrier = vb_team_barrier(&win->comm->team);
-    return status == VB_OK ? barrier : status;
+    status = vb_team_barrier(&win->comm->team);
+    return vb_is_process_failure(status) ? vb_win_fail(win, status) : status;
 }
 
 static int rank_in_window(const struct vb_win *win, const struct vb_group *group, int rank)
@@ -81,7 +85,8 @@ static vb_status check_group(struct vb_win *win, const struct vb_group *group, i
 
     if (outsider != MPI_UNDEFINED)
         return vb_fail(MPI_ERR_GROUP, "rank %d of the group is not in the window's group", outsider);
-    return vb_epoch_check_assertion(assertion);
+    vb_status status = vb_epoch_check_assertion(assertion);
+    return status == VB_OK ? vb_win_check(win) : status;
 }
 
 vb_status vb_mpi_win_post(struct vb_group *group, int assert, struct vb_win *win)
@@ -126,27 +131,31 @@ vb_status vb_mpi_win_complete(struct vb_win *win)
 {
     struct vb_group *group = win->access_group;
 
-    if (win->epoch != VB_EPOCH_START)
+    if (win->epoch != VB_EPOCH_START && !win->error)
         return vb_fail(MPI_ERR_RMA_SYNC, "MPI_Win_start has not been called");
     vb_status status = vb_epoch_complete(win, true);
+    if (status != VB_OK)
+        return status;
     for (int i = 0; i < group->size; i++) {
         struct vb_target *target = member(win, group, i);
-        vb_status opened = vb_target_open(win, target);
 
-        status = opened == VB_OK ? status : opened;
+        if ((status = vb_target_open(win, target)) != VB_OK)
+            return status;
         vb_target_close(win, target);
         target->started = false;
-        target->posts -= opened == VB_OK && !win->unchecked;
+        target->posts -= !win->unchecked;
         vb_win_send(win, target->rank, VB_WIN_PACKET_COMPLETE, NULL, 0);
     }
     win->epoch = VB_EPOCH_NONE;
     win->access_group = NULL;
     vb_group_release(group);
-    return status;
+    return VB_OK;
 }
 
-static vb_status require_posted(const struct vb_win *win)
+static vb_status require_posted(struct vb_win *win)
 {
+    if (vb_unlikely(win->error))
+        return vb_win_fail(win, win->error);
     return win->posted ? VB_OK : vb_fail(MPI_ERR_RMA_SYNC, "MPI_Win_post has not been called");
 }
 
@@ -154,11 +163,12 @@ vb_status vb_mpi_win_wait(struct vb_win *win)
 {
     vb_status status = require_posted(win);
 
-    if (status == VB_OK &&
-        (status = vb_wait_until(vb_for_team(&win->comm->team), win->completions_due <= 0)) != VB_OK)
-        vb_describe_failure(status, "a process has failed before all origins called MPI_Win_complete");
+    if (status != VB_OK)
+        return status;
+    if ((status = vb_wait_until(vb_for_window(win), win->completions_due <= 0)) != VB_OK)
+        return vb_win_fail(win, status);
     win->posted = false;
-    return status;
+    return VB_OK;
 }
 
 vb_status vb_mpi_win_test(struct vb_win *win, int *flag)

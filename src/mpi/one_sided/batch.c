@@ -7,6 +7,7 @@
 #include "base/message.h"
 #include "mpi/one_sided/control.h"
 #include "mpi/one_sided/copied/offer.h"
+#include "mpi/one_sided/failure.h"
 #include "mpi/one_sided/served/hca_lock.h"
 #include "mpi/one_sided/served/rdma.h"
 
@@ -78,14 +79,25 @@ void vb_batch_finish(struct vb_win *win, struct vb_target *target, struct vb_bat
 }
 
 /* A batch that the HCA carries out ends with its own operations. */
+static void fail_batches(struct vb_target *target, vb_status error)
+{
+    vb_list_for_each (link, &target->queue.batches)
+        if (((struct vb_batch *)link)->state != VB_BATCH_WITH_HCA)
+            vb_batch_finish(target->win, target, (struct vb_batch *)link, NULL, error);
+}
+
+void vb_batch_fail_all(struct vb_win *win)
+{
+    vb_list_for_each (link, &win->busy_targets)
+        fail_batches(vb_container_of(link, struct vb_target, queue.link), win->error);
+}
+
 static void on_peer_failed(struct vb_peer *peer, struct vb_pending *pending)
 {
     struct vb_target *target = vb_container_of(pending, struct vb_target, queue.pending);
 
     stop_awaiting_peer(&target->queue);
-    vb_list_for_each (link, &target->queue.batches)
-        if (((struct vb_batch *)link)->state != VB_BATCH_WITH_HCA)
-            vb_batch_finish(target->win, target, (struct vb_batch *)link, NULL, peer->error);
+    fail_batches(target, peer->error);
 }
 
 /* A reply may come for a batch that the origin has ended already; see offer.c. */
@@ -103,6 +115,8 @@ static bool send_batch(struct vb_win *win, struct vb_target *target, struct vb_b
 {
     struct vb_batch_queue *queue = &target->queue;
 
+    if (vb_unlikely(win->error))
+        return false;
     batch->number = queue->next_number;
     if (win->mode == VB_WIN_SERVED)
         vb_win_send_numbered(win, target->rank, VB_WIN_PACKET_BATCH, batch->number, batch->records,
@@ -133,7 +147,9 @@ void vb_batch_close(struct vb_win *win, struct vb_target *target, bool awaited)
     struct vb_batch *batch = target->queue.open;
 
     target->queue.open = NULL;
-    if (batch && batch->state == VB_BATCH_GATHERING) {
+    if (vb_unlikely(win->error)) {
+        vb_win_note_failure(win, win->error); /* the batch may be newer than the failure */
+    } else if (batch && batch->state == VB_BATCH_GATHERING) {
         const struct vb_rma_record *record = vb_batch_first_record(batch);
 
         vb_win_write_copy(win, target, record->offset, vb_rma_record_operand(record), record->length);
@@ -159,6 +175,10 @@ static bool advance(struct vb_task *task)
     struct vb_win *win = vb_container_of(task, struct vb_win, batch_task);
     bool advanced = false;
 
+    if (vb_unlikely(win->error)) {
+        vb_win_note_failure(win, win->error);
+        return false;
+    }
     vb_list_for_each (link, &win->busy_targets) {
         struct vb_target *target = vb_container_of(link, struct vb_target, queue.link);
 
@@ -203,6 +223,9 @@ static struct vb_batch *open_batch(struct vb_win *win, struct vb_target *target)
     memset(batch, 0, offsetof(struct vb_batch, records));
     batch->serial = ++win->fragments_issued;
     batch->capacity = (uint32_t)vb_min(peer->endpoint->limits->max_payload, sizeof batch->records);
+    if (vb_unlikely(peer->error) &&
+        win->mode == VB_WIN_COPIED) /* it may have no endpoint, and gets no offer */
+        batch->capacity = sizeof batch->records;
     if (vb_list_is_empty(&queue->batches))
         vb_list_append(&win->busy_targets, &queue->link);
     if (!queue->peer)

@@ -75,6 +75,10 @@ void vb_batch_poll_for_replies(struct vb_win *win, const struct vb_target *targe
 void vb_batch_finish(struct vb_win *win, struct vb_target *target, struct vb_batch *batch,
                      const char *results, vb_status status);
 
+/* Ends the batches of a failed window, but for those that an HCA is carrying out. No target may be reading an
+ * operand. */
+void vb_batch_fail_all(struct vb_win *win);
+
 /* The target has carried out the batch with this number. */
 void vb_batch_on_applied(struct vb_win *win, struct vb_target *target, uint32_t number, const char *results);
 

@@ -2,9 +2,11 @@
 #include "mpi/one_sided/control.h"
 
 #include "base/assert.h"
+#include "mpi/communicator/failures.h"
 #include "mpi/one_sided/copied/offer.h"
 #include "mpi/one_sided/dynamic.h"
 #include "mpi/one_sided/epoch.h"
+#include "mpi/one_sided/failure.h"
 #include "mpi/one_sided/served/serve.h"
 #include "mpi/one_sided/targets.h"
 
@@ -14,6 +16,16 @@ static struct vb_queue windows; /* by context id */
 struct request {
     uint64_t address, reply_id;
 };
+
+static enum vb_win_packet_type type_of(const struct vb_packet *packet)
+{
+    return (uint8_t)packet->header.label;
+}
+
+static uint32_t number_of(const struct vb_packet *packet)
+{
+    return (uint32_t)packet->header.label >> VB_WIN_NUMBER_SHIFT;
+}
 
 static void on_info(struct vb_target *target, const struct vb_win_info *info, bool grants_lock)
 {
@@ -27,8 +39,8 @@ static void on_info(struct vb_target *target, const struct vb_win_info *info, bo
  * is NULL for a packet from this rank itself. */
 static void handle(struct vb_win *win, struct vb_peer *peer, const struct vb_packet *packet)
 {
-    enum vb_win_packet_type type = (uint8_t)packet->header.label;
-    uint32_t number = (uint32_t)packet->header.label >> VB_WIN_NUMBER_SHIFT;
+    enum vb_win_packet_type type = type_of(packet);
+    uint32_t number = number_of(packet);
     int from = (int)(packet->header.label >> VB_WIN_RANK_SHIFT);
     const void *payload = packet->payload;
     const struct request *request = payload;
@@ -78,26 +90,80 @@ static void handle(struct vb_win *win, struct vb_peer *peer, const struct vb_pac
     case VB_WIN_PACKET_COMPLETE:
         win->completions_due--;
         break;
+    case VB_WIN_PACKET_FAILED:
+    case VB_WIN_PACKET_LEAVING:
+    case VB_WIN_PACKET_LEFT:
+        vb_win_note_failure(win, (vb_status)number);
+        if (type != VB_WIN_PACKET_FAILED)
+            vb_win_on_leave(win, peer, type == VB_WIN_PACKET_LEAVING);
+        break;
     }
+}
+
+void vb_win_send_notice(struct vb_peer *peer, uint64_t context, enum vb_win_packet_type type, vb_status error)
+{
+    vb_packet_post(peer, (struct vb_header){context, (uint64_t)error << VB_WIN_NUMBER_SHIFT | type},
+                   VB_PACKET_WINDOW, NULL, 0);
+}
+
+/* For a window that has failed or is gone. The senders of the other packets stop waiting when they hear of
+ * the failure. */
+static void refuse(struct vb_peer *peer, const struct vb_packet *packet)
+{
+    enum vb_win_packet_type type = type_of(packet);
+    uint64_t context = packet->header.context;
+
+    if (type == VB_WIN_PACKET_LEAVING) {
+        vb_win_send_notice(peer, context, VB_WIN_PACKET_LEFT, (vb_status)number_of(packet));
+    } else if (type == VB_WIN_PACKET_GET_INFO || type == VB_WIN_PACKET_LOOK_UP ||
+               type == VB_WIN_PACKET_INVALIDATE) {
+        vb_status error = vb_context_error(peer->worker, context, VB_TRAFFIC_COLL);
+
+        vb_win_send_notice(peer, context, VB_WIN_PACKET_FAILED, error ? error : VB_ERR_PEER_FAILED);
+        vb_rma_reply(peer, ((const struct request *)packet->payload)->reply_id);
+    }
+}
+
+static struct vb_win *find(uint64_t context)
+{
+    struct vb_entry *entry = vb_queue_find(&windows, (struct vb_header){context, 0});
+
+    return entry ? vb_container_of(entry, struct vb_win, entry) : NULL;
 }
 
 /* Nobody waits for an UNLOCK, or for an offer that was taken back, so some packets arrive after their window
  * has been freed. */
 static void on_packet(struct vb_peer *peer, const struct vb_packet *packet)
 {
-    struct vb_entry *entry = vb_queue_find(&windows, (struct vb_header){packet->header.context, 0});
+    struct vb_win *win = find(packet->header.context);
 
-    if (!entry)
+    if (vb_unlikely(!win || (win->error && type_of(packet) < VB_WIN_PACKET_FAILED))) {
+        refuse(peer, packet);
         return;
+    }
     peer->worker->counters.rma_packets_received++;
-    handle(vb_container_of(entry, struct vb_win, entry), peer, packet);
+    handle(win, peer, packet);
+}
+
+static void on_comm_failure(const struct vb_comm *comm)
+{
+    struct vb_win *win = find(comm->team.context);
+
+    if (win)
+        vb_win_note_failure(win, comm->team.error);
+}
+
+void vb_windows_attach(void)
+{
+    vb_packet_set_handler(vb_default_worker(), VB_PACKET_WINDOW, on_packet);
+    vb_comm_set_private_observer(on_comm_failure);
 }
 
 void vb_win_start_receiving(struct vb_win *win)
 {
-    vb_packet_set_handler(win->worker, VB_PACKET_WINDOW, on_packet);
     vb_queue_append(&windows, &win->entry, (struct vb_header){win->comm->team.context, 0});
     win->receiving = true;
+    win->error = win->comm->team.error;
 }
 
 void vb_win_stop_receiving(struct vb_win *win)
@@ -126,6 +192,10 @@ void vb_win_send_numbered(struct vb_win *win, int rank, enum vb_win_packet_type 
 
 void vb_win_send_with_info(struct vb_win *win, int rank, enum vb_win_packet_type type)
 {
+    if (vb_unlikely(win->error))
+        return;
+    if (win->mode == VB_WIN_SERVED && !win->infos)
+        vb_win_note_informed(win, rank);
     vb_win_send(win, rank, type, &win->self->info, win->mode == VB_WIN_SERVED ? sizeof win->self->info : 0);
 }
 

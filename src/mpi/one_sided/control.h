@@ -27,7 +27,14 @@ enum vb_win_packet_type {
     /* MPI_Win_post and MPI_Win_complete. */
     VB_WIN_PACKET_POST,
     VB_WIN_PACKET_COMPLETE,
+    /* Notices that the window has failed. Their number is the error, and they have no rank. */
+    VB_WIN_PACKET_FAILED,
+    VB_WIN_PACKET_LEAVING, /* for these two see failure.c */
+    VB_WIN_PACKET_LEFT,
 };
+
+/* Has packets and failures reach the windows. It must precede a window's first collective. */
+void vb_windows_attach(void);
 
 void vb_win_start_receiving(struct vb_win *win);
 void vb_win_stop_receiving(struct vb_win *win);
@@ -50,6 +57,9 @@ static inline void vb_win_send(struct vb_win *win, int rank, enum vb_win_packet_
 {
     vb_win_send_numbered(win, rank, type, 0, payload, length);
 }
+
+void vb_win_send_notice(struct vb_peer *peer, uint64_t context, enum vb_win_packet_type type,
+                        vb_status error);
 
 /* Sends an INFO, a GRANT or a POST. In a served window each carries this rank's info, so that an origin which
  * has waited for a lock or a post need not ask for it. */

@@ -5,6 +5,7 @@
 
 #include "core/allocate.h"
 #include "core/progress_thread.h"
+#include "core/worker/failure.h"
 #include "mpi/bodies.h"
 #include "mpi/object/attributes.h"
 #include "mpi/object/info.h"
@@ -12,6 +13,7 @@
 #include "mpi/one_sided/copied/spare_directories.h"
 #include "mpi/one_sided/dynamic.h"
 #include "mpi/one_sided/epoch.h"
+#include "mpi/one_sided/failure.h"
 #include "mpi/one_sided/served/hca_lock.h"
 #include "mpi/one_sided/served/serve.h"
 #include "mpi/one_sided/targets.h"
@@ -33,6 +35,7 @@ static const struct vb_class win_class = {VB_KIND_WIN, "window", sizeof(struct v
 static void release_resources(struct vb_win *win)
 {
     vb_win_stop_receiving(win);
+    vb_win_release_partners(win);
     if (win->in_background)
         vb_background_end(win->worker);
     if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC)
@@ -77,6 +80,26 @@ static vb_status prepare_to_answer(struct vb_win *win)
     return vb_background_begin(win->worker);
 }
 
+/* After a process failure the agreement may have succeeded at other ranks, which then access this one. And
+ * whatever else has failed here, such as attaching a dead rank's segment, is only its consequence. */
+static vb_status set_up(struct vb_win *win, void *base, MPI_Aint size, MPI_Count unit,
+                        const struct vb_info *info)
+{
+    vb_win_start_receiving(win);
+    vb_status status = vb_win_wireup(win, base, size, unit, info);
+
+    status = status == VB_OK && info ? vb_win_update_hints(win, info) : status;
+    status = vb_comm_agree_on_outcome(win->comm, status == VB_OK ? prepare_to_answer(win) : status, NULL);
+    vb_segment_seal(&win->segment);
+    if (status == VB_OK || !(win->error || vb_is_process_failure(status)))
+        return status;
+    if (!win->error)
+        vb_win_note_failure(win, status);
+    if (win->self)
+        vb_win_leave(win);
+    return vb_fail(win->error, "the creation of a window ended with %s", vb_error_name(win->error));
+}
+
 /* `baseptr` is NULL for the flavors that allocate nothing. */
 static vb_status make(int flavor, void *base, MPI_Aint size, MPI_Count unit, const struct vb_info *info,
                       struct vb_comm *comm, void *baseptr, struct vb_win **made)
@@ -85,6 +108,7 @@ static vb_status make(int flavor, void *base, MPI_Aint size, MPI_Count unit, con
 
     if (status != VB_OK)
         return status;
+    vb_windows_attach();
     struct vb_win *win = vb_object_new(&win_class);
     if (!win) {
         struct vb_comm *none;
@@ -95,12 +119,8 @@ static vb_status make(int flavor, void *base, MPI_Aint size, MPI_Count unit, con
     win->flavor = flavor;
     win->rank = comm->rank;
     win->size = comm->size;
-    if ((status = vb_comm_dup_private(comm, VB_OK, &win->comm)) == VB_OK) {
-        status = vb_win_wireup(win, base, size, unit, info);
-        status = status == VB_OK && info ? vb_win_update_hints(win, info) : status;
-        status = vb_comm_agree_on_outcome(win->comm, status == VB_OK ? prepare_to_answer(win) : status, NULL);
-        vb_segment_seal(&win->segment);
-    }
+    if ((status = vb_comm_dup_private(comm, VB_OK, &win->comm)) == VB_OK)
+        status = set_up(win, base, size, unit, info);
     if (status != VB_OK) {
         release_resources(win);
         vb_object_release(&win->object);
@@ -136,20 +156,37 @@ vb_status vb_mpi_win_create_dynamic(struct vb_info *info, struct vb_comm *comm, 
     return make(MPI_WIN_FLAVOR_DYNAMIC, NULL, 0, 1, info, comm, NULL, win);
 }
 
-/* After the barrier no rank can still be accessing this one. */
+/* The program may have heard of a death from elsewhere, before this rank's progress has. */
+static vb_status require_no_epoch(struct vb_win *win)
+{
+    vb_status status =
+        win->posted ? vb_fail(MPI_ERR_RMA_SYNC, "the last MPI_Win_post has not been ended by MPI_Win_wait")
+                    : vb_epoch_require_none(win);
+
+    if (status != VB_OK)
+        vb_progress(win->worker);
+    return win->error ? VB_OK : status;
+}
+
+/* After the barrier no rank can still be accessing this one. A failed window does without. */
 vb_status vb_mpi_win_free(struct vb_win *win)
 {
-    vb_status status = vb_epoch_require_none(win);
+    vb_status status = require_no_epoch(win);
 
-    if (status == VB_OK && win->posted)
-        return vb_fail(MPI_ERR_RMA_SYNC, "the last MPI_Win_post has not been ended by MPI_Win_wait");
     if (status != VB_OK || (status = vb_attributes_clear(&win->object, &win->attributes)) != VB_OK)
         return status;
     vb_hca_lock_await(win, true);
-    if ((status = vb_team_barrier(&win->comm->team)) != VB_OK)
+    status = win->error ? win->error : vb_team_barrier(&win->comm->team);
+    if (vb_is_process_failure(status)) {
+        vb_win_note_failure(win, status);
+        vb_win_leave(win);
+        vb_failure_clear();
+    } else if (status != VB_OK) {
         return status;
-    if (win->mode == VB_WIN_COPIED)
+    }
+    if (win->mode == VB_WIN_COPIED && !win->error)
         vb_spare_directory_keep(win->comm->team.group, win->directory_id, &win->segment);
+    vb_group_release(win->access_group);
     release_resources(win);
     return VB_OK;
 }

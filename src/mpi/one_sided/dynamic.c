@@ -7,6 +7,7 @@
 #include "base/message.h"
 #include "mpi/bodies.h"
 #include "mpi/one_sided/control.h"
+#include "mpi/one_sided/failure.h"
 #include "mpi/one_sided/targets.h"
 
 /* The search tree of this rank's own target holds these. The trees of the other targets hold only the first
@@ -53,7 +54,7 @@ bool vb_dynamic_find(struct vb_win *win, struct vb_target *target, uint64_t addr
 {
     if (vb_dynamic_find_cached(target, address, found))
         return true;
-    if (target->local)
+    if (target->local || win->error)
         return false;
     vb_win_send_request(win, target, VB_WIN_PACKET_LOOK_UP, address);
     return vb_target_await(win, target, win->fragments_issued) == VB_OK &&
@@ -162,6 +163,19 @@ vb_status vb_mpi_win_attach(struct vb_win *win, void *base, MPI_Aint size)
     return vb_fail_no_memory("a dynamic window");
 }
 
+/* An origin that has died can no longer reach the memory, so a failure is no error here. */
+static void invalidate_caches(struct vb_win *win, const struct attachment *attachment)
+{
+    vb_list_for_each (link, &attachment->users)
+        vb_win_send_request(win, vb_target_of(win, ((struct user *)link)->origin), VB_WIN_PACKET_INVALIDATE,
+                            attachment->region.start);
+    uint64_t last = win->fragments_issued;
+    vb_list_for_each (link, &attachment->users)
+        vb_wait_until(vb_for_operations(win->worker),
+                      vb_target_has_reached(vb_target_of(win, ((struct user *)link)->origin), last));
+}
+
+/* In a failed window the program cannot have ended the other ranks' accesses. */
 vb_status vb_mpi_win_detach(struct vb_win *win, const void *base)
 {
     struct vb_target *self = win->self;
@@ -178,14 +192,10 @@ vb_status vb_mpi_win_detach(struct vb_win *win, const void *base)
         return VB_OK;
     }
     tdelete(attachment, &self->regions, compare);
-    vb_list_for_each (link, &attachment->users)
-        vb_win_send_request(win, vb_target_of(win, ((struct user *)link)->origin), VB_WIN_PACKET_INVALIDATE,
-                            address);
-    uint64_t last = win->fragments_issued;
-    /* An origin that has failed can no longer reach the memory, so its failure is no error here. */
-    vb_list_for_each (link, &attachment->users)
-        vb_wait_until(vb_for_operations(win->worker),
-                      vb_target_has_reached(vb_target_of(win, ((struct user *)link)->origin), last));
+    if (!win->error)
+        invalidate_caches(win, attachment);
+    if (win->error)
+        vb_win_leave(win);
     free_attachment(attachment);
     return VB_OK;
 }

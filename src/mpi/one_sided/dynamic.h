@@ -11,7 +11,7 @@ struct vb_attached_region {
 };
 
 /* For another rank's memory, these may have to send a look-up and wait for the reply. If that fails, they
- * return false with the target's `error` set. */
+ * return false with the window's `error` set. */
 bool vb_dynamic_find(struct vb_win *win, struct vb_target *target, uint64_t address,
                      struct vb_attached_region *found);
 bool vb_dynamic_covers(struct vb_win *win, struct vb_target *target, uint64_t address, size_t length);

@@ -2,6 +2,7 @@
 #include "mpi/one_sided/epoch.h"
 
 #include "mpi/one_sided/batch.h"
+#include "mpi/one_sided/failure.h"
 #include "mpi/one_sided/fragment.h"
 
 static bool awaits_post(const struct vb_win *win, const struct vb_target *target)
@@ -12,13 +13,13 @@ static bool awaits_post(const struct vb_win *win, const struct vb_target *target
 /* Waits for the target's post, or for its lock, which another thread may have requested. */
 static vb_status await_access(struct vb_win *win, const struct vb_target *target)
 {
+    if (awaits_post(win, target))
+        vb_target_peer(win, target); /* so that the transport notices if it is lost */
     vb_status status =
-        awaits_post(win, target)
-            ? vb_wait_until(vb_for_peer(vb_target_peer(win, target)), !awaits_post(win, target))
-            : vb_wait_until(vb_for_team(&win->comm->team),
-                            target->lock == VB_WIN_LOCK_NONE || target->granted);
+        vb_wait_until(vb_for_window(win),
+                      !awaits_post(win, target) && (target->lock == VB_WIN_LOCK_NONE || target->granted));
 
-    return status == VB_OK ? VB_OK : vb_target_failed(target, status);
+    return status == VB_OK ? VB_OK : vb_win_fail(win, status);
 }
 
 vb_status vb_target_open(struct vb_win *win, struct vb_target *target)
@@ -108,7 +109,7 @@ static vb_status await_completion(struct vb_win *win, const struct vb_target *ta
         vb_batch_poll_for_replies(win, target);
         vb_wait_until(vb_for_operations(win->worker), is_complete(target, last, remotely));
     }
-    return vb_unlikely(target->error) ? vb_target_failed(target, target->error) : VB_OK;
+    return vb_unlikely(target->error) ? vb_win_fail(win, target->error) : vb_win_check(win);
 }
 
 vb_status vb_target_complete(struct vb_win *win, struct vb_target *target, bool remotely)
@@ -121,8 +122,8 @@ vb_status vb_target_complete(struct vb_win *win, struct vb_target *target, bool 
  * the walk starts again after each wait. */
 vb_status vb_epoch_complete(struct vb_win *win, bool remotely)
 {
-    vb_status status = VB_OK;
-
+    if (vb_unlikely(win->error))
+        return vb_win_fail(win, win->error);
     vb_list_for_each (link, &win->opened)
         start_completing(win, vb_container_of(link, struct vb_target, link), remotely);
 
@@ -130,12 +131,13 @@ vb_status vb_epoch_complete(struct vb_win *win, bool remotely)
     for (struct vb_link *link = win->opened.first; link;) {
         struct vb_target *target = vb_container_of(link, struct vb_target, link);
         bool waits = !is_complete(target, last, remotely);
-        vb_status outcome = await_completion(win, target, last, remotely);
+        vb_status status = await_completion(win, target, last, remotely);
 
-        status = outcome == VB_OK ? status : outcome;
+        if (status != VB_OK)
+            return status;
         link = waits && vb_runtime_admits_threads() && win->epoch == VB_EPOCH_LOCK ? win->opened.first
                                                                                    : link->next;
     }
     atomic_thread_fence(memory_order_seq_cst);
-    return status;
+    return VB_OK;
 }

@@ -22,9 +22,8 @@ vb_status vb_target_complete(struct vb_win *win, struct vb_target *target, bool 
  * targets too. Even if it fails, none is in flight any more. */
 vb_status vb_epoch_complete(struct vb_win *win, bool remotely);
 
-/* Take a target's lock, waiting until it is granted, and release it. The wait fails if any process has
- * failed, since that one may hold the lock; the request then stays queued. In a served window, a release
- * must be followed by vb_hca_lock_await. */
+/* Take a target's lock, waiting until it is granted, and release it. The wait ends if the window fails.
+ * In a served window, a release must be followed by vb_hca_lock_await. */
 vb_status vb_win_lock_acquire(struct vb_win *win, struct vb_target *target, enum vb_win_lock_state lock);
 void vb_win_lock_release(struct vb_win *win, struct vb_target *target);
 

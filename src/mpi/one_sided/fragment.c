@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/message.h"
+#include "mpi/one_sided/failure.h"
 
 enum { FRAGMENTS_MAX = 256, STAGED_MAX = 4 * VB_MIB };
 
@@ -105,8 +106,8 @@ void vb_target_start_flush(struct vb_win *win, struct vb_target *target)
         vb_rma_flush(&vb_win_fragment_new(win, target, NULL)->rma, peer);
 }
 
-vb_status vb_target_await(const struct vb_win *win, const struct vb_target *target, uint64_t number)
+vb_status vb_target_await(struct vb_win *win, const struct vb_target *target, uint64_t number)
 {
     vb_wait_until(vb_for_operations(win->worker), vb_target_has_reached(target, number));
-    return vb_unlikely(target->error) ? vb_target_failed(target, target->error) : VB_OK;
+    return vb_unlikely(target->error) ? vb_win_fail(win, target->error) : vb_win_check(win);
 }

@@ -49,5 +49,5 @@ static inline bool vb_target_has_reached(const struct vb_target *target, uint64_
            ((const struct vb_win_fragment *)target->fragments.first)->number > number;
 }
 
-/* Waits for that. Fails if any fragment to the target has ever failed. */
-vb_status vb_target_await(const struct vb_win *win, const struct vb_target *target, uint64_t number);
+/* Waits for that. Fails if the window has, or any fragment to the target. */
+vb_status vb_target_await(struct vb_win *win, const struct vb_target *target, uint64_t number);

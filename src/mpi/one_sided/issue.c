@@ -2,9 +2,11 @@
  * stores, batches, CMA and RDMA. */
 #include "mpi/one_sided/issue.h"
 
+#include "core/worker/failure.h"
 #include "mpi/one_sided/copied/cma.h"
 #include "mpi/one_sided/dynamic.h"
 #include "mpi/one_sided/epoch.h"
+#include "mpi/one_sided/failure.h"
 #include "mpi/one_sided/fragment.h"
 #include "mpi/one_sided/served/order.h"
 #include "mpi/one_sided/served/rdma.h"
@@ -25,12 +27,6 @@ vb_status vb_win_bad_rank(const struct vb_win *win, const char *name, int rank)
     return vb_fail(MPI_ERR_RANK, "%s is %d, but the window has %d ranks", name, rank, win->size);
 }
 
-vb_status vb_target_failed(const struct vb_target *target, vb_status error)
-{
-    return vb_fail(error, "cannot go on with rank %d of the window, because a process has failed",
-                   target->rank);
-}
-
 /* A datatype of absolute addresses may span several regions and the unattached memory between them, so if the
  * whole range is not attached, each run is checked. */
 static vb_status check_attached(struct vb_win *win, struct vb_target *target,
@@ -40,12 +36,12 @@ static vb_status check_attached(struct vb_win *win, struct vb_target *target,
 
     if (vb_dynamic_covers(win, target, operation->range.start, operation->range.end - operation->range.start))
         return VB_OK;
-    if (target->error)
-        return vb_target_failed(target, target->error);
     for (struct vb_run run; vb_cursor_next(&cursor, SIZE_MAX, &run);)
         if (!vb_dynamic_covers(win, target, run.address, run.length))
-            return vb_fail(MPI_ERR_RMA_RANGE, "rank %d has not attached all of the %zu bytes at %p",
-                           target->rank, run.length, (void *)run.address);
+            return win->error
+                       ? vb_win_fail(win, win->error)
+                       : vb_fail(MPI_ERR_RMA_RANGE, "rank %d has not attached all of the %zu bytes at %p",
+                                 target->rank, run.length, (void *)run.address);
     return VB_OK;
 }
 
@@ -158,6 +154,8 @@ static vb_status issue_served(struct vb_win *win, struct vb_target *target, stru
 static vb_status admit(struct vb_win *win, struct vb_target *target, MPI_Aint displacement,
                        struct vb_win_op *operation)
 {
+    if (vb_unlikely(win->error))
+        return vb_win_fail(win, win->error);
     vb_status status = target->open ? VB_OK : vb_target_open(win, target);
 
     return status == VB_OK && operation->length ? place(win, target, displacement, operation) : status;
@@ -171,12 +169,12 @@ static vb_status issue(struct vb_win *win, int rank, MPI_Aint displacement, stru
                        : rank == MPI_PROC_NULL ? VB_OK
                                                : vb_win_bad_rank(win, "target_rank", rank);
 
-    if (status != VB_OK)
+    if (status != VB_OK && !(request && vb_is_process_failure(status)))
         return status;
     if (request && !(*request = operation->request = vb_request_new(&request_type, &win->object)))
         return VB_ERR_NO_MEMORY;
     vb_win_request_count_up(operation->request);
-    if (target && operation->length)
+    if (target && operation->length && status == VB_OK)
         status = target->local                ? vb_win_op_apply_mapped(win, target, operation)
                  : win->mode == VB_WIN_COPIED ? issue_copied(win, target, operation)
                                               : issue_served(win, target, operation);

@@ -5,6 +5,7 @@
  * served/. */
 #include "base/events.h"
 #include "mpi/one_sided/epoch.h"
+#include "mpi/one_sided/failure.h"
 #include "mpi/one_sided/served/hca_lock.h"
 #include "mpi/one_sided/targets.h"
 
@@ -21,8 +22,7 @@ static vb_status acquire_in_shared_memory(const struct vb_win *win, struct vb_wi
     uint64_t ahead = atomic_fetch_add(&locks->requests, weight_of(lock));
     uint64_t relevant = lock == VB_WIN_LOCK_EXCLUSIVE ? UINT64_MAX : ONE_SHARED - 1;
 
-    return vb_wait_until(vb_for_team(&win->comm->team),
-                         ((atomic_load(&locks->releases) ^ ahead) & relevant) == 0);
+    return vb_wait_until(vb_for_window(win), ((atomic_load(&locks->releases) ^ ahead) & relevant) == 0);
 }
 
 vb_status vb_win_lock_acquire(struct vb_win *win, struct vb_target *target, enum vb_win_lock_state lock)
@@ -32,12 +32,12 @@ vb_status vb_win_lock_acquire(struct vb_win *win, struct vb_target *target, enum
     target->lock = lock;
     if (lock != VB_WIN_LOCK_UNCHECKED && win->mode == VB_WIN_SERVED) {
         vb_hca_lock_request(win, target, lock == VB_WIN_LOCK_EXCLUSIVE);
-        status = vb_wait_until(vb_for_team(&win->comm->team), target->granted);
+        status = vb_wait_until(vb_for_window(win), target->granted);
     } else if (lock != VB_WIN_LOCK_UNCHECKED) {
         status = acquire_in_shared_memory(win, target->locks, lock);
     }
     if (status != VB_OK)
-        return vb_target_failed(target, status);
+        return vb_win_fail(win, status);
     target->granted = true;
     vb_event_raise(VB_EVENT_WINDOW_LOCKED, target->rank, lock == VB_WIN_LOCK_EXCLUSIVE);
     return VB_OK;
@@ -60,7 +60,7 @@ vb_status vb_win_lock_acquire_all(struct vb_win *win)
         vb_status status = acquire_in_shared_memory(win, locks, VB_WIN_LOCK_SHARED);
 
         if (status != VB_OK)
-            return vb_target_failed(vb_target_of(win, win->locked_by_lock_all), status);
+            return vb_win_fail(win, status);
     }
     return VB_OK;
 }

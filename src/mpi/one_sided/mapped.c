@@ -1,22 +1,22 @@
 /* Operations on memory that this process can load from and store to. */
 #include "mpi/one_sided/operation.h"
 
+#include "mpi/one_sided/failure.h"
 #include "mpi/one_sided/served/serve.h"
 
 enum { LOCK_SPINS = 200 };
 
 /* The lock is held briefly, so spin first. After that, the holder has probably lost its CPU or is waiting for
  * a CMA copy. */
-vb_status vb_accumulate_lock_slowly(const struct vb_win *win, const struct vb_target *target)
+vb_status vb_accumulate_lock_slowly(struct vb_win *win, const struct vb_target *target)
 {
     for (unsigned spins = 0; spins < LOCK_SPINS; spins++) {
         if (vb_accumulate_lock_if_free(target->locks))
             return VB_OK;
         vb_cpu_relax();
     }
-    vb_status status =
-        vb_wait_until(vb_for_team(&win->comm->team), vb_accumulate_lock_if_free(target->locks));
-    return status == VB_OK ? VB_OK : vb_target_failed(target, status);
+    vb_status status = vb_wait_until(vb_for_window(win), vb_accumulate_lock_if_free(target->locks));
+    return status == VB_OK ? VB_OK : vb_win_fail(win, status);
 }
 
 static void reduce(const struct vb_win_op *operation, const struct vb_buffer *values, size_t offset,

@@ -34,7 +34,7 @@ static inline size_t vb_win_op_whole_elements(const struct vb_win_op *operation,
     return limit - limit % vb_win_op_unit(operation);
 }
 
-vb_status vb_accumulate_lock_slowly(const struct vb_win *win, const struct vb_target *target);
+vb_status vb_accumulate_lock_slowly(struct vb_win *win, const struct vb_target *target);
 
 VB_INLINE bool vb_accumulate_trylock(struct vb_win_locks *locks)
 {
@@ -47,8 +47,8 @@ static inline bool vb_accumulate_lock_if_free(struct vb_win_locks *locks)
     return !atomic_load_explicit(&locks->accumulate, memory_order_relaxed) && vb_accumulate_trylock(locks);
 }
 
-/* Fails if a process has failed, since that one may hold the lock for ever. */
-VB_INLINE vb_status vb_accumulate_lock(const struct vb_win *win, const struct vb_target *target)
+/* Fails if the window has, since a dead process may hold the lock for ever. */
+VB_INLINE vb_status vb_accumulate_lock(struct vb_win *win, const struct vb_target *target)
 {
     return vb_accumulate_trylock(target->locks) ? VB_OK : vb_accumulate_lock_slowly(win, target);
 }

@@ -1,6 +1,7 @@
 /* Passive-target synchronisation: locks, flushes and MPI_Win_sync. */
 #include "mpi/bodies.h"
 #include "mpi/one_sided/epoch.h"
+#include "mpi/one_sided/failure.h"
 #include "mpi/one_sided/served/hca_lock.h"
 #include "mpi/one_sided/targets.h"
 
@@ -15,7 +16,7 @@ static VB_NOINLINE vb_status make_progress(struct vb_win *win)
                                   ? SHORT_PROGRESS_INTERVAL
                                   : PROGRESS_INTERVAL;
     vb_progress_or_yield(win->worker);
-    return VB_OK;
+    return vb_win_check(win);
 }
 
 VB_INLINE vb_status progress_if_due(struct vb_win *win)
@@ -26,7 +27,7 @@ VB_INLINE vb_status progress_if_due(struct vb_win *win)
 /* `target` is NULL for a rank that has never been used. */
 static vb_status complete(struct vb_win *win, struct vb_target *target, bool remotely)
 {
-    vb_status status = target ? vb_target_complete(win, target, remotely) : VB_OK;
+    vb_status status = target ? vb_target_complete(win, target, remotely) : vb_win_check(win);
 
     atomic_thread_fence(memory_order_seq_cst);
     return status;
@@ -43,6 +44,8 @@ vb_status vb_mpi_win_lock(int lock_type, int rank, int assert, struct vb_win *wi
         return status;
     if (!vb_win_has_rank(win, rank))
         return vb_win_bad_rank(win, "rank", rank);
+    if (vb_unlikely(win->error))
+        return vb_win_fail(win, win->error);
     if (win->epoch != VB_EPOCH_LOCK && (status = vb_epoch_require_none(win)) != VB_OK)
         return status;
     struct vb_target *target = vb_target_of(win, rank);
@@ -64,18 +67,22 @@ vb_status vb_mpi_win_unlock(int rank, struct vb_win *win)
         return VB_OK;
     if (!vb_win_has_rank(win, rank))
         return vb_win_bad_rank(win, "rank", rank);
+    if (vb_unlikely(win->error))
+        return vb_win_fail(win, win->error);
     struct vb_target *target = vb_target_find(win, rank);
     if (win->epoch != VB_EPOCH_LOCK || !target || !target->open)
         return vb_fail(MPI_ERR_RMA_SYNC, "rank %d was not locked by MPI_Win_lock", rank);
 
     vb_status status = complete(win, target, true);
+    if (status != VB_OK)
+        return status;
     vb_target_close(win, target);
     vb_win_lock_release(win, target);
     if (--win->lock_count == 0)
         win->epoch = VB_EPOCH_NONE;
     if (win->working_visits)
         vb_hca_lock_await(win, false);
-    return status == VB_OK ? progress_if_due(win) : status;
+    return progress_if_due(win);
 }
 
 /* Memory that the program can reach with loads and stores must be locked on return. Any other target is
@@ -85,7 +92,8 @@ vb_status vb_mpi_win_lock_all(int assert, struct vb_win *win)
 {
     vb_status status = vb_epoch_check_assertion(assert);
 
-    if (status != VB_OK || (status = vb_epoch_require_none(win)) != VB_OK)
+    if (status != VB_OK || (status = vb_win_check(win)) != VB_OK ||
+        (status = vb_epoch_require_none(win)) != VB_OK)
         return status;
     win->epoch = VB_EPOCH_LOCK_ALL;
     win->unchecked = assert &MPI_MODE_NOCHECK;
@@ -99,9 +107,11 @@ vb_status vb_mpi_win_lock_all(int assert, struct vb_win *win)
 
 vb_status vb_mpi_win_unlock_all(struct vb_win *win)
 {
-    if (win->epoch != VB_EPOCH_LOCK_ALL)
+    if (win->epoch != VB_EPOCH_LOCK_ALL && !win->error)
         return vb_fail(MPI_ERR_RMA_SYNC, "the window was not locked by MPI_Win_lock_all");
     vb_status status = vb_epoch_complete(win, true);
+    if (status != VB_OK)
+        return status;
     vb_list_for_each (link, &win->opened) {
         struct vb_target *target = vb_container_of(link, struct vb_target, link);
         vb_target_close(win, target);
@@ -110,7 +120,7 @@ vb_status vb_mpi_win_unlock_all(struct vb_win *win)
     vb_win_lock_release_all(win);
     win->epoch = VB_EPOCH_NONE;
     vb_hca_lock_await(win, false);
-    return status == VB_OK ? progress_if_due(win) : status;
+    return progress_if_due(win);
 }
 
 static vb_status flush(int rank, struct vb_win *win, bool remotely)
@@ -119,6 +129,8 @@ static vb_status flush(int rank, struct vb_win *win, bool remotely)
         return VB_OK;
     if (!vb_win_has_rank(win, rank))
         return vb_win_bad_rank(win, "rank", rank);
+    if (vb_unlikely(win->error))
+        return vb_win_fail(win, win->error);
     struct vb_target *target = vb_target_find(win, rank);
     if (win->epoch != VB_EPOCH_LOCK_ALL && (!target || target->lock == VB_WIN_LOCK_NONE))
         return vb_fail(MPI_ERR_RMA_SYNC, "rank %d is not locked", rank);
@@ -138,6 +150,8 @@ vb_status vb_mpi_win_flush_local(int rank, struct vb_win *win)
 
 static vb_status flush_all(struct vb_win *win, bool remotely)
 {
+    if (vb_unlikely(win->error))
+        return vb_win_fail(win, win->error);
     if (win->epoch != VB_EPOCH_LOCK && win->epoch != VB_EPOCH_LOCK_ALL)
         return vb_fail(MPI_ERR_RMA_SYNC, "no rank of the window is locked");
     vb_status status = VB_OK;

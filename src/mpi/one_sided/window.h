@@ -26,6 +26,7 @@ struct vb_win_locks {
     _Alignas(VB_CACHE_LINE) atomic_bool accumulate;
     atomic_bool wanted_by_target; /* these two are for offers; see copied/offer.c */
     _Atomic uint32_t batches_applied;
+    _Atomic int copying_with; /* 1 + the rank that this one is reaching by CMA, or 0; see copied/cma.c */
     _Alignas(VB_CACHE_LINE) _Atomic uint64_t requests, releases; /* MPI_Win_lock; see lock.c */
 };
 
@@ -40,7 +41,8 @@ struct vb_win_info {
 struct vb_win_directory_entry {
     struct vb_win_locks locks;
     struct vb_win_info info;
-    uint64_t offset; /* of the rank's memory in the segment; 0 if it has none there */
+    uint64_t offset;         /* of the rank's memory in the segment; 0 if it has none there */
+    _Atomic vb_status error; /* once it is set, nobody begins to reach the rank by CMA */
 };
 
 /* Offsets into a window, or in a dynamic window addresses. `end` is one past the last; zeroed is empty. */
@@ -111,6 +113,7 @@ struct vb_target {
     struct vb_order_hazards *hazards;
 };
 
+enum { VB_WIN_INFOS_EXCHANGED_MAX = 16 }; /* the ranks of a served window that get all infos at once */
 enum { VB_WIN_ATTRIBUTES = MPI_WIN_MODEL - MPI_WIN_BASE + 1 };
 enum { VB_WIN_ACCESS = VB_ACCESS_LOCAL_WRITE | VB_ACCESS_REMOTE_READ | VB_ACCESS_REMOTE_WRITE };
 
@@ -124,6 +127,7 @@ struct vb_win {
     enum vb_win_mode mode;
     int flavor;
     unsigned progress_countdown; /* flush and sync calls left until one makes progress */
+    vb_status error;             /* see failure.h */
 
     enum vb_epoch epoch;
     bool unchecked; /* the epoch began with MPI_MODE_NOCHECK */
@@ -149,7 +153,9 @@ struct vb_win {
     struct vb_win_info *infos;       /* of all ranks if they are few, and otherwise NULL */
     unsigned visits, working_visits; /* to HCA locks; the latter have not begun their release */
     uint32_t tokens_made;
+    struct vb_queue partners; /* see failure.c */
 
+    struct vb_task failure_task;
     struct vb_worker *worker;
     struct vb_comm *comm;  /* a duplicate, for the window's own collectives and context id */
     struct vb_entry entry; /* by which packets find the window */
@@ -219,9 +225,11 @@ static inline bool vb_win_is_in_active_epoch(const struct vb_win *win)
 
 VB_COLD vb_status vb_win_bad_rank(const struct vb_win *win, const char *name, int rank);
 
-/* Describes an error of the core that has ended an operation on a target, or a wait for it, and returns it.
- */
-VB_COLD vb_status vb_target_failed(const struct vb_target *target, vb_status error);
+/* For something that any rank of the window may have to do. */
+static inline struct vb_waiter vb_for_window(const struct vb_win *win)
+{
+    return (struct vb_waiter){.worker = win->worker, .error = &win->error};
+}
 
 /* Collective: gives a window that has its flavor and communicator a mode, memory and the target `self`. A
  * failure may be this rank's alone, so an agreement must follow. The ranks may use each other, and the

@@ -7,13 +7,12 @@
 #include "base/settings.h"
 #include "core/allocate.h"
 #include "mpi/object/info.h"
-#include "mpi/one_sided/control.h"
 #include "mpi/one_sided/copied/spare_directories.h"
 #include "mpi/one_sided/dynamic.h"
 #include "mpi/one_sided/served/serve.h"
 #include "mpi/one_sided/targets.h"
 
-enum { PAGE = 4096, INFOS_EXCHANGED_MAX = 16 };
+enum { PAGE = 4096 };
 
 struct wireup {
     struct vb_win *win;
@@ -199,9 +198,9 @@ static vb_status set_up_served(struct wireup *wireup)
     struct vb_win *win = wireup->win;
     vb_status status = vb_serve_open(win, &wireup->own.lock_key);
 
-    if (win->size > INFOS_EXCHANGED_MAX)
+    if (win->size > VB_WIN_INFOS_EXCHANGED_MAX)
         return status;
-    struct vb_win_info all[INFOS_EXCHANGED_MAX];
+    struct vb_win_info all[VB_WIN_INFOS_EXCHANGED_MAX];
     vb_status exchanged = vb_team_allgather(&win->comm->team, &wireup->own, all, sizeof *all);
     if (status != VB_OK || exchanged != VB_OK)
         return status != VB_OK ? status : exchanged;
@@ -279,6 +278,5 @@ vb_status vb_win_wireup(struct vb_win *win, void *base, MPI_Aint size, MPI_Count
     if (status != VB_OK || (status = vb_win_init_targets(win)) != VB_OK)
         return status;
     describe_self(&wireup);
-    vb_win_start_receiving(win);
     return VB_OK;
 }

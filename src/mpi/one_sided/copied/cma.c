@@ -1,11 +1,17 @@
 /* Moves many short runs with one vectored CMA call. The kernel still pins a page for each run, so runs that
  * lie close together are read as one span and then copied out of it. A write cannot do that, since it may not
- * touch the gaps. */
+ * touch the gaps.
+ *
+ * A rank whose window has failed may reuse its memory before the others know. So a rank announces each copy
+ * in the directory and then reads its peer's error there, and the peer stores its error and then reads the
+ * announcements. At least one of the two sees the other. */
 #include "mpi/one_sided/copied/cma.h"
 
 #include <sys/uio.h>
 
+#include "core/deaths.h"
 #include "core/rma/cma.h"
+#include "mpi/one_sided/failure.h"
 
 enum {
     RUNS_MAX = 512,
@@ -38,6 +44,30 @@ static bool is_in_reach(struct vb_peer *peer)
     const struct vb_cma_ops *cma = peer->endpoint->transport->cma;
 
     return !peer->error && cma && cma->is_allowed(peer->endpoint);
+}
+
+/* Returns the error with which that rank has closed its memory, if it has. */
+static vb_status begin_copies(const struct vb_win *win, int rank)
+{
+    atomic_store(&win->self->locks->copying_with, rank + 1);
+    return atomic_load(&vb_win_directory(win)[rank].error);
+}
+
+static void end_copies(const struct vb_win *win)
+{
+    atomic_store_explicit(&win->self->locks->copying_with, 0, memory_order_release);
+}
+
+bool vb_win_close_to_cma(struct vb_win *win)
+{
+    struct vb_win_directory_entry *directory = vb_win_directory(win);
+
+    atomic_store(&directory[win->rank].error, win->error);
+    for (int rank = 0; rank < win->size; rank++)
+        if (atomic_load(&directory[rank].locks.copying_with) == win->rank + 1 &&
+            !vb_is_dead(vb_group_member(win->comm->team.group, rank)))
+            return false;
+    return true;
 }
 
 /* The window's creation has tried only each rank's neighbour. */
@@ -169,22 +199,26 @@ vb_status vb_win_apply_by_cma(struct vb_win *win, struct vb_target *target, cons
                               const char **results)
 {
     struct copier copier = copier_for(win, target);
+    vb_status closed = begin_copies(win, target->rank);
 
-    if (batch->operand)
+    if (!closed && batch->operand)
         apply_long_record(&copier, vb_batch_first_record(batch), batch->operand);
-    else
+    else if (!closed)
         apply_records(&copier, batch);
+    end_copies(win);
     *results = scratch.results;
-    return copier.failed ? VB_ERR_PEER_FAILED : VB_OK;
+    return copier.failed ? VB_ERR_PEER_FAILED : closed;
 }
 
-bool vb_win_pull_by_cma(struct vb_win *win, struct vb_peer *origin, const struct vb_rma_record *record,
-                        uint64_t address)
+bool vb_win_pull_by_cma(struct vb_win *win, struct vb_peer *origin, int rank,
+                        const struct vb_rma_record *record, uint64_t address)
 {
     char *values = vb_region_locate(&win->region, origin, record->offset, record->length);
     struct copier copier = {.peer = origin, .base = address, .failed = !is_in_reach(origin)};
     vb_kernel *kernel = vb_rma_record_kernel(record);
 
+    if (begin_copies(win, rank))
+        copier.failed = true;
     if (!kernel)
         copy(&copier, false, values, 0, record->length);
     for (size_t done = 0; kernel && done < record->length; done += CHUNK) {
@@ -194,6 +228,7 @@ bool vb_win_pull_by_cma(struct vb_win *win, struct vb_peer *origin, const struct
         if (!copier.failed)
             kernel(values + done, scratch.chunk, values + done, length);
     }
+    end_copies(win);
     return !copier.failed;
 }
 
@@ -204,9 +239,11 @@ vb_status vb_win_op_copy(struct vb_win *win, struct vb_target *target, const str
     bool staged = !vb_buffer_is_contiguous(local);
     struct vb_cursor cursor = vb_cursor_at(&operation->target, 0, operation->length);
     struct copier copier = copier_for(win, target);
+    vb_status closed = begin_copies(win, target->rank);
     size_t offset = 0;
 
-    for (struct vb_run run; !copier.failed && vb_cursor_next(&cursor, staged ? CHUNK : SIZE_MAX, &run);
+    for (struct vb_run run;
+         !closed && !copier.failed && vb_cursor_next(&cursor, staged ? CHUNK : SIZE_MAX, &run);
          offset += run.length) {
         if (staged && writing)
             vb_pack(local, offset, scratch.chunk, run.length);
@@ -215,5 +252,6 @@ vb_status vb_win_op_copy(struct vb_win *win, struct vb_target *target, const str
         if (staged && !writing)
             vb_unpack(local, offset, scratch.chunk, run.length);
     }
-    return copier.failed ? vb_target_failed(target, target->error = VB_ERR_PEER_FAILED) : VB_OK;
+    end_copies(win);
+    return closed || copier.failed ? vb_win_fail(win, closed ? closed : VB_ERR_PEER_FAILED) : VB_OK;
 }

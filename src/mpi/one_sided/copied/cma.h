@@ -13,5 +13,9 @@ vb_status vb_win_apply_by_cma(struct vb_win *win, struct vb_target *target, cons
 
 /* Carries out a record at its target, with the operand that is at `address` in the origin. False if the
  * origin is out of reach: then nothing has changed, or that peer has failed. */
-bool vb_win_pull_by_cma(struct vb_win *win, struct vb_peer *origin, const struct vb_rma_record *record,
-                        uint64_t address);
+bool vb_win_pull_by_cma(struct vb_win *win, struct vb_peer *origin, int rank,
+                        const struct vb_rma_record *record, uint64_t address);
+
+/* For a failed window: keeps the other ranks from beginning a copy to or from this one. Returns whether those
+ * that had begun one have ended it. */
+bool vb_win_close_to_cma(struct vb_win *win);

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "mpi/one_sided/control.h"
 #include "mpi/one_sided/copied/cma.h"
+#include "mpi/one_sided/failure.h"
 
 enum {
     /* Rough costs of CMA, in nanoseconds. The kernel pins a page for each run. */
@@ -131,12 +132,8 @@ bool vb_offer_take_back_if_due(struct vb_win *win, struct vb_target *target)
 
     if (offered && !queue->takes_back && !is_overdue(target, batch))
         return false;
-    if (locks && !lock_as_origin(target->locks)) {
-        if (!win->comm->team.error) /* or else the holder may be the process that has failed */
-            return false;
-        vb_batch_finish(win, target, batch, NULL, win->comm->team.error);
-        return true;
-    }
+    if (locks && !lock_as_origin(target->locks))
+        return false;
     bool is_applied = offered && *turn != batch->number;
     if (!is_applied) {
         status = vb_win_apply_by_cma(win, target, batch, &results);
@@ -152,7 +149,10 @@ bool vb_offer_take_back_if_due(struct vb_win *win, struct vb_target *target)
         vb_accumulate_unlock(target->locks);
     if (is_applied && batch->fetched) /* its reply is in the ring */
         return false;
-    vb_batch_finish(win, target, batch, results, status);
+    if (vb_unlikely(status != VB_OK)) /* the window's task ends it, and those after it */
+        vb_win_note_failure(win, status);
+    else
+        vb_batch_finish(win, target, batch, results, VB_OK);
     return true;
 }
 
@@ -204,10 +204,10 @@ static bool apply_and_reply(struct vb_win *win, struct vb_peer *origin, uint32_t
     return true;
 }
 
-static bool pull_and_reply(struct vb_win *win, struct vb_peer *origin, uint32_t number,
+static bool pull_and_reply(struct vb_win *win, struct vb_peer *origin, int rank, uint32_t number,
                            const struct vb_offer_pull *pull)
 {
-    if (!vb_win_pull_by_cma(win, origin, &pull->record, pull->address))
+    if (!vb_win_pull_by_cma(win, origin, rank, &pull->record, pull->address))
         return false;
     vb_packet_post(origin, vb_win_header(win, VB_WIN_PACKET_APPLIED, number), VB_PACKET_WINDOW, NULL, 0);
     return true;
@@ -222,7 +222,7 @@ void vb_offer_on_arrival(struct vb_win *win, struct vb_peer *origin, int rank, u
     bool applied = false;
 
     if (lock_as_target(locks)) {
-        applied = *turn == number && (pulls ? pull_and_reply(win, origin, number, packet->payload)
+        applied = *turn == number && (pulls ? pull_and_reply(win, origin, rank, number, packet->payload)
                                             : apply_and_reply(win, origin, number, packet, fetched));
         if (applied) {
             *turn = (number + 1) % VB_BATCH_NUMBERS;

@@ -363,6 +363,8 @@ void vb_hca_lock_try_apply(struct vb_win *win, struct vb_target *target, struct 
 
 static void attempt_or_send(struct vb_win *win, struct vb_target *target, enum purpose purpose)
 {
+    if (vb_unlikely(win->error))
+        return;
     if (is_in_reach(win, target) && is_time_to_try(target))
         attempt(new_visit(win, target, purpose));
     else

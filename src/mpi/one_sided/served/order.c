@@ -108,8 +108,7 @@ static bool may_be_striped(const struct vb_win *win, const struct vb_target *tar
     return limit && operation->length > limit;
 }
 
-static vb_status await_reads(const struct vb_win *win, const struct vb_target *target,
-                             struct vb_byte_range range)
+static vb_status await_reads(struct vb_win *win, const struct vb_target *target, struct vb_byte_range range)
 {
     for (const struct vb_link *link = target->fragments.last; link; link = link->previous) {
         const struct vb_win_fragment *fragment = (const struct vb_win_fragment *)link;

@@ -3,6 +3,7 @@
 
 #include "base/message.h"
 #include "mpi/one_sided/dynamic.h"
+#include "mpi/one_sided/failure.h"
 #include "mpi/one_sided/fragment.h"
 #include "mpi/one_sided/served/order.h"
 
@@ -61,11 +62,10 @@ void vb_win_write_copy(struct vb_win *win, struct vb_target *target, uint64_t of
 static vb_status find_region(struct vb_win *win, struct vb_target *target, uint64_t address,
                              struct vb_attached_region *region)
 {
-    if (win->flavor != MPI_WIN_FLAVOR_DYNAMIC || vb_dynamic_find(win, target, address, region))
-        return VB_OK;
-    if (!target->error)
+    if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC && !vb_dynamic_find(win, target, address, region) &&
+        !win->error)
         vb_fatal("rank %d of a window has detached memory that is being accessed", target->rank);
-    return vb_target_failed(target, target->error);
+    return vb_win_check(win);
 }
 
 /* In a dynamic window a run may span regions that were attached separately, and then takes a fragment for

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/message.h"
+#include "mpi/one_sided/failure.h"
 #include "mpi/one_sided/served/hca_lock.h"
 
 struct request {
@@ -123,7 +124,7 @@ static bool retry(struct vb_task *task)
 {
     struct vb_win_server *server = vb_container_of(task, struct vb_win_server, retry);
 
-    if (vb_list_is_empty(&server->deferred))
+    if (vb_list_is_empty(&server->deferred) || server->win->error)
         return false;
     bool entered = try_enter_and_catch_up(server);
     if (entered)
@@ -167,9 +168,9 @@ void vb_serve_on_released(struct vb_win *win, uint64_t abandoned_token)
 
 vb_status vb_serve_enter(struct vb_win *win)
 {
-    vb_status status = vb_wait_until(vb_for_team(&win->comm->team), try_enter_and_catch_up(win->server));
+    vb_status status = vb_wait_until(vb_for_window(win), !win->error && try_enter_and_catch_up(win->server));
 
-    return status == VB_OK ? VB_OK : vb_target_failed(win->self, status);
+    return status == VB_OK ? VB_OK : vb_win_fail(win, status);
 }
 
 void vb_serve_leave(struct vb_win *win)
