@@ -150,6 +150,8 @@ static vb_status begin(const struct call *call)
 
 static vb_status end(enum vb_io_mode mode, struct vb_file *file, bool writing, MPI_Status *status)
 {
+    if (!file->split.active && file->comm->team.error) /* its beginning has failed */
+        return vb_file_failure(file);
     if (!file->split.active || file->split.mode != mode || file->split.writing != writing)
         return vb_fail(MPI_ERR_IO, "the file has no split collective of this kind that has begun");
     file->split.active = false;

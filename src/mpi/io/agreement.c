@@ -26,3 +26,11 @@ vb_status vb_file_require_same(struct vb_comm *comm, const char *name, int64_t v
                    "%s must be the same at all ranks, but is %" PRId64 " at one and %" PRId64 " at another",
                    name, ends[0], ~ends[1]);
 }
+
+vb_status vb_file_failure(const struct vb_file *file)
+{
+    vb_status error = file->comm->team.error;
+
+    return vb_fail(error, "the ranks can no longer use \"%.300s\" together, because %s", file->storage.name,
+                   error == VB_ERR_REVOKED ? "its communicator has been revoked" : "one of them has failed");
+}

@@ -102,7 +102,7 @@ static vb_status serve_until(struct vb_io_exchange *exchange, const struct vb_co
         status = vb_wait_until(vb_for_team(&exchange->access->file->comm->team),
                                *has_list || (completion && completion->done));
         if (status)
-            return vb_fail(status, "a process has failed during a collective access to the file");
+            return vb_file_failure(exchange->access->file);
         if (*has_list)
             status = serve(exchange);
     }

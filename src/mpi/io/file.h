@@ -41,6 +41,9 @@ vb_status vb_file_agree(struct vb_comm *comm, vb_status status);
 /* Collective: MPI_ERR_NOT_SAME at every rank unless all give the same value. */
 vb_status vb_file_require_same(struct vb_comm *comm, const char *name, int64_t value);
 
+/* Describes and returns the error of a file whose communicator has one. */
+VB_COLD vb_status vb_file_failure(const struct vb_file *file);
+
 /* Refuses a call that has no meaning under MPI_MODE_SEQUENTIAL. */
 vb_status vb_file_require_random_access(const struct vb_file *file);
 vb_status vb_file_require_writable(const struct vb_file *file);

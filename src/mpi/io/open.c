@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/worker/failure.h"
 #include "mpi/bodies.h"
 #include "mpi/io/access.h"
 #include "op/operator.h"
@@ -16,7 +17,7 @@ static void destroy(struct vb_object *object)
         close(file->storage.descriptor);
     if (file->open_directory >= 0)
         close(file->open_directory);
-    vb_shared_pointer_close(&file->shared_pointer);
+    vb_shared_pointer_close(file);
     vb_view_release(&file->view);
     vb_object_release(&file->comm->object);
     vb_object_release(&file->errhandler->object);
@@ -172,6 +173,19 @@ vb_status vb_mpi_file_delete(const char *filename, struct vb_info *info VB_UNUSE
     return status;
 }
 
+/* A file that has lost a rank, or has been revoked, is closed by each rank alone. Only its own failure
+ * counts. */
+static vb_status agree_unless_failed(struct vb_file *file, vb_status own)
+{
+    struct vb_failure earlier = vb_failure_save();
+    vb_status status = vb_file_agree(file->comm, own);
+
+    if (!vb_is_process_failure(status))
+        return status;
+    vb_failure_restore(&earlier);
+    return own;
+}
+
 /* If this fails, the file is closed all the same, and a second call frees the handle. */
 vb_status vb_mpi_file_close(struct vb_file *fh)
 {
@@ -181,10 +195,10 @@ vb_status vb_mpi_file_close(struct vb_file *fh)
     const char *call = vb_drop_lock();
     vb_status status = vb_storage_close(&fh->storage);
     vb_enter(call);
-    status = vb_file_agree(fh->comm, status);
+    status = agree_unless_failed(fh, status);
     if (!(fh->amode & MPI_MODE_DELETE_ON_CLOSE))
         return status;
     if (!status && fh->comm->rank == 0)
         status = remove_file(fh->open_directory, fh->storage.name);
-    return vb_file_agree(fh->comm, status);
+    return agree_unless_failed(fh, status);
 }

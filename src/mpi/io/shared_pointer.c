@@ -9,6 +9,12 @@
 #include "mpi/io/file.h"
 #include "op/operator.h"
 
+/* It may outlive its file. */
+struct vb_served_word {
+    struct vb_region region;
+    _Atomic uint64_t word;
+};
+
 /* Collective. Leaves `word` NULL at every rank unless all could map it. */
 static vb_status try_shared_memory(struct vb_shared_pointer *pointer, struct vb_comm *comm)
 {
@@ -34,20 +40,22 @@ static vb_status try_shared_memory(struct vb_shared_pointer *pointer, struct vb_
 
 static vb_status start_serving(struct vb_shared_pointer *pointer)
 {
-    struct vb_region *region = malloc(sizeof *region);
+    struct vb_served_word *served = malloc(sizeof *served);
 
-    if (!region)
+    if (!served)
         return vb_fail_no_memory("a file's shared pointer");
     vb_status status = vb_background_begin(vb_default_worker());
     if (status) {
         vb_background_end(vb_default_worker());
-        free(region);
+        free(served);
         return status;
     }
-    vb_region_register(vb_default_worker(), region, (void *)pointer->word, sizeof *pointer->word,
+    atomic_init(&served->word, atomic_load(pointer->word));
+    pointer->word = &served->word;
+    vb_region_register(vb_default_worker(), &served->region, (void *)pointer->word, sizeof *pointer->word,
                        VB_ACCESS_LOCAL_WRITE);
-    pointer->region = region;
-    pointer->key = region->key;
+    pointer->served = served;
+    pointer->key = served->region.key;
     return VB_OK;
 }
 
@@ -70,14 +78,20 @@ vb_status vb_shared_pointer_open(struct vb_file *file, MPI_Offset position)
     return status || !served ? status : vb_team_bcast(&comm->team, &pointer->key, sizeof pointer->key, 0);
 }
 
-void vb_shared_pointer_close(struct vb_shared_pointer *pointer)
+/* A rank that has not heard of the file's failure may send a request at any later time, so the word then
+ * stays for good. */
+void vb_shared_pointer_close(struct vb_file *file)
 {
+    struct vb_shared_pointer *pointer = &file->shared_pointer;
+
     vb_segment_detach(&pointer->segment);
-    if (!pointer->region)
+    if (!pointer->served)
         return;
     vb_background_end(vb_default_worker());
-    vb_region_deregister(pointer->region);
-    free(pointer->region);
+    if (file->comm->team.error)
+        return;
+    vb_region_deregister(&pointer->served->region);
+    free(pointer->served);
 }
 
 /* Rank 0 carries out the update under the library's lock, which it also holds for its own use of the word. */
@@ -105,10 +119,13 @@ vb_status vb_shared_pointer_advance(struct vb_file *file, MPI_Offset etypes, MPI
 {
     struct vb_shared_pointer *pointer = &file->shared_pointer;
 
+    /* A program may loop until the pointer has moved, and the other ranks' requests need progress. */
+    if (pointer->word)
+        vb_progress(vb_default_worker());
+    if (file->comm->team.error)
+        return vb_file_failure(file);
     if (!pointer->word)
         return fetch_and_add(vb_group_peer(file->comm->peers, 0), &pointer->key, etypes, old);
-    /* A program may loop until the pointer has moved, and the other ranks' requests need progress. */
-    vb_progress(vb_default_worker());
     *old = (MPI_Offset)atomic_fetch_add(pointer->word, (uint64_t)etypes);
     return VB_OK;
 }

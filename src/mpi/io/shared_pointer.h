@@ -13,7 +13,7 @@ struct vb_shared_pointer {
     _Atomic uint64_t *word; /* NULL at a rank that sends requests */
     struct vb_segment segment;
     _Atomic uint64_t private_word;
-    struct vb_region *region; /* at rank 0, if the others send requests */
+    struct vb_served_word *served; /* at rank 0, if the others send requests */
     struct vb_rkey key;
 };
 
@@ -22,8 +22,8 @@ struct vb_file;
 /* Collective, when the file is opened. */
 vb_status vb_shared_pointer_open(struct vb_file *file, MPI_Offset position);
 
-/* Local, once no rank uses the pointer any more. Does nothing to a zeroed one. */
-void vb_shared_pointer_close(struct vb_shared_pointer *pointer);
+/* Local, once no rank uses the pointer any more or the file has failed. Does nothing to a zeroed one. */
+void vb_shared_pointer_close(struct vb_file *file);
 
 /* Adds to the pointer, and returns its old value. */
 vb_status vb_shared_pointer_advance(struct vb_file *file, MPI_Offset etypes, MPI_Offset *old);
