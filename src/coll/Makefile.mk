@@ -4,7 +4,7 @@ libverbena_la_SOURCES += \
 	src/coll/consensus.c src/coll/consensus.h \
 	src/coll/forwarding.c src/coll/forwarding.h \
 	src/coll/request.c src/coll/request.h \
-	src/coll/switch_exchange.c \
+	src/coll/switch_exchange.c src/coll/switch_exchange.h \
 	src/coll/team.c src/coll/team.h \
 	src/coll/algorithms/algorithms.h \
 	src/coll/algorithms/alltoall.c \

@@ -3,17 +3,21 @@
  * Only ranks that know their own switch take part, and their addresses say so. A rank leaves out a neighbour
  * in the tree that does not, and marks the result as incomplete. So no rank waits in vain, and the result is
  * complete at all ranks or at none. */
+#include "coll/switch_exchange.h"
+
 #include "base/message.h"
 #include "coll/algorithms/tree.h"
 #include "coll/call.h"
 #include "coll/select/switches.h"
 #include "core/peer_table.h"
+#include "core/worker/failure.h"
 #include "pmi/pmi.h"
 
 enum {
     /* The exchange is not counted among the team's collectives, since some ranks may skip it. */
     SWITCHES_TAG = 1 << 27,
     RADIX = 8,
+    NODES_MIN = 3,
 };
 
 void vb_coll_announce_switch(void)
@@ -69,28 +73,63 @@ static vb_status exchange(struct vb_team *world, const struct vb_plan_cache *cac
     return status;
 }
 
-vb_status vb_coll_exchange_switches(struct vb_team *world)
+/* Leaves `*learnt` NULL unless it has every node's switch. */
+static vb_status learn_switches(struct vb_team *world, uint32_t **learnt)
 {
     const struct vb_job *job = &vb_runtime.job;
     size_t count = 0;
 
+    *learnt = NULL;
     if (!vb_runtime.announces_switch || job->size == job->local_size)
         return VB_OK;
-    struct vb_plan_cache *cache = vb_plan_cache_of(world->group);
-    if (cache->rank_map.nodes < 3)
+    const struct vb_plan_cache *cache = vb_plan_cache_of(world->group);
+    if (cache->rank_map.nodes < NODES_MIN)
         return VB_OK;
     for (uint32_t rank = 0; rank < job->size; rank++)
         count = vb_max(count, vb_pmi_node_of(rank) + 1);
     uint32_t *ids = vb_allocate_or_die((count + 1) * sizeof *ids, "the nodes' switches");
     ids[vb_pmi_node_of(job->self.rank)] = vb_switch_of_own_node();
     vb_status status = exchange(world, cache, ids, count);
-    if (status != VB_OK || ids[count]) {
+    if (status != VB_OK || ids[count])
         free(ids);
-        return status;
-    }
+    else
+        *learnt = ids;
+    return status;
+}
+
+static void use_switches(const struct vb_team *world, uint32_t *ids)
+{
+    struct vb_plan_cache *cache = vb_plan_cache_of(world->group);
+
     vb_switches_set(ids);
     vb_switches_add_to(&cache->rank_map, world->group);
     if (vb_settings.report & VB_REPORT_COLL && cache->rank == 0 && cache->rank_map.switches.count)
         vb_say("coll: %d nodes under %d switches", cache->rank_map.nodes, cache->rank_map.switches.count);
+}
+
+vb_status vb_coll_exchange_switches(struct vb_team *world)
+{
+    uint32_t *ids;
+    vb_status status = learn_switches(world, &ids);
+
+    if (ids)
+        use_switches(world, ids);
+    return status;
+}
+
+vb_status vb_coll_exchange_switches_with_survivors(struct vb_team *world, bool (*holds_at_all)(bool))
+{
+    uint32_t *ids;
+
+    if (vb_runtime.job.node_count < NODES_MIN)
+        return VB_OK;
+    vb_status status = learn_switches(world, &ids);
+    if (holds_at_all(ids))
+        use_switches(world, ids);
+    else
+        free(ids);
+    if (status != VB_OK && !vb_is_process_failure(status))
+        return status;
+    vb_failure_clear();
     return VB_OK;
 }

@@ -83,11 +83,16 @@ bool vb_foreign_is_needed(struct vb_endpoint *endpoint)
     return vb_peer_foreign(peer->index)->dependents > 0;
 }
 
+static bool has_left(const struct vb_peer *peer)
+{
+    return peer->error || peer->endpoint->transport->has_left(peer->endpoint);
+}
+
 bool vb_foreign_has_left(uint32_t index)
 {
     const struct vb_peer *peer = vb_peer_is_foreign(index) ? vb_default_worker()->peers[index] : NULL;
 
-    return peer && peer->endpoint->transport->has_left(peer->endpoint);
+    return peer && has_left(peer);
 }
 
 void vb_foreign_flush(uint32_t index)
@@ -123,7 +128,7 @@ static bool request_closing(struct vb_foreign *foreign, struct vb_peer *peer)
 {
     const struct vb_transport *transport = peer->endpoint->transport;
 
-    if (transport->has_left(peer->endpoint)) {
+    if (has_left(peer)) {
         foreign->state = VB_FOREIGN_CLOSING;
         return true;
     }

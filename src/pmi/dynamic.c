@@ -12,7 +12,20 @@ static vb_status ask(struct vb_writer *request)
     return vb_pmi.under_mpirun ? vb_pmi_ask_mpirun(request, NULL) : vb_singleton_ask(request);
 }
 
-vb_status vb_pmi_spawn(const struct vb_spawn_program *programs, size_t count, const char *parent_port)
+static vb_status ask_for_job(struct vb_writer *request, uint64_t *job)
+{
+    char *id;
+    vb_status status = vb_pmi_ask_mpirun(request, &id);
+
+    if (status != VB_OK)
+        return status;
+    *job = strtoull(id, NULL, 10);
+    free(id);
+    return VB_OK;
+}
+
+vb_status vb_pmi_spawn(const struct vb_spawn_program *programs, size_t count, const char *parent_port,
+                       uint64_t *job)
 {
     struct vb_writer request = {0};
 
@@ -36,7 +49,7 @@ vb_status vb_pmi_spawn(const struct vb_spawn_program *programs, size_t count, co
         vb_write_string(&request, program->path);
         vb_write_string(&request, program->environment);
     }
-    return ask(&request);
+    return vb_pmi.under_mpirun ? ask_for_job(&request, job) : vb_singleton_ask(&request);
 }
 
 /* That mpirun is not kept: a program that only asks should not be left with a child process. */

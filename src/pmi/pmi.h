@@ -90,8 +90,9 @@ struct vb_spawn_program {
 
 /* Starts a new job, ranked in the programs' order, and blocks until all of it has called vb_pmi_init. Fails
  * with MPI_ERR_SPAWN, leaving no process, if one cannot start or exits first, or if the process manager
- * cannot spawn. */
-vb_status vb_pmi_spawn(const struct vb_spawn_program *programs, size_t count, const char *parent_port);
+ * cannot spawn. Sets `*job` to the new job's id, except in a singleton. */
+vb_status vb_pmi_spawn(const struct vb_spawn_program *programs, size_t count, const char *parent_port,
+                       uint64_t *job);
 
 /* The slots that the job has. For a singleton they are those that mpirun would have in its place, and the
  * first call runs mpirun to ask it. Calls must not overlap. */

@@ -133,7 +133,7 @@ static void take_step(char *program, char **step)
         printf("host %s\n", job.host);
     if ((value = value_of(*step, rank, "spawn"))) {
         struct vb_spawn_program spawned = {.command = program, .arguments = step + 1, .count = number(value)};
-        check(vb_pmi_spawn(&spawned, 1, "port") == VB_OK, "spawning");
+        check(vb_pmi_spawn(&spawned, 1, "port", &(uint64_t){0}) == VB_OK, "spawning");
     }
 }
 

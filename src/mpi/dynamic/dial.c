@@ -46,16 +46,18 @@ static bool is_overdue(const struct vb_dialer *dialer, uint64_t reached_by, uint
     return now > accepted_by || (now > reached_by && !vb_dialer_awaits_reply(dialer));
 }
 
-static vb_status await_reply(struct vb_dialer *dialer, int64_t seconds, int *socket)
+static vb_status await_reply(struct vb_dialer *dialer, struct vb_waiter waiter, int64_t seconds, int *socket)
 {
     uint64_t started = vb_nanoseconds(), accepted_by = vb_deadline_after(seconds),
              reached_by = vb_deadline_after(vb_settings.tcp_timeout);
     enum vb_dial_result result;
 
-    vb_wait_until(vb_for_system(vb_default_worker()),
-                  (result = vb_dialer_advance(dialer, (vb_nanoseconds() - started) / VB_MILLISECOND,
-                                              socket)) != VB_DIAL_PENDING ||
-                      is_overdue(dialer, reached_by, accepted_by));
+    vb_status failure = vb_wait_until(
+        waiter, (result = vb_dialer_advance(dialer, (vb_nanoseconds() - started) / VB_MILLISECOND, socket)) !=
+                        VB_DIAL_PENDING ||
+                    is_overdue(dialer, reached_by, accepted_by));
+    if (failure)
+        return vb_fail(failure, "the wait to be accepted ended with %s", vb_error_name(failure));
     if (result == VB_DIAL_CONNECTED)
         return VB_OK;
     if (!vb_dialer_awaits_reply(dialer))
@@ -77,7 +79,7 @@ vb_status vb_port_dial(const char *name, int64_t seconds, struct vb_leader_excha
         status = prepare(&dialer, &address);
     if (status)
         return status;
-    status = await_reply(&dialer, seconds, &socket);
+    status = await_reply(&dialer, vb_for_socket(leaders), seconds, &socket);
     vb_dialer_close(&dialer);
     if (status)
         return status;

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/message.h"
 #include "core/foreign.h"
+#include "core/worker/failure.h"
 #include "mpi/bodies.h"
 #include "mpi/communicator/connected_jobs.h"
 
@@ -59,6 +60,17 @@ static bool check_members(struct vb_task *task)
     return false;
 }
 
+/* On a communicator that has failed, each member disconnects alone. */
+static vb_status await_members(struct vb_comm *comm)
+{
+    vb_status status = vb_mpi_barrier(VB_COLL_BLOCKING, comm, NULL, NULL);
+
+    if (!vb_is_process_failure(status))
+        return status;
+    vb_failure_clear();
+    return VB_OK;
+}
+
 static vb_status disconnect_from_other_jobs(struct vb_comm *comm)
 {
     struct watchdog watchdog = {.task.run = check_members, .comm = comm};
@@ -66,7 +78,7 @@ static vb_status disconnect_from_other_jobs(struct vb_comm *comm)
     vb_comm_begin_disconnect(comm);
     vb_comm_for_each_foreign(comm, vb_foreign_remove_dependent);
     vb_task_schedule(vb_default_worker(), &watchdog.task);
-    vb_status status = vb_mpi_barrier(VB_COLL_BLOCKING, comm, NULL, NULL);
+    vb_status status = await_members(comm);
     vb_task_cancel(vb_default_worker(), &watchdog.task);
     if (status) {
         vb_comm_for_each_foreign(comm, vb_foreign_add_dependent);
@@ -88,7 +100,7 @@ vb_status vb_mpi_comm_disconnect(struct vb_comm *comm)
         return disconnect_from_other_jobs(comm);
     if (comm->worker != vb_default_worker())
         await_requests(comm, comm->worker);
-    status = vb_mpi_barrier(VB_COLL_BLOCKING, comm, NULL, NULL);
+    status = await_members(comm);
     vb_enter_worker(vb_default_worker());
     return status;
 }

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/settings.h"
 #include "mpi/object/lifetime.h"
+#include "pmi/deaths.h"
 
 /* Connections that have made no request yet. A new one displaces the oldest, so they cannot jam a port. */
 enum { PENDING_MAX = 64 };
@@ -117,8 +118,19 @@ static vb_status try_to_accept(const struct vb_listen_address *address, struct v
     return VB_OK;
 }
 
-vb_status vb_port_accept(const char *name, int64_t seconds, struct vb_leader_exchange *leaders)
+/* `*seen` is the length of the log that has been searched. */
+static vb_status require_no_death_in(uint64_t job, uint32_t *seen)
 {
+    for (; job && *seen < vb_pmi_death_count(); ++*seen)
+        if (vb_pmi_death(*seen).job == job)
+            return vb_fail(MPI_ERR_PORT, "their rank %u has died", vb_pmi_death(*seen).rank);
+    return VB_OK;
+}
+
+vb_status vb_port_accept_job(const char *name, int64_t seconds, uint64_t job,
+                             struct vb_leader_exchange *leaders)
+{
+    uint32_t deaths_seen = 0;
     uint64_t deadline = vb_deadline_after(seconds);
     struct vb_listen_address address;
     bool accepted = false;
@@ -128,10 +140,18 @@ vb_status vb_port_accept(const char *name, int64_t seconds, struct vb_leader_exc
         status = vb_runtime_open_networks();
     if (status)
         return status;
-    vb_wait_until(vb_for_system(vb_default_worker()),
-                  (status = try_to_accept(&address, leaders, &accepted)) || accepted ||
-                      vb_nanoseconds() > deadline);
+    vb_status failure =
+        vb_wait_until(vb_for_socket(leaders),
+                      (status = try_to_accept(&address, leaders, &accepted)) || accepted ||
+                          (status = require_no_death_in(job, &deaths_seen)) || vb_nanoseconds() > deadline);
+    if (failure)
+        return vb_fail(failure, "the wait for a connection ended with %s", vb_error_name(failure));
     if (status || accepted)
         return status;
     return vb_fail(MPI_ERR_PORT, "nobody connected within %lld seconds", (long long)seconds);
+}
+
+vb_status vb_port_accept(const char *name, int64_t seconds, struct vb_leader_exchange *leaders)
+{
+    return vb_port_accept_job(name, seconds, 0, leaders);
 }

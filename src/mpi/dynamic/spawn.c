@@ -4,12 +4,14 @@
 #include <stdlib.h>
 
 #include "base/settings.h"
+#include "core/worker/failure.h"
 #include "mpi/bodies.h"
 #include "mpi/dynamic/parent.h"
 #include "mpi/dynamic/port.h"
 #include "mpi/object/error_codes.h"
 #include "mpi/object/info.h"
 #include "mpi/object/strings.h"
+#include "pmi/deaths.h"
 #include "pmi/pmi.h"
 
 /* The arguments that matter only at the root. `arguments` may be NULL. */
@@ -55,7 +57,7 @@ static vb_status list_variables(const struct vb_info *info, const char **lines)
     return VB_OK;
 }
 
-static vb_status launch(const struct spawn_arguments *spawn, const char *port)
+static vb_status launch(const struct spawn_arguments *spawn, const char *port, uint64_t *job)
 {
     struct vb_spawn_program *programs = calloc(spawn->count, sizeof *programs);
     vb_status status = VB_OK;
@@ -76,7 +78,7 @@ static vb_status launch(const struct spawn_arguments *spawn, const char *port)
     }
     if (!status) {
         const char *call = vb_drop_lock();
-        status = vb_pmi_spawn(programs, spawn->count, port);
+        status = vb_pmi_spawn(programs, spawn->count, port, job);
         vb_enter(call);
     }
     for (int i = 0; i < spawn->count; i++)
@@ -85,18 +87,46 @@ static vb_status launch(const struct spawn_arguments *spawn, const char *port)
     return status;
 }
 
-static vb_status launch_and_accept(const struct spawn_arguments *spawn, struct vb_leader_exchange *leaders)
+static vb_status launch_and_accept(const struct spawn_arguments *spawn, struct vb_leader_exchange *leaders,
+                                   uint64_t *job)
 {
     char port[VB_PORT_NAME_MAX];
     vb_status status = vb_port_open(port);
 
     if (status)
         return status;
-    status = launch(spawn, port);
-    if (!status && vb_port_accept(port, vb_settings.connect_timeout, leaders))
+    status = launch(spawn, port, job);
+    if (!status && (status = vb_port_accept_job(port, vb_settings.connect_timeout, *job, leaders)) &&
+        !vb_is_process_failure(status))
         status = vb_fail(MPI_ERR_SPAWN, "the children started, but did not get through MPI_Init: %s",
                          vb_failure_text());
     vb_port_close(port);
+    return status;
+}
+
+/* After a death the call may have succeeded at the children, who would wait for ever for a parent that has no
+ * intercommunicator. They can get that far only if every parent has learnt their job's id. */
+static void kill_children(uint64_t job, int count)
+{
+    struct vb_failure failure = vb_failure_save();
+
+    for (uint32_t rank = 0; job && rank < (uint32_t)count; rank++)
+        vb_pmi_kill((struct vb_process){job, rank}, "the spawn has failed");
+    vb_failure_restore(&failure);
+}
+
+static vb_status connect_or_kill(struct vb_leader_exchange *leaders, vb_status so_far, uint64_t job,
+                                 int count, struct vb_errhandler *errhandler, struct vb_comm **made)
+{
+    struct vb_failure failure = vb_failure_save();
+    uint64_t told = job;
+
+    if (vb_leader_bcast(leaders, &told, sizeof told) == VB_OK) /* or else the next step fails too */
+        job = told;
+    vb_failure_restore(&failure);
+    vb_status status = vb_leaders_create_intercomm(leaders, so_far, errhandler, made);
+    if (status)
+        kill_children(job, count);
     return status;
 }
 
@@ -104,6 +134,7 @@ static vb_status spawn_and_connect(const struct spawn_arguments *spawn, int root
                                    struct vb_comm **made, int *errcodes)
 {
     struct vb_leader_exchange leaders = {.team = &comm->team, .leader = root};
+    uint64_t job = 0;
     int total = 0;
 
     if (vb_comm_require_intra(comm))
@@ -113,8 +144,10 @@ static vb_status spawn_and_connect(const struct spawn_arguments *spawn, int root
     if (status)
         return status;
     if (vb_is_leader(&leaders))
-        status = invalid ? invalid : launch_and_accept(spawn, &leaders);
-    status = vb_leaders_create_intercomm(&leaders, status, comm->errhandler, made);
+        status = invalid ? invalid : launch_and_accept(spawn, &leaders, &job);
+    status = vb_runtime.job.outlives_ranks
+                 ? connect_or_kill(&leaders, status, job, total, comm->errhandler, made)
+                 : vb_leaders_create_intercomm(&leaders, status, comm->errhandler, made);
     for (int i = 0; errcodes && i < total; i++)
         errcodes[i] = vb_user_error_code(status);
     return status;
@@ -139,12 +172,17 @@ vb_status vb_mpi_comm_spawn_multiple(int count, char **array_of_commands, char *
 }
 
 /* MPI_Init publishes the one handle to the parent communicator, and MPI_Comm_get_parent returns that same
- * handle each time. */
+ * handle each time.
+ *
+ * In a job that outlives its ranks, a child that cannot connect dies. An error would abort the jobs that are
+ * connected to it, and without a parent it would take itself for the first job. */
 vb_status vb_parent_connect(void)
 {
     if (!vb_pmi_parent_port())
         return VB_OK;
     vb_status status = vb_mpi_comm_connect(vb_pmi_parent_port(), NULL, 0, &vb_comm_world, &vb_comm_parent);
+    if (status && vb_runtime.job.outlives_ranks)
+        vb_pmi_kill(vb_runtime.job.self, "the spawn has failed");
     if (status)
         return vb_fail(status, "cannot reach the process that spawned this job: %s", vb_failure_text());
     vb_object_publish(&vb_comm_parent->object);

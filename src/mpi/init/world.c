@@ -1,4 +1,5 @@
 /* The world model: MPI_Init, MPI_Finalize and the questions about them. */
+#include "coll/switch_exchange.h"
 #include "mpi/bodies.h"
 #include "mpi/communicator/comm.h"
 #include "mpi/dynamic/parent.h"
@@ -14,6 +15,22 @@
 static int world_thread_level;
 static pthread_t main_thread;
 
+/* The agreement gives its result even if it reports a death. */
+static bool holds_at_all_survivors(bool holds)
+{
+    int flag = holds;
+
+    vb_mpi_comm_agree(&vb_comm_world, &flag);
+    return flag;
+}
+
+static vb_status exchange_switches(void)
+{
+    return vb_runtime.job.outlives_ranks
+               ? vb_coll_exchange_switches_with_survivors(&vb_comm_world.team, holds_at_all_survivors)
+               : vb_coll_exchange_switches(&vb_comm_world.team);
+}
+
 vb_status vb_mpi_init_thread(int *argc, char ***argv, int required, int *provided)
 {
     if (vb_world_phase != VB_BEFORE_INIT)
@@ -28,7 +45,7 @@ vb_status vb_mpi_init_thread(int *argc, char ***argv, int required, int *provide
     if (!status)
         status = vb_comms_open();
     if (!status)
-        status = vb_coll_exchange_switches(&vb_comm_world.team);
+        status = exchange_switches();
     if (!status)
         status = vb_parent_connect();
     if (!status)

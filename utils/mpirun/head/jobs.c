@@ -5,6 +5,7 @@
 #include "mpirun/tree/modex.h"
 #include "pmi/protocol/requests.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -121,7 +122,10 @@ static void handle_rank_init(struct head_job *job, uint32_t rank, bool uses_sock
         deaths_report_early_exits(job);
     check_exit_before_init(job);
     if (job->initialized == job->spec.size && job->spawner.node != HEAD && !job->cancelled) {
-        requests_answer(job->spawner, VB_OK, "");
+        char *id = format_string("%" PRIu64, job->mpi_id);
+
+        requests_answer(job->spawner, VB_OK, id);
+        free(id);
         job->spawner.node = HEAD;
     }
 }
