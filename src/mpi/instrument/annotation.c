@@ -189,6 +189,23 @@ void vb_annotation_discard(const struct vb_transfer *transfer)
         free(take(key_of_receive(&transfer->buffer, label)));
 }
 
+static int compare_but_for_label(const void *a, const void *b)
+{
+    return memcmp(a, b, offsetof(struct key, label));
+}
+
+void vb_annotation_forget(const struct vb_buffer *buffer)
+{
+    struct key key = key_of_receive(buffer, 0);
+
+    pthread_mutex_lock(&mutex);
+    struct kept **found = tfind(&key, &tree, compare_but_for_label);
+    if (found)
+        key = (*found)->key;
+    pthread_mutex_unlock(&mutex);
+    free(take(key));
+}
+
 bool vb_annotation_take_unexpected(const struct vb_unexpected *message, struct vb_annotation *annotation)
 {
     return copy_and_free(take((struct key){.subject = message}), annotation);

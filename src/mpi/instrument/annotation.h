@@ -43,5 +43,8 @@ bool vb_annotation_take(const struct vb_buffer *buffer, const MPI_Status *status
 /* For a receive under way that nobody will take an annotation for. */
 void vb_annotation_discard(const struct vb_transfer *transfer);
 
+/* For a receive that has failed, and may have matched a message before. */
+void vb_annotation_forget(const struct vb_buffer *buffer);
+
 /* Takes that of a message which is still unexpected. */
 bool vb_annotation_take_unexpected(const struct vb_unexpected *message, struct vb_annotation *annotation);

@@ -9,6 +9,7 @@
 #include "mpi/instrument/profile/profile.h"
 #include "mpi/instrument/region.h"
 #include "mpi/instrument/trace/trace.h"
+#include "mpi/instrument/tree.h"
 #include "mpi/instrument/waiting.h"
 #include "mpi/object/lifetime.h"
 
@@ -91,6 +92,8 @@ void vb_instrument_end_world(void)
     vb_tools &= ~VB_TOOLS_THAT_TIME;
     if (tools & VB_TOOLS_THAT_TIME)
         vb_regions_end();
+    if (tools & (VB_TOOL_CHECK | VB_TOOLS_THAT_TIME))
+        vb_tree_drop_the_dead();
     if (tools & VB_TOOL_CHECK)
         vb_check_end();
     if (tools & VB_TOOL_PROFILE)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/message.h"
+#include "core/p2p/sweep.h"
 #include "mpi/instrument/annotation.h"
 #include "mpi/instrument/check/check.h"
 #include "mpi/instrument/memory_checkers.h"
@@ -108,6 +109,8 @@ static void end(struct vb_user_operation *operation, const MPI_Status *status)
         vb_memory_operation_ends(operation, receives ? vb_status_bytes(status) : SIZE_MAX);
     if (receives && has_succeeded && vb_tools & (VB_TOOL_CHECK | VB_TOOL_TRACE))
         take_annotation(operation, status);
+    if (receives && !status && vb_tools & (VB_TOOL_CHECK | VB_TOOL_TRACE) && vb_check_follows_failure())
+        vb_annotation_forget(vb_operation_outputs(operation));
     vb_check_operation_ends(operation, has_succeeded,
                             receives && has_succeeded ? vb_status_bytes(status) : 0);
 }
@@ -116,6 +119,12 @@ static void end(struct vb_user_operation *operation, const MPI_Status *status)
 static bool has_moved_data(vb_status outcome, const struct vb_user_operation *operation)
 {
     return outcome == VB_OK || (outcome == MPI_ERR_TRUNCATE && operation->traits & VB_CALL_RECEIVES);
+}
+
+/* A receive that a death has interrupted is still active. */
+static bool is_done(const struct vb_request *request)
+{
+    return request->completion.done && !vb_is_interrupted(&request->completion);
 }
 
 static void end_with_request(struct vb_user_operation *operation, struct vb_request *request)
@@ -193,7 +202,7 @@ static void abandon(struct vb_request *request)
         (request->type->collective && request->active && !request->completion.done))
         return;
     if (vb_tools & (VB_TOOL_CHECK | VB_TOOL_TRACE) && (*slot_of(request))->traits & VB_CALL_RECEIVES &&
-        request->type->cancel && request->active && !request->completion.done)
+        request->type->cancel && request->active && !is_done(request))
         vb_annotation_discard(&request->transfer);
     let_buffers_go(*slot_of(request));
     end_with_request(*slot_of(request), request);
@@ -279,8 +288,7 @@ static void end_those_done(const struct vb_mpi_call *call)
     for (int i = 0; i < call->request_count; i++) {
         struct vb_request *request = call->requests[i];
 
-        if (request && vb_request_enter(request) && request->flags & VB_REQUEST_OBSERVED &&
-            request->completion.done)
+        if (request && vb_request_enter(request) && request->flags & VB_REQUEST_OBSERVED && is_done(request))
             end_with_request(*slot_of(request), request);
     }
 }

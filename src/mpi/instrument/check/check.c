@@ -1,6 +1,8 @@
 /* Hands each call to the checks that it concerns, and makes those that need nothing but the call. */
 #include "mpi/instrument/check/check.h"
 
+#include "base/message.h"
+#include "core/worker/failure.h"
 #include "mpi/instrument/check/buffers.h"
 #include "mpi/instrument/check/deadlock.h"
 #include "mpi/instrument/check/held_send.h"
@@ -9,6 +11,7 @@
 #include "mpi/instrument/check/warning.h"
 #include "mpi/instrument/check/window_log.h"
 #include "mpi/instrument/tree.h"
+#include "pmi/deaths.h"
 
 static _Atomic int thread_level = MPI_THREAD_MULTIPLE; /* sessions are not checked */
 static pthread_t main_thread;
@@ -72,6 +75,8 @@ void vb_check_call_ends(struct vb_mpi_call *call, vb_status outcome)
         vb_leaks_note_made(call);
     if (outcome == VB_OK && call->win)
         vb_window_log_call_ends(call);
+    if (vb_is_process_failure(outcome) && call->win)
+        vb_window_log_fail(call->win);
     if (counts_as_calling(call))
         calling_threads--;
 }
@@ -106,11 +111,16 @@ void vb_check_buffers_forget(struct vb_user_operation *operation)
     operation->pending = NULL;
 }
 
+bool vb_check_follows_failure(void)
+{
+    return vb_pmi_death_count() || vb_worker_has_closures(vb_default_worker());
+}
+
 /* After the first barrier every rank has sent all that it will, and after the second that has arrived. */
 void vb_check_end(void)
 {
     thread_level = MPI_THREAD_MULTIPLE;
-    if (vb_runtime.users == 1)
+    if (vb_runtime.users == 1 && !vb_check_follows_failure())
         vb_leaks_report_active_requests();
     vb_tree_barrier();
     vb_deadlock_watch(false);
@@ -118,7 +128,11 @@ void vb_check_end(void)
         vb_wait_until(vb_for_operations(vb_enter_worker(worker)), vb_worker_is_drained(worker));
     vb_enter_worker(vb_default_worker());
     vb_tree_barrier();
-    if (vb_runtime.users == 1) /* or else a session goes on */
+    bool is_checked = vb_runtime.users == 1 && !vb_check_follows_failure(); /* or else a session goes on */
+    if (is_checked)
         vb_check_unreceived_messages();
-    vb_leaks_report(vb_runtime.users == 1);
+    if (vb_tree_is_root() && vb_check_follows_failure())
+        vb_say("warning: after a death or a revocation, the checker does not look for leaks, unreceived "
+               "messages or deadlocks");
+    vb_leaks_report(is_checked);
 }

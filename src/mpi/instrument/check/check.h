@@ -10,6 +10,10 @@ void vb_check_prepare(struct vb_worker *worker);
 void vb_check_begin(int thread_level);
 void vb_check_end(void);
 
+/* Whether a rank has died, or a communicator of this one's has been revoked. Calls that were cut short then
+ * leave messages, requests and objects behind, which are no mistake. */
+bool vb_check_follows_failure(void);
+
 void vb_check_call_begins(struct vb_mpi_call *call);
 void vb_check_call_ends(struct vb_mpi_call *call, vb_status outcome);
 

@@ -37,7 +37,7 @@ void vb_deadlock_watch(bool on)
 
 bool vb_deadlock_is_watched(void)
 {
-    return is_on && !has_threads && !vb_runtime_admits_threads() &&
+    return is_on && !has_threads && !vb_runtime_admits_threads() && !vb_check_follows_failure() &&
            vb_default_worker()->peer_count <= vb_runtime.job.size;
 }
 
@@ -54,10 +54,10 @@ void vb_deadlock_note_call(bool is_of_further_thread)
         has_threads = true;
 }
 
-static void post(uint32_t rank, enum direction direction, unsigned value)
+static void post(uint32_t position, enum direction direction, unsigned value)
 {
-    vb_packet_post(vb_peer_at(vb_default_worker(), rank), (struct vb_header){direction, value},
-                   VB_PACKET_DEADLOCK, NULL, 0);
+    vb_packet_post(vb_peer_at(vb_default_worker(), vb_tree_rank_at(position)),
+                   (struct vb_header){direction, value}, VB_PACKET_DEADLOCK, NULL, 0);
 }
 
 static void end_wave(enum verdict verdict)

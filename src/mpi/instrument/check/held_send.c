@@ -4,6 +4,7 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "mpi/instrument/check/check.h"
 #include "mpi/instrument/check/deadlock.h"
 #include "mpi/instrument/check/warning.h"
 
@@ -109,7 +110,7 @@ static void hold(struct vb_held_send *send, unsigned releases)
     uint64_t start = vb_nanoseconds();
 
     vb_wait_until(vb_for_operations(vb_current_worker()),
-                  send->is_matched || vb_deadlock_releases != releases ||
+                  send->is_matched || vb_deadlock_releases != releases || vb_check_follows_failure() ||
                       site->held_time + (vb_nanoseconds() - start) >= HOLD_MAX);
     if (!send->is_matched && vb_deadlock_releases != releases) /* once is enough to report it */
         site->held_time = HOLD_MAX;

@@ -239,6 +239,12 @@ static void free_log(struct vb_window_log *log)
     free(log);
 }
 
+void vb_window_log_fail(struct vb_win *win)
+{
+    if (win->log)
+        complete(win->log, MPI_ANY_SOURCE, false);
+}
+
 static void count_group(struct vb_window_log *log, const struct vb_group *group, bool is_post)
 {
     log->exposures += is_post;

@@ -6,6 +6,7 @@
 #include "mpi/instrument/profile/count.h"
 #include "mpi/instrument/profile/summary.h"
 #include "mpi/instrument/report_file.h"
+#include "mpi/instrument/tree.h"
 
 enum { VERSION_OF_FORMAT = 1 };
 
@@ -48,7 +49,7 @@ static void write_function(FILE *stream, const struct vb_tally_row *row)
     write_text(stream, "function", vb_function_name(row->detail));
     write_sums(stream, row);
     write_number(stream, "ranks", row->ranks);
-    write_number(stream, "least_ns", row->ranks < vb_runtime.job.size ? 0 : row->least_time);
+    write_number(stream, "least_ns", row->ranks < vb_tree_size() ? 0 : row->least_time);
     write_number(stream, "most_ns", row->most_time);
     write_number(stream, "slowest_rank", row->slowest_rank);
 }

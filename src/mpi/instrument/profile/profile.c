@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/message.h"
 #include "base/settings.h"
 #include "mpi/instrument/profile/count.h"
 #include "mpi/instrument/profile/port_errors.h"
@@ -18,11 +19,16 @@ static struct vb_report_file file;
 static uint64_t init_time;
 static double nanoseconds_per_tick;
 
+static void prepare_file(void)
+{
+    if (vb_tree_is_root() && *vb_settings.profile && !file.path)
+        vb_report_file_prepare(&file, "VERBENA_PROFILE", vb_settings.profile);
+}
+
 void vb_profile_begin(uint64_t init_nanoseconds)
 {
     init_time = init_nanoseconds;
-    if (vb_tree_is_root() && *vb_settings.profile)
-        vb_report_file_prepare(&file, "VERBENA_PROFILE", vb_settings.profile);
+    prepare_file();
     if (vb_runtime.job.local_rank == 0)
         vb_port_errors_begin();
 }
@@ -120,7 +126,7 @@ static void add_conditions(struct vb_tally *tally)
         vb_port_errors_add(tally, VB_PROFILE_PORT_ERRORS);
 }
 
-/* Only rank 0 reads debugging information. */
+/* Only the root reads debugging information. */
 static void name_sites(struct vb_tally *tally)
 {
     struct vb_table sites = vb_tally_table(tally, VB_PROFILE_SITES);
@@ -166,6 +172,10 @@ static void report(struct vb_summary *summary)
     for (size_t i = 0; i < vb_length_of(by_time); i++)
         vb_table_sort_by_time(vb_summary_table(summary, by_time[i]));
     summary->job = *vb_summary_table(summary, VB_PROFILE_JOB).rows;
+    if (summary->job.ranks < vb_runtime.job.size)
+        vb_say("warning: the profile lacks %u of %u ranks, because ranks have died",
+               vb_runtime.job.size - summary->job.ranks, vb_runtime.job.size);
+    prepare_file(); /* if rank 0 is one of them */
     vb_summary_add_findings(summary);
     if ((file.path && !write_file(summary)) || vb_settings.report & VB_REPORT_PROFILE)
         print(summary);

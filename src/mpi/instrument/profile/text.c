@@ -8,6 +8,7 @@
 #include "mpi/instrument/profile/summary.h"
 #include "mpi/instrument/records.h"
 #include "mpi/instrument/ticks.h"
+#include "mpi/instrument/tree.h"
 
 enum { TOP_ROWS = 6, TOP_RANKS = 4, WIDTH = 108, BITS_IN_A_GROUP = 5, SIZE_GROUPS = 6 };
 
@@ -119,7 +120,7 @@ static void write_tables(const struct vb_summary *summary, FILE *stream)
     vb_table_for_each (row, functions) {
         write_figures(summary, row, stream);
         fprintf(stream, "%-26s %8s to %s (rank %u)\n", vb_function_name(row->detail),
-                duration(row->ranks < vb_runtime.job.size ? 0 : row->least_time).text,
+                duration(row->ranks < vb_tree_size() ? 0 : row->least_time).text,
                 duration(row->most_time).text, row->slowest_rank);
     }
     if (sites.count)

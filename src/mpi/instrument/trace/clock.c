@@ -8,24 +8,24 @@
 enum { ROUND_TRIPS = 16 };
 
 /* Ranks of one node have one clock, and a measurement would only add an error. */
-static bool shares_clock(uint32_t rank)
+static bool shares_clock(uint32_t position)
 {
-    return vb_pmi_node_of(rank) == vb_runtime.job.node;
+    return vb_pmi_node_of(vb_tree_rank_at(position)) == vb_runtime.job.node;
 }
 
-static uint64_t offset_from_parent(void)
+/* `offset` is returned if the parent has died. */
+static uint64_t offset_from_parent(uint64_t offset)
 {
-    uint64_t offset = 0, shortest = UINT64_MAX;
+    uint64_t shortest = UINT64_MAX, answer;
 
-    if (shares_clock(vb_tree_parent())) {
-        vb_tree_receive(vb_tree_parent(), &offset, sizeof offset);
-        return offset;
-    }
+    if (shares_clock(vb_tree_parent()))
+        return vb_tree_receive(vb_tree_parent(), &answer, sizeof answer) ? answer : offset;
     for (int i = 0; i < ROUND_TRIPS; i++) {
-        uint64_t asked = vb_nanoseconds(), answer;
+        uint64_t asked = vb_nanoseconds();
 
         vb_tree_send(vb_tree_parent(), NULL, 0);
-        vb_tree_receive(vb_tree_parent(), &answer, sizeof answer);
+        if (!vb_tree_receive(vb_tree_parent(), &answer, sizeof answer))
+            break;
         uint64_t length = vb_nanoseconds() - asked;
 
         if (length < shortest) {
@@ -50,9 +50,13 @@ static void serve_child(uint32_t child, uint64_t offset)
     }
 }
 
+/* A root that has taken rank 0's place keeps the offset that it had from it. */
 struct vb_moment vb_clocks_align(void)
 {
-    uint64_t offset = vb_tree_is_root() ? 0 : offset_from_parent(); /* modulo 2^64 */
+    static uint64_t offset; /* modulo 2^64 */
+
+    if (!vb_tree_is_root())
+        offset = offset_from_parent(offset);
     struct vb_moment now = vb_moment_now();
 
     vb_tree_for_each_child (child)

@@ -1,4 +1,4 @@
-/* Brings the ranks' events to rank 0. They pass up the tree one rank at a time, so no rank holds more than
+/* Brings the ranks' events to the root. They pass up the tree one rank at a time, so no rank holds more than
  * its own and one other's. */
 #include "mpi/instrument/trace/trace.h"
 
@@ -17,6 +17,8 @@ static struct vb_report_file file;
 static struct vb_moment first;
 static double nanoseconds_per_tick;
 static uint64_t origin; /* rank 0's `first` */
+
+static uint32_t written_ranks;
 
 void vb_trace_begin(void)
 {
@@ -94,11 +96,15 @@ static void pack(struct vb_writer *packed)
         pack_and_free_events(packed, records);
 }
 
-/* Returns whether the rank's events are complete, as far as this rank can tell. */
-static bool pass_on(uint32_t rank, const struct vb_writer *packed)
+/* Returns whether the rank has stayed within its share, as far as this rank can tell. `packed` is empty if a
+ * death has lost its events. */
+static bool pass_on(uint32_t position, const struct vb_writer *packed)
 {
-    if (vb_tree_is_root())
-        return !file.stream || vb_chrome_write_rank(file.stream, rank, packed);
+    if (vb_tree_is_root()) {
+        written_ranks += packed->length > 0;
+        return !file.stream || !packed->length ||
+               vb_chrome_write_rank(file.stream, vb_tree_rank_at(position), packed);
+    }
     vb_tree_receive(vb_tree_parent(), NULL, 0); /* or short ones would pile up there */
     vb_tree_send_written(vb_tree_parent(), packed);
     return true;
@@ -106,7 +112,12 @@ static bool pass_on(uint32_t rank, const struct vb_writer *packed)
 
 static void close_file(uint32_t incomplete_ranks)
 {
-    vb_chrome_end(file.stream, incomplete_ranks);
+    uint32_t missing_ranks = vb_runtime.job.size - written_ranks;
+
+    vb_chrome_end(file.stream, incomplete_ranks + missing_ranks);
+    if (missing_ranks)
+        vb_say("warning: the trace lacks %u of %u ranks, because ranks have died", missing_ranks,
+               vb_runtime.job.size);
     if (vb_report_file_close(&file) && incomplete_ranks)
         vb_say("warning: the trace ends early at %u of %u ranks, which have filled their share of "
                "VERBENA_TRACE_LIMIT. Raise that, or trace a part of the job with MPI_Pcontrol",
@@ -123,15 +134,17 @@ void vb_trace_end(void)
     nanoseconds_per_tick = (double)vb_ticks_between(first.nanoseconds, last.nanoseconds) /
                            (double)vb_max(vb_ticks_between(first.ticks, last.ticks), 1);
     pack(&packed);
+    if (vb_tree_is_root() && !file.path)
+        vb_report_file_prepare(&file, "VERBENA_TRACE", vb_settings.trace);
     if (vb_tree_is_root() && vb_report_file_open(&file))
         vb_chrome_begin(file.stream);
-    uint32_t incomplete_ranks = !pass_on(vb_runtime.job.self.rank, &packed);
+    uint32_t incomplete_ranks = !pass_on(vb_tree_position(), &packed);
 
     vb_tree_for_each_child (child) {
-        for (uint32_t rank = child; rank < vb_tree_end_of(child); rank++) {
+        for (uint32_t position = child; position < vb_tree_end_of(child); position++) {
             vb_tree_send(child, NULL, 0);
             vb_tree_receive_written(child, &packed);
-            incomplete_ranks += !pass_on(rank, &packed);
+            incomplete_ranks += !pass_on(position, &packed);
         }
     }
     free(packed.bytes);
