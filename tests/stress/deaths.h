@@ -2,7 +2,7 @@
  *
  * The program then runs in epochs. An error ends a thread's epoch at once, so every check of a result applies
  * to calls that have reported success. Between epochs the survivors go on with the damaged communicator for a
- * while, agree on what has happened, and shrink. */
+ * while, agree on what has happened, shrink, and sometimes spawn replacements. */
 #pragma once
 
 #include <mpi-ext.h>
@@ -11,7 +11,7 @@
 
 /* victims.c */
 
-enum occasion { IN_A_STEP, IN_RECOVERY, AT_THE_END };
+enum occasion { IN_A_STEP, IN_RECOVERY, IN_A_SPAWN, AT_THE_END };
 enum { RECOVERY_OCCASIONS = 5 }; /* in one epoch */
 
 /* For the ranks of `everyone`. At least one survives. */
@@ -25,13 +25,32 @@ void require_only_victims_missing(const struct operation *operation, MPI_Comm co
 /* epochs.c */
 
 /* Runs `epoch` again and again on the survivors, as `everyone`. */
-void run_epochs(struct random common, void (*epoch)(struct random common));
+void run_epochs(struct random common, char **argv, void (*epoch)(struct random common));
 
 /* Runs a thread's part of an epoch until its first error. */
 void run_until_failure(void (*run)(void *), void *argument);
 
 /* The buffer of a call that has failed. It is overwritten now, and must never change again. */
 void watch_buffer(struct buffer *buffer);
+
+/* replacements.c */
+
+/* Where a replacement takes up the run. */
+struct resumption {
+    int epoch;
+    struct random common;
+};
+
+/* Sets `*resumption` if this process is one. */
+bool is_replacement(struct resumption *resumption);
+
+/* Returns the survivors of `comm` together with the new processes, or `comm` if a death has prevented that.
+ */
+MPI_Comm replace_the_dead(const struct operation *operation, MPI_Comm comm, int count, char **argv,
+                          struct resumption resumption);
+
+/* The same at a replacement. MPI_COMM_NULL if all its parents have died. */
+MPI_Comm join_the_survivors(const struct operation *operation);
 
 /* survivors.c */
 

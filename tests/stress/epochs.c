@@ -244,10 +244,11 @@ static MPI_Comm recover(MPI_Comm comm)
     return shrunk;
 }
 
-void run_epochs(struct random common, void (*run)(struct random common))
+void run_epochs(struct random common, char **argv, void (*run)(struct random common))
 {
     struct epoch epoch = {.run = run};
-    int rank;
+    struct resumption start = {0, common};
+    int rank, before, after;
 
     MPI_Comm_create_errhandler(on_comm_error, &comm_handler);
     MPI_Win_create_errhandler(on_window_error, &window_handler);
@@ -255,15 +256,21 @@ void run_epochs(struct random common, void (*run)(struct random common))
     MPI_File_set_errhandler(MPI_FILE_NULL, file_handler);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, comm_handler);
     MPI_Comm_set_errhandler(everyone, comm_handler);
-    epoch.survivors = shrink(everyone);
-    FOR (number, EPOCHS) {
+    epoch.survivors = is_replacement(&start) ? join_the_survivors(&recovery) : shrink(everyone);
+    common = start.common;
+    for (int number = start.epoch; number < EPOCHS && epoch.survivors != MPI_COMM_NULL; number++) {
         epoch.common.state = random_bits(&common);
         run_until_failure(run_epoch, &epoch);
         MPI_Comm_rank(epoch.survivors, &rank);
         recovery.number = number;
         recovery.common.state = recovery.seed = random_bits(&common);
         recovery.local.state = recovery.seed ^ (uint64_t)(rank + 1) << 48;
+        MPI_Comm_size(epoch.survivors, &before);
         epoch.survivors = recover(epoch.survivors);
+        MPI_Comm_size(epoch.survivors, &after);
+        if (one_in(&common, 2) && after < before && number + 1 < EPOCHS && !getenv("STRESS_NO_SPAWN"))
+            epoch.survivors = replace_the_dead(&recovery, epoch.survivors, before - after, argv,
+                                               (struct resumption){number + 1, common});
     }
     offer_to_die(AT_THE_END);
 }

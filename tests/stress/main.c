@@ -215,7 +215,7 @@ int main(int argc, char **argv)
 
     if (has_deaths) {
         choose_victims((struct random){random_bits(&common)}, 2 * steps_each);
-        run_epochs(common, run_threads);
+        run_epochs(common, argv, run_threads);
     } else {
         run_threads(common);
         MPI_Buffer_detach(&attached, &unused);

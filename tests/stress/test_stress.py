@@ -45,7 +45,7 @@ def disturbance(chance, ranks):
 def check_only_kills(stderr):
     """The job outlives a victim that crashes, or finds a wrong byte, before it is killed."""
     for line in stderr.splitlines():
-        assert re.match(r"mpirun: .*(SIGKILL|signal 9|Killed)", line) or "warning" in line, stderr
+        assert re.match(r"mpirun: .*(SIGKILL|signal 9|Killed|spawn has failed)|.*warning", line), stderr
 
 
 class Runner:

@@ -26,10 +26,13 @@ static struct fate draw_fate(struct random *common, int steps)
                                           : one_in(common, 8) ? AT_THE_END
                                                               : IN_A_STEP};
 
+    if (fate.occasion == IN_RECOVERY && one_in(common, 4))
+        fate.occasion = IN_A_SPAWN;
     fate.count = random_below(common, fate.occasion == IN_A_STEP     ? steps
                                       : fate.occasion == IN_RECOVERY ? RECOVERY_OCCASIONS * 2
                                                                      : 1);
-    fate.nanoseconds = 1 + random_below(common, 1000 << random_below(common, 12));
+    fate.nanoseconds =
+        1 + random_below(common, 1000 << (fate.occasion == IN_A_SPAWN ? 17 : random_below(common, 12)));
     return fate;
 }
 
@@ -70,6 +73,8 @@ void require_only_victims_missing(const struct operation *operation, MPI_Comm co
 {
     MPI_Group group;
 
+    if (is_replacement(&(struct resumption){0})) /* a failed spawn may have killed others of its job */
+        return;
     MPI_Comm_group(comm, &group);
     FOR (rank, victims.size) {
         int now;

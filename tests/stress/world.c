@@ -1,11 +1,13 @@
 /* The processes that take part: the job, and sometimes a second one that it spawns. */
-#include "stress.h"
+#include "deaths.h"
 
 MPI_Comm everyone = MPI_COMM_WORLD;
 static MPI_Comm between_jobs = MPI_COMM_NULL;
 
 void world_join(struct random common, char **argv)
 {
+    if (is_replacement(&(struct resumption){0}))
+        return;
     MPI_Comm_get_parent(&between_jobs);
     bool spawned = between_jobs != MPI_COMM_NULL;
     int size;
