@@ -3,6 +3,7 @@
 
 #include <mpi.h>
 
+#include "base/clock.h"
 #include "base/message.h"
 #include "core/closures.h"
 #include "core/context_view.h"
@@ -20,7 +21,7 @@ struct death {
 static struct {
     struct vb_queue index;
     uint32_t indexed, observed;
-    void (*observer)(void);
+    const struct vb_failure_observer *observer;
 } deaths;
 
 static struct vb_header key_of(struct vb_process process)
@@ -47,7 +48,7 @@ uint32_t vb_death_position(uint32_t index)
     return found ? found->position : VB_ALIVE;
 }
 
-void vb_deaths_set_observer(void (*observer)(void))
+void vb_deaths_set_observer(const struct vb_failure_observer *observer)
 {
     deaths.observer = observer;
 }
@@ -59,7 +60,7 @@ void vb_deaths_review(void)
 
     if (deaths.observed != count && deaths.observer) {
         deaths.observed = count;
-        deaths.observer();
+        deaths.observer->on_deaths();
     }
     vb_lock_unnest(nested);
 }
@@ -121,6 +122,27 @@ unsigned vb_deaths_learn_failures(struct vb_worker *worker)
     if (vb_worker_has_closures(worker))
         vb_closures_learn(worker);
     return events;
+}
+
+/* A program that gets an error expects to find its cause, so this waits for the deaths. The launcher has
+ * announced them already. The wait is bounded, since a peer under another launcher has another log. */
+void vb_deaths_follow_closure(struct vb_worker *worker, const struct vb_closure *closure, uint32_t count)
+{
+    enum { INTERVAL = 50 * VB_MICROSECOND, TRIES = 20000 };
+
+    for (unsigned i = 0; i < TRIES && closure->error == VB_ERR_PEER_FAILED && vb_pmi_death_count() < count; i++)
+        nanosleep(&(struct timespec){.tv_nsec = INTERVAL}, NULL);
+    vb_deaths_review();
+    const struct vb_closure *own = vb_worker_closure_of(worker, closure->context);
+    if (own && own->is_total >= closure->is_total)
+        return;
+    struct vb_lock *nested = vb_lock_nest();
+    if (closure->error == VB_ERR_REVOKED && deaths.observer)
+        deaths.observer->on_revoked(closure->context);
+    else
+        vb_context_close(*closure);
+    vb_lock_unnest(nested);
+    vb_closures_learn(worker);
 }
 
 vb_status vb_deaths_source_error(struct vb_worker *worker, uint64_t context, int source)

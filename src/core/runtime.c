@@ -42,6 +42,7 @@ static const struct vb_worker_hooks hooks = {
     .is_awaited = vb_stall_may_await,
     .peer_failed = lose_peer,
     .learn_closures = vb_closures_learn,
+    .follow_closure = vb_deaths_follow_closure,
     .learn_failures = vb_deaths_learn_failures,
     .source_error = vb_deaths_source_error,
     .idle = vb_stall_check,

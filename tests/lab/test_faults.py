@@ -109,6 +109,8 @@ def test_ranks_die_and_the_others_go_on(lab, connect):
                         env={**RDMA, "VERBENA_VERBS_CONNECT": connect, "VICTIMS": 0b0110})
     assert sorted(re.findall(r"rank (\d) has survived", result.stdout)) == ["0", "3"]
     assert "warning" not in result.stdout
+
+
 @pytest.mark.full
 @pytest.mark.ends_lab
 def test_the_example_outlives_a_node(tree, lab):

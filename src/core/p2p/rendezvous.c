@@ -4,6 +4,7 @@
 #include "base/assert.h"
 #include "core/p2p/match.h"
 #include "core/p2p/pull.h"
+#include "core/worker/failure.h"
 
 void vb_rendezvous_free(struct vb_rendezvous *rendezvous)
 {
@@ -193,16 +194,31 @@ void vb_rendezvous_on_fin(struct vb_peer *peer, const struct vb_packet *packet)
     vb_rendezvous_end(rendezvous);
 }
 
+/* The payload of a CANCEL that a failure has caused. */
+struct withdrawal {
+    struct vb_closure closure;
+    uint32_t deaths;
+};
+
 /* The CANCEL may wait in the backlog until after this send has been matched and has ended; its id then names
  * nothing. */
-void vb_rendezvous_withdraw(struct vb_rendezvous *rendezvous, vb_status error)
+static void post_cancel(struct vb_rendezvous *rendezvous, const struct withdrawal *reason)
 {
     struct vb_transfer *transfer = rendezvous->transfer;
 
-    rendezvous->withdrawn_with = error;
     transfer->state = VB_TRANSFER_MOVING;
     vb_packet_post(transfer->peer, (struct vb_header){rendezvous->id.number, transfer->traffic_class},
-                   VB_PACKET_CANCEL, NULL, 0);
+                   VB_PACKET_CANCEL, reason, reason ? sizeof *reason : 0);
+}
+
+void vb_rendezvous_withdraw(struct vb_rendezvous *rendezvous)
+{
+    struct vb_worker *worker = rendezvous->transfer->peer->worker;
+    struct withdrawal reason = {*vb_worker_closure_of(worker, rendezvous->transfer->entry.key.context),
+                                worker->failures.deaths_seen};
+
+    rendezvous->withdrawn_with = reason.closure.error;
+    post_cancel(rendezvous, &reason);
 }
 
 /* A process answers its own CANCEL before returning, because programs take a send to themselves for not
@@ -212,7 +228,7 @@ void vb_rendezvous_cancel(struct vb_rendezvous *rendezvous)
     struct vb_peer *peer = rendezvous->transfer->peer;
     struct vb_interface *interface = peer->endpoint->interface;
 
-    vb_rendezvous_withdraw(rendezvous, VB_OK);
+    post_cancel(rendezvous, NULL);
     if (peer->is_self)
         vb_wait_until(vb_for_operations(peer->worker),
                       interface->transport->drained(interface) && vb_list_is_empty(&peer->queues->backlog));
@@ -229,11 +245,17 @@ static bool drop_rts(const struct vb_peer *peer, uint64_t id)
     return true;
 }
 
-/* If the RTS has been matched, its sender gets a CTS or a FIN instead of an answer. */
+/* If the RTS has been matched, its sender gets a CTS or a FIN instead of an answer.
+ *
+ * A later message may have come behind one that a failure takes back, and must not be received in its place.
+ * So the context is closed here too, even if the news of that failure is still on its way. */
 void vb_rendezvous_on_cancel(struct vb_peer *peer, const struct vb_packet *packet)
 {
+    const struct withdrawal *reason = packet->payload;
     uint64_t id = packet->header.context;
 
+    if (packet->length)
+        peer->worker->hooks->follow_closure(peer->worker, &reason->closure, reason->deaths);
     if (packet->header.label == VB_TRAFFIC_COLL ? vb_coll_message_drop_rts(peer, id) : drop_rts(peer, id))
         vb_packet_post(peer, packet->header, VB_PACKET_CANCEL_ACK, NULL, 0);
 }

@@ -78,8 +78,8 @@ static inline bool vb_rendezvous_awaits_match(const struct vb_rendezvous *rendez
     return rendezvous->sending && rendezvous->transfer->state == VB_TRANSFER_RTS_SENT;
 }
 
-/* As vb_rendezvous_cancel, but this never waits, and the send ends with `error` instead of as cancelled. */
-void vb_rendezvous_withdraw(struct vb_rendezvous *rendezvous, vb_status error);
+/* As vb_rendezvous_cancel, for a send whose context is closed. It ends with that error, and not as cancelled. */
+void vb_rendezvous_withdraw(struct vb_rendezvous *rendezvous);
 
 /* Frees the state without ending the transfer. */
 void vb_rendezvous_free(struct vb_rendezvous *rendezvous);

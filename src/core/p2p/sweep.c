@@ -124,8 +124,8 @@ static void take_sends(struct vb_peer *peer, struct vb_list *ending)
     vb_list_for_each (link, &peer->queues->pending) {
         const struct vb_transfer *transfer = vb_rendezvous_transfer_of((struct vb_pending *)link);
 
-        if (transfer && vb_rendezvous_awaits_match(transfer->rendezvous) && (error = send_error(transfer)))
-            vb_rendezvous_withdraw(transfer->rendezvous, error);
+        if (transfer && vb_rendezvous_awaits_match(transfer->rendezvous) && send_error(transfer))
+            vb_rendezvous_withdraw(transfer->rendezvous);
     }
 }
 

@@ -48,6 +48,8 @@ struct vb_pulls {
     uint64_t lent_counters; /* a bit for each of the interface's VB_CMA_COUNTERS */
 };
 
+struct vb_closure;
+
 struct vb_worker_hooks {
     /* Makes the peer, and gives it an endpoint now or from a later progress. */
     struct vb_peer *(*connect)(struct vb_worker *worker, uint32_t index);
@@ -64,7 +66,9 @@ struct vb_worker_hooks {
     void (*peer_failed)(struct vb_peer *peer, const char *cause);
     /* Closes the contexts that the process has closed since the last call. May be called inside a poll. */
     void (*learn_closures)(struct vb_worker *worker);
-    /* Does the same, and fails the peers whose deaths have been announced. Says how many things happened. */
+    /* A peer has closed a context when it knew of so many deaths. Has this process do the same, now. */
+    void (*follow_closure)(struct vb_worker *worker, const struct vb_closure *closure, uint32_t deaths);
+    /* As `learn_closures`, and also fails the peers whose deaths have been announced. Says how many things happened. */
     unsigned (*learn_failures)(struct vb_worker *worker);
     /* As vb_pattern_error, for a communicator that has lost a member and has not been revoked. */
     vb_status (*source_error)(struct vb_worker *worker, uint64_t context, int source);

@@ -112,7 +112,9 @@ static void on_deaths(void)
 
 void vb_comm_failures_attach(void)
 {
-    vb_deaths_set_observer(on_deaths);
+    static const struct vb_failure_observer observer = {on_deaths, vb_revoke_context};
+
+    vb_deaths_set_observer(&observer);
     vb_packet_set_handler(vb_default_worker(), VB_PACKET_REVOKE, vb_revocation_on_packet);
     vb_packet_set_handler(vb_default_worker(), VB_PACKET_CONSENSUS, vb_agreement_on_packet);
 }

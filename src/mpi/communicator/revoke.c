@@ -107,25 +107,24 @@ bool vb_revocation_reaches(struct vb_comm *comm)
     return revocation || (comm->revoked_with && find(comm->revoked_with));
 }
 
-static struct revocation *revoke_context(uint64_t context)
+void vb_revoke_context(uint64_t context)
 {
-    struct revocation *revocation = find(context);
+    if (find(context))
+        return;
+    struct revocation *revocation = vb_allocate_or_die(sizeof *revocation, "a revocation");
 
-    if (revocation)
-        return revocation;
-    revocation = vb_allocate_or_die(sizeof *revocation, "a revocation");
     vb_queue_append(&revocations.all, &revocation->entry, (struct vb_header){context, 0});
     vb_context_close((struct vb_closure){context, VB_ERR_REVOKED, true});
     vb_comms_review_all();
     advance(revocation);
-    return revocation;
 }
 
 void vb_revocation_on_packet(struct vb_peer *peer, const struct vb_packet *packet)
 {
     struct vb_header header = packet->header;
-    struct revocation *revocation = revoke_context(header.context);
 
+    vb_revoke_context(header.context);
+    struct revocation *revocation = find(header.context);
     if (header.label == TO_SUCCESSOR && !revocation->members.first)
         vb_packet_post(peer, (struct vb_header){header.context, NOT_KNOWN}, VB_PACKET_REVOKE, NULL, 0);
     else if (header.label == NOT_KNOWN && has_successor(revocation) &&
@@ -150,7 +149,7 @@ vb_status vb_mpi_comm_revoke(struct vb_comm *comm)
     static struct vb_task sender = {.run = await_empty_backlogs, .suits_background = true};
     struct vb_worker *worker = vb_default_worker();
 
-    revoke_context(comm->team.context);
+    vb_revoke_context(comm->team.context);
     vb_progress(worker);
     if (!vb_list_is_empty(&worker->backlogged_peers) && vb_settings.overlap && !sender.scheduled) {
         vb_background_begin(worker);

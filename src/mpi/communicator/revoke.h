@@ -7,6 +7,9 @@
  * before this process had made the communicator, and is then passed on by the next progress. */
 bool vb_revocation_reaches(struct vb_comm *comm);
 
+/* Revokes the communicator with this context id, whether this process knows it or not. */
+void vb_revoke_context(uint64_t context);
+
 /* Passes on what is due, and finds other ways for what was sent to processes that have died since. */
 void vb_revocations_advance(void);
 

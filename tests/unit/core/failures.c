@@ -191,6 +191,24 @@ Test(failures, a_message_is_delivered_whole_or_not_at_all_whenever_it_is_revoked
                 revoke_after(polls / POLLS, polls % POLLS, access, i % SEND_MODES, lengths[i / SEND_MODES]);
 }
 
+Test(failures, a_later_message_does_not_take_the_place_of_one_that_is_revoked)
+{
+    struct message first, second, receive;
+
+    connect_sides(PACKETS_ONLY);
+    start_send(&a, &first, 0, LONG, 1);
+    start_send(&a, &second, 0, 8, 2);
+    settle();
+    revoke_at(&a);
+    settle();
+    start_receive(&b, &receive, 0, 0, LONG);
+    settle();
+    expect_revoked(&first);
+    expect_sent(&second);
+    expect_revoked(&receive);
+    close_sides();
+}
+
 Test(failures, a_death_elsewhere_ends_only_the_collectives_of_all_members)
 {
     static char data[LONG];
