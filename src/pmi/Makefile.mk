@@ -1,6 +1,7 @@
 # What mpirun shares with the ranks.
 noinst_LTLIBRARIES += libwire.la
 libwire_la_SOURCES = \
+	src/pmi/protocol/attach.h \
 	src/pmi/protocol/daemon_socket.c src/pmi/protocol/daemon_socket.h \
 	src/pmi/protocol/death_log.c src/pmi/protocol/death_log.h \
 	src/pmi/protocol/home.h \
@@ -19,6 +20,7 @@ libverbena_la_SOURCES += \
 	src/pmi/abort.c \
 	src/pmi/address_file.c src/pmi/address_file.h \
 	src/pmi/address_list.c src/pmi/address_list.h \
+	src/pmi/attach.c src/pmi/attach.h \
 	src/pmi/buffering.c \
 	src/pmi/crash.c \
 	src/pmi/daemon_client.c \
@@ -28,14 +30,14 @@ libverbena_la_SOURCES += \
 	src/pmi/client.h \
 	src/pmi/failure_stack.c src/pmi/failure_stack.h \
 	src/pmi/inherited_socket.c src/pmi/inherited_socket.h \
-	src/pmi/kvs.c src/pmi/kvs.h \
+	src/pmi/kvs/kvs.c src/pmi/kvs/kvs.h \
+	src/pmi/kvs/pmi1.c \
+	src/pmi/kvs/pmi2.c \
 	src/pmi/modex.c src/pmi/modex.h \
 	src/pmi/mpirun.c \
 	src/pmi/node_report.c src/pmi/node_report.h \
 	src/pmi/own_mpirun.c src/pmi/own_mpirun.h \
 	src/pmi/pmi.c src/pmi/pmi.h \
-	src/pmi/pmi1.c \
-	src/pmi/pmi2.c \
 	src/pmi/pmix.c src/pmi/pmix_client.h \
 	src/pmi/pmix_leaks.c src/pmi/pmix_leaks.h \
 	src/pmi/pmix_modex.c \

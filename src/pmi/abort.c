@@ -7,6 +7,7 @@
 #include "base/settings.h"
 #include "pmi/diagnostics.h"
 #include "pmi/failure_stack.h"
+#include "pmi/inherited_socket.h"
 #include "pmi/own_mpirun.h"
 #include "pmi/protocol/requests.h"
 
@@ -72,6 +73,10 @@ void vb_pmi_abort(int exit_status)
         abort_status = exit_status;
         if_stuck_or_faulting(exit_now, ABORT_SECONDS);
         vb_pmi.client->abort(exit_status);
+    } else if (!vb_pmi.client && !vb_settings.singleton && vb_foreign_variable("VERBENA_FT")) {
+        abort_status = exit_status;
+        if_stuck_or_faulting(exit_now, ABORT_SECONDS);
+        vb_inherited_socket_abort(exit_status);
     }
     _exit(exit_status);
 }

@@ -17,6 +17,8 @@ struct vb_pmi_client {
     uint64_t (*modex_poll)(void); /* NULL if every address is there once this process has published its own */
     vb_status (*fence_start)(void);
     vb_status (*fence_test)(bool *passed);
+    /* Gives rank 0's bytes to all ranks, once. Only Slurm's plugins need it, for attach.h. */
+    vb_status (*broadcast)(void *bytes, size_t length);
     /* Only under mpirun. The caller frees the answer's bytes. */
     vb_status (*ask_mpirun)(const struct vb_writer *request, struct vb_writer *answer);
     bool leaves_in_mpi_finalize; /* and not only at exit */
@@ -30,6 +32,7 @@ struct vb_pmi {
     struct vb_job job;
     uint32_t *nodes; /* the node of each rank */
     bool under_mpirun;
+    bool is_attached; /* that mpirun has not started this process, but srun has (attach.h) */
     char *parent_port;
     char *death_log_path; /* NULL unless mpirun has made the job fault-tolerant */
 };
@@ -41,6 +44,9 @@ bool vb_pmi_try_to_join(void);
 
 /* Whether MPI has been finalized, and no session is open. */
 bool vb_pmi_may_exit(void);
+
+/* The same, but false before MPI has started. */
+bool vb_pmi_has_finalized(void);
 
 /* Sends a request (requests.h) to mpirun, frees it and waits for the answer. `result` may be NULL. */
 vb_status vb_pmi_ask_mpirun(struct vb_writer *request, char **result);

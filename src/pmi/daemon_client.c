@@ -28,11 +28,12 @@ struct call {
 static struct {
     int connection, address_file;
     pthread_t receiver;
-    atomic_bool leaving, fence_passed;
+    atomic_bool leaving, fence_passed, has_ended;
     struct call fence;
     pthread_mutex_t send_lock, calls_lock; /* a sender that blocks must not stop the receiver */
     struct vb_list calls;
     uint32_t last_id;
+    atomic_uint blocked_calls;
 } client = {.send_lock = PTHREAD_MUTEX_INITIALIZER, .calls_lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* If the daemon has gone, the receiver ends the process. */
@@ -97,12 +98,15 @@ static bool receive_frame(void)
     return whole;
 }
 
-/* The death of the daemon kills its own children, but not a rank behind a wrapper script. */
+/* The death of the daemon kills its own children, but not a rank behind a wrapper script. A rank of srun's
+ * that has finalized may outlive it, unless it has a call to make. */
 static void *receive_frames(VB_UNUSED void *unused)
 {
     while (receive_frame())
         continue;
-    if (!atomic_load(&client.leaving))
+    client.has_ended = true;
+    bool may_go_on = vb_pmi.is_attached && vb_pmi_has_finalized() && !client.blocked_calls;
+    if (!atomic_load(&client.leaving) && !may_go_on)
         _exit(EXIT_FAILURE);
     return NULL;
 }
@@ -127,9 +131,13 @@ static struct vb_writer call_and_wait(enum vb_frame_code code, const struct vb_w
     struct blocking_call blocking = {.call.answered = on_answer};
 
     sem_init(&blocking.arrived, 0, 0);
+    client.blocked_calls++;
+    if (client.has_ended && !client.leaving)
+        _exit(EXIT_FAILURE);
     start_call(&blocking.call, code, body);
     while (sem_wait(&blocking.arrived) != 0 && errno == EINTR) {
     }
+    client.blocked_calls--;
     sem_destroy(&blocking.arrived);
     return blocking.answer;
 }
@@ -153,8 +161,9 @@ static vb_status join(void)
 {
     struct vb_job *job = &vb_pmi.job;
 
-    job->self = (struct vb_process){vb_hash_string(vb_foreign_variable("PMIX_NAMESPACE")),
-                                    (uint32_t)vb_pmi_environment_number("PMIX_RANK")};
+    job->self.job = vb_hash_string(vb_inherited_socket_job_name());
+    if (!vb_pmi.is_attached)
+        job->self.rank = (uint32_t)vb_pmi_environment_number("PMIX_RANK");
     vb_status status = vb_inherited_socket_join(job->self.rank, &client.connection, &client.address_file);
     if (status != VB_OK)
         return status;
@@ -165,10 +174,19 @@ static vb_status join(void)
     return describe_job(job);
 }
 
+/* Slurm kills what is left on a node when its last task exits, and other nodes may still need this one's
+ * daemon or mpirun. So a rank of srun's waits for its daemon to exit. */
 static void leave(void)
 {
+    static struct call unanswered;
+
     atomic_store(&client.leaving, true);
-    shutdown(client.connection, SHUT_RDWR);
+    if (vb_pmi.is_attached) {
+        vb_pmi_flush_output();
+        start_call(&unanswered, VB_FRAME_LEAVE, &(struct vb_writer){0});
+    } else {
+        shutdown(client.connection, SHUT_RDWR);
+    }
     pthread_join(client.receiver, NULL);
 }
 

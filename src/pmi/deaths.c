@@ -3,7 +3,6 @@
 #include "pmi/deaths.h"
 
 #include "base/message.h"
-#include "base/settings.h"
 #include "pmi/client.h"
 #include "pmi/inherited_socket.h"
 #include "pmi/protocol/death_log.h"
@@ -30,7 +29,7 @@ static vb_status watch_without_socket(int *descriptor)
     struct vb_writer request = {0};
 
     snprintf(expected, sizeof expected, "/memfd:" VB_DEATH_LOG_PREFIX "%s (deleted)",
-             vb_foreign_variable("PMIX_NAMESPACE"));
+             vb_inherited_socket_job_name());
     if (readlink(path, target, sizeof target - 1) <= 0 || strcmp(target, expected) != 0 ||
         (*descriptor = open(path, O_RDONLY | O_CLOEXEC)) < 0)
         return vb_fail(

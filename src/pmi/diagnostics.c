@@ -2,10 +2,13 @@
 #include "pmi/diagnostics.h"
 
 #include "base/settings.h"
+#include "pmi/attach.h"
 #include "pmi/failure_stack.h"
 #include "pmi/inherited_socket.h"
 #include "pmi/node_report.h"
 #include "pmi/own_mpirun.h"
+
+#include <signal.h>
 
 /* A singleton may be one of a farm of thousands, or run by hand in an interactive step. */
 void vb_pmi_start_diagnostics(void)
@@ -18,7 +21,7 @@ void vb_pmi_start_diagnostics(void)
     if (vb_pmi.under_mpirun)
         vb_inherited_socket_introduce();
     if (vb_pmi.under_mpirun && under_slurm)
-        vb_node_report_ignore_quit();
+        vb_node_report_take_quit(vb_pmi.is_attached ? vb_attach_forward_quit : SIG_IGN);
     if (!vb_pmi.under_mpirun && (under_slurm || vb_settings.stall || vb_settings.check))
         vb_node_report_start(under_slurm);
 }

@@ -31,7 +31,7 @@ vb_status vb_pmi_spawn(const struct vb_spawn_program *programs, size_t count, co
 
     if (vb_pmi.client == &vb_singleton && vb_singleton_prepare_to_spawn() != VB_OK)
         return VB_ERR_SPAWN;
-    if (vb_pmi.client != &vb_singleton && !vb_pmi.under_mpirun)
+    if (vb_pmi.client != &vb_singleton && (!vb_pmi.under_mpirun || vb_pmi.is_attached))
         return vb_fail(VB_ERR_SPAWN, "Slurm's MPI plugins cannot spawn processes. Start the job with mpirun "
                                      "inside the allocation, or start both programs and join them by a port");
     char *directory = getcwd(NULL, 0);

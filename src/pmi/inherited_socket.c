@@ -138,10 +138,11 @@ bool vb_inherited_socket_find(void)
     const char *text = vb_foreign_variable(VB_DAEMON_SOCKET_VARIABLE);
     const char *name = vb_foreign_variable("PMIX_NAMESPACE");
 
-    if (!text || !name || strncmp(name, VB_NAMESPACE_PREFIX, strlen(VB_NAMESPACE_PREFIX)) != 0 ||
-        !vb_daemon_socket_parse(text, &offered))
+    if (!name || strncmp(name, VB_NAMESPACE_PREFIX, strlen(VB_NAMESPACE_PREFIX)) != 0)
         return false;
     snprintf(job_name, sizeof job_name, "%s", name);
+    if (!text || !vb_daemon_socket_parse(text, &offered))
+        return false;
     own = vb_own_confinement();
     if (is_open())
         fcntl((int)offered.descriptor, F_SETFD, FD_CLOEXEC);
@@ -149,6 +150,21 @@ bool vb_inherited_socket_find(void)
         namespaces_differ(own.pid_namespace, offered.daemon.pid_namespace))
         share_memory_across_namespaces();
     return true;
+}
+
+bool vb_inherited_socket_take(int descriptor, const char *description, const char *name)
+{
+    if (!vb_daemon_socket_parse(description, &offered))
+        return false;
+    offered.descriptor = (uint32_t)descriptor;
+    snprintf(job_name, sizeof job_name, "%s", name);
+    own = vb_own_confinement();
+    return true;
+}
+
+const char *vb_inherited_socket_job_name(void)
+{
+    return job_name;
 }
 
 /* A PMIx client tells the server its user and group, as it sees them, and the server refuses any but its own.
@@ -211,6 +227,14 @@ int vb_inherited_socket_watch(void)
         return -1;
     close(answered);
     return answer.descriptor;
+}
+
+void vb_inherited_socket_abort(int exit_status)
+{
+    uint32_t fields[] = {(uint32_t)vb_pmi_environment_number("PMIX_RANK"), (uint32_t)exit_status};
+
+    if (vb_inherited_socket_find())
+        call(VB_CALL_ABORT, fields, vb_length_of(fields), &(struct answer){0});
 }
 
 /* The buffer is large enough for the writer never to allocate. */

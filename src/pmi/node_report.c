@@ -166,18 +166,13 @@ static sighandler_t handler_of(int number)
 
 /* A program's own use of SIGQUIT stays, such as Java's. But gfortran's runtime only treats it as one more
  * fatal signal: with the handler that it has for SIGSEGV, and not for SIGTERM. */
-static void take_quit(sighandler_t handler)
+void vb_node_report_take_quit(sighandler_t handler)
 {
     sighandler_t present = handler_of(SIGQUIT);
 
     if (present == SIG_DFL || present == SIG_IGN ||
         (present == handler_of(SIGSEGV) && present != handler_of(SIGTERM)))
         sigaction(SIGQUIT, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
-}
-
-void vb_node_report_ignore_quit(void)
-{
-    take_quit(SIG_IGN);
 }
 
 /* The job can run without its reports, so a failure here is no error. */
@@ -213,5 +208,5 @@ void vb_node_report_start(bool under_slurm)
     if (is_first && under_slurm && *time_limit.job)
         start_thread("vb-time-limit", watch_time_limit);
     if (under_slurm)
-        take_quit(is_first ? on_quit : SIG_IGN);
+        vb_node_report_take_quit(is_first ? on_quit : SIG_IGN);
 }

@@ -11,8 +11,9 @@ void vb_node_report_start(bool under_slurm);
 /* For MPI_Finalize. */
 void vb_node_report_stop(void);
 
-/* Slurm sends SIGQUIT to every process of a step, and those that do not start the report must survive it. */
-void vb_node_report_ignore_quit(void);
+/* Slurm sends SIGQUIT to every process of a step, and those that do not start the report must survive it.
+ * This sets the handler unless the program has its own. */
+void vb_node_report_take_quit(void (*handler)(int number));
 
 /* Sends this rank's VB_REQUEST_STALL if a report waits for it. */
 void vb_node_report_answer(const struct vb_writer *request);

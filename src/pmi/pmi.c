@@ -9,6 +9,7 @@
 #include "base/standard_files.h"
 #include "base/text.h"
 #include "base/topology.h"
+#include "pmi/attach.h"
 #include "pmi/inherited_socket.h"
 #include "pmi/node_report.h"
 #include "pmi/protocol/mapping.h"
@@ -20,7 +21,8 @@
 
 struct vb_pmi vb_pmi;
 
-static bool join_tried, in_use, has_left;
+static bool join_tried, is_joined, has_left;
+static atomic_bool in_use, has_been_used;
 
 int64_t vb_pmi_environment_number(const char *name)
 {
@@ -140,7 +142,11 @@ static vb_status join(void)
     job->oversubscribed = job->ranks_per_cpu > 1;
     vb_pmi.process = getpid();
     vb_pmi.client = client;
-    return vb_pmi_deaths_start();
+    if (vb_settings.ft == VB_FT_ULFM && !vb_pmi.under_mpirun && client != &vb_singleton &&
+        (status = vb_attach_to_mpirun()) != VB_OK)
+        return status;
+    is_joined = (status = vb_pmi_deaths_start()) == VB_OK;
+    return status;
 }
 
 bool vb_pmi_try_to_join(void)
@@ -167,11 +173,15 @@ vb_status vb_pmi_init(struct vb_job *job)
     if (status == VB_OK && has_left)
         status = vb_fail(VB_ERR_OTHER, "under a launcher that offers only PMI-1, no session can start after "
                                        "MPI_Finalize. Start it earlier, or use Verbena's mpirun");
+    if (status == VB_OK && vb_pmi.client && !is_joined)
+        status = vb_fail(VB_ERR_OTHER, "an earlier attempt to start MPI has failed");
     if (status == VB_OK)
         status = vb_pmi.client ? tell_mpirun(VB_REQUEST_OPEN) : join();
     if (status == VB_OK) {
         *job = vb_pmi.job;
         in_use = true;
+        has_been_used = true;
+        vb_attach_bind_to_daemon(true);
     }
     return status;
 }
@@ -181,6 +191,7 @@ void vb_pmi_finalize(bool whole_job)
     if (in_use)
         tell_mpirun(VB_REQUEST_CLOSE);
     in_use = false;
+    vb_attach_bind_to_daemon(false);
     if (whole_job)
         vb_node_report_stop();
     if (whole_job && vb_pmi.client->leaves_in_mpi_finalize) {
@@ -194,6 +205,11 @@ bool vb_pmi_may_exit(void)
     return !in_use;
 }
 
+bool vb_pmi_has_finalized(void)
+{
+    return has_been_used && !in_use;
+}
+
 /* This runs after the program's atexit handlers, which may be where it calls MPI_Finalize. A process that has
  * not finalized just drops the connection, which is how process managers know that it has failed. */
 __attribute__((destructor)) static void leave(void)
@@ -201,7 +217,7 @@ __attribute__((destructor)) static void leave(void)
     if (!vb_pmi.client || vb_pmi.process != getpid())
         return;
     vb_names_withdraw_all();
-    if (!in_use && !has_left)
+    if (!in_use && !has_left && is_joined)
         vb_pmi.client->leave();
 }
 

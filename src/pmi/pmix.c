@@ -2,7 +2,9 @@
  * into the library, since the functions that they need differ between releases. */
 #include "pmi/pmix_client.h"
 
+#include "base/clock.h"
 #include "base/message.h"
+#include "base/settings.h"
 #include "pmi/modex.h"
 #include "pmi/pmix_leaks.h"
 #include "pmi/protocol/home.h"
@@ -185,6 +187,36 @@ static vb_status fence_test(bool *passed)
     return fail("complete a fence", status);
 }
 
+/* A fence would wait for ranks that have died. A server may time a query out before rank 0 has published. For
+ * the scope, see pmix_modex.c. */
+static vb_status broadcast(void *bytes, size_t length)
+{
+    static const pmix_key_t key = "verbena.broadcast";
+    const pmix_info_t directives[] = {
+        {.key = PMIX_DATA_SCOPE, .value = {PMIX_SCOPE, .data.scope = PMIX_REMOTE}},
+        {.key = PMIX_TIMEOUT, .value = {PMIX_INT, .data.integer = (int)vb_settings.launch_timeout}}};
+    uint64_t deadline = vb_nanoseconds() + (uint64_t)vb_settings.launch_timeout * VB_SECOND;
+    pmix_proc_t first = vb_pmix_self;
+    pmix_value_t *found = NULL;
+    pmix_status_t status;
+
+    if (first.rank == 0) {
+        status = PMIx_Put(PMIX_GLOBAL, key, &(pmix_value_t){PMIX_BYTE_OBJECT, .data.bo = {bytes, length}});
+        status = status == PMIX_SUCCESS ? PMIx_Commit() : status;
+        return status == PMIX_SUCCESS ? VB_OK : fail("publish mpirun's address", status);
+    }
+    first.rank = 0;
+    while ((status = PMIx_Get(&first, key, directives, vb_length_of(directives), &found)) != PMIX_SUCCESS &&
+           vb_nanoseconds() < deadline)
+        nanosleep(&(struct timespec){.tv_nsec = 100L * VB_MILLISECOND}, NULL);
+    if (status != PMIX_SUCCESS || found->type != PMIX_BYTE_OBJECT || found->data.bo.size != length)
+        return fail("hear from rank 0 within VERBENA_LAUNCH_TIMEOUT", status);
+    memcpy(bytes, found->data.bo.bytes, length);
+    free(found->data.bo.bytes);
+    free(found);
+    return VB_OK;
+}
+
 struct answer {
     sem_t arrived;
     pmix_status_t status;
@@ -229,5 +261,6 @@ const struct vb_pmi_client vb_pmix = {
     .modex_poll = vb_modex_poll,
     .fence_start = fence_start,
     .fence_test = fence_test,
+    .broadcast = broadcast,
     .ask_mpirun = ask_mpirun,
 };

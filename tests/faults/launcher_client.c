@@ -1,6 +1,7 @@
 /* A rank that uses only the library's process-manager layer, to test the promises of pmi/deaths.h. Each
  * argument is a step, RANK:ACTION=VALUE, or ACTION=VALUE for all ranks. After its steps a rank passes the
  * fence and prints its log. The arguments after "spawn" are the steps of the spawned job. */
+#include "pmi/attach.h"
 #include "pmi/deaths.h"
 #include "pmi/pmi.h"
 
@@ -95,6 +96,13 @@ static void print_lines(uint32_t count)
         printf("line %u %u\n", job.self.rank, line);
 }
 
+/* For a rank of srun's, which dies with it. */
+static void kill_daemon(void)
+{
+    vb_attach_forward_quit(SIGKILL);
+    pause();
+}
+
 static void take_step(char *program, char **step)
 {
     uint32_t rank = job.self.rank;
@@ -115,6 +123,8 @@ static void take_step(char *program, char **step)
         print_lines(number(value));
     if ((value = value_of(*step, rank, "signal")))
         raise((int)number(value));
+    if (value_of(*step, rank, "daemon"))
+        kill_daemon();
     if ((value = value_of(*step, rank, "exit")))
         exit((int)number(value));
     if ((value = value_of(*step, rank, "abort")))

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from support.deaths import FT, client, common_log
-from support.launching import await_ranks, parent, script
+from support.launching import await_ranks, hydra, parent, read_line, scenario, script
 from support.tree import simulated_nodes
 
 CLOSES_FILES = [sys.executable, "-c", "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:]))"]
@@ -46,10 +46,11 @@ def test_the_fence_passes_when_ranks_die_in_it_and_before_it(tree, tmp_path, env
     with tree.start("mpirun", *FT, *simulated_nodes(2, 2), client(tree), "ready", f"3:file={tmp_path}/never",
                     env=env) as job:
         ranks = await_ranks(job, 4)
-        for victim in (0, 3):
-            os.kill(ranks[victim], signal.SIGKILL)
+        os.kill(ranks[0], signal.SIGKILL)
+        assert read_line(job.process.stderr).startswith("mpirun: rank 0 ")
+        os.kill(ranks[3], signal.SIGKILL)
         result = job.finish()
-    assert 3 in common_log(result, [1, 2])
+    assert common_log(result, [1, 2]) == [0, 3]
 
 
 @pytest.mark.parametrize("steps, status, text", [
@@ -61,6 +62,17 @@ def test_the_exit_status_follows_the_survivors(tree, steps, status, text):
     assert text in tree.mpirun(*FT, "-n", 3, client(tree), *steps.split(), status=status).stderr
 
 
+def test_a_failure_to_start_mpi_ends_the_job(tree):
+    result = tree.mpirun(*FT, "-n", 1, "-env", "VERBENA_WAIT", "never", scenario(tree), ":", "-n", 1, "sleep",
+                         100, status="failure")
+    assert "VERBENA_WAIT" in result.stderr and re.search("rank 0 on .* aborted", result.stderr)
+
+
+def test_another_launcher_is_refused(tree):
+    result = tree.run(hydra(), "-n", 1, client(tree), env={"VERBENA_FT": "ulfm"}, status="failure")
+    assert "Use Verbena's mpirun --with-ft ulfm" in result.stderr
+
+
 def test_a_program_without_mpi_has_no_deaths(tree):
     assert tree.mpirun(*FT, "-n", 3, "true").stderr == ""
 
@@ -69,7 +81,7 @@ def test_a_program_without_mpi_has_no_deaths(tree):
 def test_of_two_ranks_that_ask_for_each_others_death_one_dies(tree, env):
     result = tree.mpirun(*FT, *simulated_nodes(1, 2), client(tree), "meet", "0:kill=1", "1:kill=0", "await=1",
                          env=env)
-    dead, = map(int, re.findall(r"killed rank (\d) on \w+ at the request of rank .*: it is a test", result.stderr))
+    dead, = map(int, re.findall(r"killed rank (\d) on \w+ at the request of .*: it is a test", result.stderr))
     assert common_log(result, [1 - dead, 2]) == [dead]
     assert re.findall("fate.*", result.stdout) == [f"fate {1 - dead} of {dead}: dead"]
 
@@ -88,8 +100,8 @@ setsid "$@"
 [ $PMIX_RANK != 0 ] || touch {tmp_path}/over
 until [ -e {tmp_path}/over ]; do sleep 0.05; done
 """)
-    with tree.start("mpirun", *FT, "-n", 4, wrapper, *inner, client(tree), "meet", "ready", "1:exit=1", "await=2",
-                    "0:kill=3", "await=3", "3:await=4") as job:
+    with tree.start("mpirun", *FT, "-n", 4, wrapper, *inner, client(tree), "meet", "ready", "1:exit=1",
+                    "await=2", "0:kill=3", "await=3", "3:await=4") as job:
         process = await_ranks(job, 4)[2]
         os.kill(parent(parent(process)) if inner else parent(process), signal.SIGKILL)
         assert sorted(common_log(job.finish(), [0])) == [1, 2, 3]
@@ -105,6 +117,7 @@ def test_a_spawned_job_gets_the_whole_log_and_the_freed_slots(tree):
 @pytest.mark.parametrize("seed", range(3))
 def test_all_ranks_see_one_order(tree, seed):
     victims = random.Random(seed).sample(range(12), 7)
-    result = tree.mpirun(*FT, *simulated_nodes(*[2] * 6), client(tree), *(f"{rank}:signal=9" for rank in victims),
-                         "await=7", env={"VERBENA_LAUNCH_FANOUT": 2})
+    result = tree.mpirun(*FT, *simulated_nodes(*[2] * 6), client(tree),
+                         *(f"{rank}:signal=9" for rank in victims), "await=7",
+                         env={"VERBENA_LAUNCH_FANOUT": 2})
     assert sorted(common_log(result, sorted(set(range(12)) - set(victims)))) == sorted(victims)

@@ -13,7 +13,8 @@ import pytest
 
 from support.commands import wait_until
 from support.deaths import FT, client, common_log
-from support.launching import SIMULATED, agent, allocation, await_ranks, is_dead, parent, read_line, status_field
+from support.launching import (SIMULATED, agent, allocation, await_ranks, is_dead, parent, read_line,
+                               status_field)
 
 TREE = {"VERBENA_LAUNCH_FANOUT": 2}
 IMPATIENT = {**TREE, "VERBENA_NODE_TIMEOUT": 3}
@@ -31,9 +32,9 @@ def without(count, *ranks):
 def test_the_subtree_of_a_killed_daemon_goes_on(tree, tmp_path, launcher):
     """The timeout is far off, so it is the watchdog's call that tells of the loss."""
     options = {"local": SIMULATED, "ssh": agent(tmp_path), "slurm": []}[launcher]
-    env = {**(allocation(tree, tmp_path, "n[1-7]") if launcher == "slurm" else TREE), "VERBENA_NODE_TIMEOUT": 900}
+    env = allocation(tree, tmp_path, "n[1-7]") if launcher == "slurm" else TREE
     with tree.start("mpirun", *FT, *options, "-H", "n[1-7]:2", client(tree), "meet", "ready", "await=2",
-                    "12:signal=9", "await=3", env=env) as job:
+                    "12:signal=9", "await=3", env={**env, "VERBENA_NODE_TIMEOUT": 900}) as job:
         os.kill(parent(await_ranks(job, 14)[0]), signal.SIGKILL)
         result = job.finish()
     assert common_log(result, without(14, 0, 1, 12)) == [0, 1, 12]
@@ -50,11 +51,11 @@ def test_a_daemon_whose_watchdog_is_killed(tree):
 
 @pytest.mark.parametrize("env", [{}, {"VERBENA_LAUNCH_SOCKET": "yes"}], ids=["pmix", "socket"])
 def test_nothing_is_lost_in_two_silent_daemons_one_below_the_other(tree, tmp_path, env):
-    """While n1 and n3 are stopped, the ranks below them print, fetch, die, ask for a kill and reach the fence.
-    The stopped daemons' own ranks run on until the lease ends, and must be gone when they are logged."""
-    with tree.start("mpirun", *nodes(8), client(tree), "1:meet", "ready", f"file={tmp_path}/go", "6:print=200",
-                    "3:fetch=5", "4:fetch=6", "7:exit=3", "3:kill=5", "1:await=4", "3:await=4", "5:await=9",
-                    env={**IMPATIENT, **env}) as job:
+    """While n1 and n3 are stopped, the ranks below them print, fetch, die, ask for a kill and reach the
+    fence. The stopped daemons' own ranks run on until the lease ends, and must be gone when logged."""
+    with tree.start("mpirun", *nodes(8), client(tree), "1:meet", "ready", f"file={tmp_path}/go",
+                    "6:print=200", "3:fetch=5", "4:fetch=6", "7:exit=3", "3:kill=5", "1:await=4", "3:await=4",
+                    "5:await=9", env={**IMPATIENT, **env}) as job:
         ranks = await_ranks(job, 8)
         daemons = [parent(ranks[0]), parent(ranks[2])]
         watchdog = parent(daemons[1])
@@ -71,11 +72,12 @@ def test_nothing_is_lost_in_two_silent_daemons_one_below_the_other(tree, tmp_pat
                              result.stderr)) == ["n1", "n3"]
 
 
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.full) for seed in range(2, 30))])
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(n, marks=pytest.mark.full) for n in range(2, 30))])
 def test_daemons_die_at_random_while_ranks_print(tree, seed):
     chance = random.Random(seed)
     victims = chance.sample(range(12), 4)
-    with tree.start("mpirun", *nodes(12), client(tree), "meet", "ready", "print=600", "await=4", env=TREE) as job:
+    with tree.start("mpirun", *nodes(12), client(tree), "meet", "ready", "print=600", "await=4",
+                    env=TREE) as job:
         ready = {}
         early = ""
         while len(ready) < 12:
@@ -148,3 +150,16 @@ def test_no_rank_outlives_mpirun(tree, tmp_path, number):
         assert wait_until(lambda: all(map(is_dead, ranks)))
         job.process.send_signal(signal.SIGCONT)
         job.finish(status="failure")
+
+
+@pytest.mark.full
+def test_a_quarter_of_64_nodes_die_at_once(tree):
+    lost = random.Random(0).sample(range(64), 16)
+    dead = sorted(2 * node + i for node in lost for i in range(2))
+    with tree.start("mpirun", *nodes(64, 2), client(tree), "ready", "await=32",
+                    env={"VERBENA_LAUNCH_FANOUT": 3}) as job:
+        ranks = await_ranks(job, 128)
+        for daemon in [parent(ranks[2 * node]) for node in lost]:
+            os.kill(daemon, signal.SIGKILL)
+        result = job.finish()
+    assert sorted(common_log(result, without(128, *dead))) == dead and len(result.stderr.splitlines()) == 16

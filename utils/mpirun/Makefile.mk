@@ -31,6 +31,8 @@ utils_mpirun_mpirun_LDADD = libmpirun.la libwire.la libbase.la $(PMIX_LIBS) -lut
 # Debuggers must find the MPIR symbols in a stripped mpirun too.
 utils_mpirun_mpirun_LDFLAGS = -export-dynamic
 utils_mpirun_mpirun_SOURCES = \
+	utils/mpirun/attach.c utils/mpirun/attach.h \
+	utils/mpirun/daemon/attach.c \
 	utils/mpirun/daemon/bind.c \
 	utils/mpirun/daemon/callback.c \
 	utils/mpirun/daemon/command.c \
@@ -53,6 +55,7 @@ utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/daemon/streams.c \
 	utils/mpirun/daemon/upcalls.c \
 	utils/mpirun/daemon/watchdog.c \
+	utils/mpirun/head/attach.c \
 	utils/mpirun/head/callbacks.c utils/mpirun/head/callbacks.h \
 	utils/mpirun/head/connections.c \
 	utils/mpirun/head/deaths.c \

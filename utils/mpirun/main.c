@@ -1,6 +1,7 @@
 /* mpirun and mpiexec. With --daemon it is instead the daemon that mpirun starts on each node. With
  * --singleton it serves a process that no launcher has started, and that wants to spawn. Under other
- * launchers, ranks run it to have their stacks printed (pmi/protocol/stacks.h). */
+ * launchers, ranks run it to have their stacks printed (pmi/protocol/stacks.h), and for fault tolerance
+ * (pmi/protocol/attach.h). */
 #include "config.h"
 
 #include "base/message.h"
@@ -46,8 +47,10 @@ int main(int argc, char **argv)
     vb_message_set_origin("%s", program_invocation_short_name);
     vb_open_standard_files();
     choose_thread_stack_size();
-    if (argc == 2 && strcmp(argv[1], "--daemon") == 0)
-        return run_daemon();
+    if (argc == 2 && (strcmp(argv[1], "--daemon") == 0 || strcmp(argv[1], VB_ATTACH_DAEMON_OPTION) == 0))
+        return run_daemon(strcmp(argv[1], VB_ATTACH_DAEMON_OPTION) == 0);
+    if (argc == 2 && strcmp(argv[1], VB_ATTACH_HEAD_OPTION) == 0)
+        return attach_run_head();
     if (argc == 2 && strcmp(argv[1], "--list-options") == 0)
         return list_options();
     if (argc == 5 && strcmp(argv[1], VB_PRINT_STACK_OPTION) == 0)

@@ -45,6 +45,8 @@ enum vb_daemon_call {
     VB_CALL_FAILURE_STACK = 4,
     /* Rank. The caller is the process whose end is that rank's death. Gives the job's log of deaths. */
     VB_CALL_WATCH = 5,
+    /* Rank, exit status. From a rank that has not joined, whose exit would not end a fault-tolerant job. */
+    VB_CALL_ABORT = 6,
 };
 
 enum { VB_DAEMON_CALL_MAX = 12 * VB_KIB };
@@ -59,6 +61,7 @@ enum vb_frame_code {
     VB_FRAME_FENCE = 3,
     VB_FRAME_COMMIT = 4, /* the rank's list of addresses */
     VB_FRAME_FETCH = 5,  /* a rank; gives its list */
+    VB_FRAME_LEAVE = 6,  /* a rank of attach.h is exiting. The end of the connection is the answer */
 };
 
 /* The id of the one frame that answers nothing, and stands for VB_EVENT_REPORT. */

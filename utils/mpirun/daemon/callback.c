@@ -6,6 +6,7 @@
 #include "base/settings.h"
 #include "base/socket/dialer.h"
 #include "mpirun/tree/callback.h"
+#include "mpirun/tree/dial.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -107,8 +108,35 @@ static int call_mpirun(const char *callback, const struct daemon_identity *ident
     return socket;
 }
 
+/* mpirun's listener for callbacks takes any of its host's addresses. */
+static int call_attached_mpirun(const struct vb_attach_address *mpirun,
+                                const struct daemon_identity *identity, char *answer)
+{
+    enum { TRIES = 8 };
+    uint64_t timeout = (uint64_t)vb_settings.launch_timeout * 1000;
+    struct vb_listen_address address = mpirun->listeners;
+    struct vb_handshake handshake = callback_handshake();
+    struct vb_dialer dialer;
+    uint16_t port;
+
+    if (!parse_callback(mpirun->callback, &handshake, &port))
+        vb_fatal("rank 0 has given a wrong address for mpirun");
+    for (uint32_t i = 0; i < address.listeners.count; i++)
+        address.listeners.items[i].port = port;
+    if (dial_prepare(&dialer, &address, handshake, NULL) != VB_OK)
+        vb_fatal("cannot reach the node of rank 0: %s", vb_failure_text());
+    dialer.tries = TRIES;
+    int socket = dial_and_wait(&dialer, timeout);
+    if (socket < 0 || !check_in(socket, identity, timeout, answer))
+        vb_fatal(
+            "the daemon on %s cannot reach the mpirun that rank 0 has started. That may have ended, or a "
+            "firewall may be in the way",
+            strchr(identity->host, ' ') + 1);
+    return socket;
+}
+
 /* The daemon's ancestors have VERBENA_LAUNCH_TIMEOUT to call mpirun, and get as long again to connect. */
-int connect_to_parent(const char *callback)
+static int join_tree(const char *callback, const struct vb_attach_request *request)
 {
     const char *host = vb_foreign_variable("SLURMD_NODENAME");
     struct daemon_identity identity = {0};
@@ -119,9 +147,14 @@ int connect_to_parent(const char *callback)
 
     if (acceptor.epoll < 0)
         vb_fatal("cannot reach mpirun: %s", strerror(errno));
-    snprintf(identity.host, sizeof identity.host, "%s", host ? host : "");
+    if (request)
+        snprintf(identity.host, sizeof identity.host, VB_ATTACH_NODE_FORMAT " %s", request->node,
+                 host ? host : "?");
+    else
+        snprintf(identity.host, sizeof identity.host, "%s", host ? host : "");
     listen_for_parent(&acceptor, &identity.address);
-    int socket = call_mpirun(callback, &identity, acceptor.epoll, &answer);
+    int socket = request ? call_attached_mpirun(&request->mpirun, &identity, &answer)
+                         : call_mpirun(callback, &identity, acceptor.epoll, &answer);
     if (answer == PARENT_WILL_DIAL) {
         close(socket);
         socket = accept_parent(&acceptor, 2 * (uint64_t)vb_settings.launch_timeout * 1000);
@@ -130,4 +163,14 @@ int connect_to_parent(const char *callback)
     close(acceptor.epoll);
     send_without_delay(socket);
     return socket;
+}
+
+int connect_to_parent(const char *callback)
+{
+    return join_tree(callback, NULL);
+}
+
+int connect_to_attached_parent(const struct vb_attach_request *request)
+{
+    return join_tree(NULL, request);
 }

@@ -106,6 +106,7 @@ void daemon_check_done(void)
     (succeeded ? kill_attached_descendants : kill_descendants)();
     sweep_shm_directories();
     tree_leave();
+    attach_await_head();
     _exit(EXIT_SUCCESS);
 }
 
@@ -180,7 +181,7 @@ static void forget_job(struct vb_reader *body)
     if (vb_read_number(body))
         tree_notify_user(modex_describe(id));
     modex_forget(id);
-    if (job)
+    if (job && !is_attached) /* whose ranks wait for their connections to end */
         local_job_forget(job);
     sweep_in_background();
 }
@@ -280,22 +281,35 @@ static int take_over_file(int standard_file)
     return file;
 }
 
-int run_daemon(void)
+/* Gives the two ends of the link. */
+static void reach_parent(bool attaches, int *input, int *output)
+{
+    lease_share_with_watchdog();
+    if (!attaches)
+        watchdog_fork();
+    limits_adjust();
+    if (attaches) {
+        *input = *output = attach_connect_to_parent();
+    } else if (under_slurm) {
+        *input = *output = connect_to_parent(vb_settings.callback);
+    } else {
+        *input = take_over_file(STDIN_FILENO);
+        *output = take_over_file(STDOUT_FILENO);
+    }
+}
+
+int run_daemon(bool attaches)
 {
     static const int signals[] = {
         SIGNAL_TERMINATE_HELPER, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, 0};
+    int input, output;
 
     vb_settings_load(); /* mpirun and the ranks report a bad setting */
-    under_slurm = vb_settings.callback && *vb_settings.callback;
+    under_slurm = attaches || (vb_settings.callback && *vb_settings.callback);
     for (char **variable = environ; *variable; variable++)
         if (!under_slurm || !is_for_srun_only(*variable))
             strings_add(&node_environment, *variable);
-    lease_share_with_watchdog();
-    watchdog_fork();
-    limits_adjust();
-    int input = under_slurm ? connect_to_parent(vb_settings.callback) : take_over_file(STDIN_FILENO);
-    int output = under_slurm ? input : take_over_file(STDOUT_FILENO);
-
+    reach_parent(attaches, &input, &output);
     loop_open(signals, on_signal, on_child);
     tree = (struct tree){
         .deliver = deliver, .on_parent_lost = lease_handle_lost_parent, .on_child_gone = daemon_check_done};

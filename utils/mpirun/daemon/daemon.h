@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/list.h"
+#include "mpirun/attach.h"
 #include "mpirun/inspect.h"
 #include "mpirun/job/spec.h"
 #include "mpirun/tree/modex.h"
@@ -78,7 +79,7 @@ struct command {
 };
 
 /* daemon.c */
-int run_daemon(void);
+int run_daemon(bool attaches);
 
 /* Exits if MESSAGE_FINISH has come and every rank, stream and child daemon has ended. Called whenever one of
  * those ends. */
@@ -132,10 +133,22 @@ void lease_handle_lost_parent(void);
 /* Once no rank is left, the daemon may take its time. */
 void lease_end(void);
 
+/* attach.c */
+
+/* Forks into the background, and returns the socket that leads to this daemon's parent. */
+int attach_connect_to_parent(void);
+
+/* In place of starting them. */
+void attach_await_ranks(struct local_job *job);
+
+/* On mpirun's node, blocks until mpirun has exited. Slurm would kill it once we have let our ranks exit. */
+void attach_await_head(void);
+
 /* callback.c */
 
 /* Calls mpirun as VERBENA_CALLBACK says, and returns the socket that leads to this daemon's parent. */
 int connect_to_parent(const char *callback);
+int connect_to_attached_parent(const struct vb_attach_request *request);
 
 /* local_jobs.c */
 bool local_jobs_handle_spec(struct vb_reader *body);
@@ -175,8 +188,14 @@ bool deaths_handle_kill(struct vb_reader *body);
 /* The process with that id starts MPI as this rank. */
 vb_status deaths_watch(struct local_process *process, pid_t pid);
 
-/* Returns whether the rank has such a process besides the one that we forked. */
-bool deaths_kill_mpi_process(const struct local_process *process);
+/* The same for one that is not our child, without asking whether the rank may start MPI. */
+vb_status deaths_watch_process(struct local_process *process, pid_t pid);
+
+/* Returns whether the rank has such a process. */
+bool deaths_signal_mpi_process(const struct local_process *process, int number);
+
+/* Reports a rank of srun's as having exited, though it still waits for us to. */
+void deaths_let_leave(struct local_process *process);
 
 /* The fence need not wait for this rank any more. Its end has been reported first. */
 void deaths_count_for_fence(struct local_process *process);
@@ -304,6 +323,9 @@ void server_request_stall_reports(void);
 /* Does nothing once it has succeeded. It comes after the start of the PMIx server. */
 vb_status daemon_socket_open(void);
 void daemon_socket_add_variable(struct strings *environment);
+
+/* Sends it to a rank that has not inherited it, behind the message. Frees that. */
+void daemon_socket_hand_over(int socket, struct vb_writer *message);
 
 /* In a new rank, after limits_restore. */
 void daemon_socket_keep_across_exec(void);

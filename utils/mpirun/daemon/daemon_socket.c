@@ -79,6 +79,15 @@ static void watch(const struct local_job *job, struct vb_reader *call, int calle
         answer(caller, 0, job->death_log.descriptor);
 }
 
+static void abort_job(const struct local_job *job, struct vb_reader *call)
+{
+    const struct local_process *process = local_job_process(job, vb_read_number(call));
+    uint32_t exit_status = vb_read_number(call);
+
+    if (!call->failed && process && tree.is_fault_tolerant)
+        TREE_SEND(MESSAGE_ABORT, HEAD, job->spec.id, process->rank, exit_status);
+}
+
 /* The rank's last output comes before its stack. */
 static void forward_failure_stack(const struct local_job *job, struct vb_reader *call, int caller)
 {
@@ -122,6 +131,8 @@ static void on_call(EVENT_PARAMETERS)
         forward_failure_stack(job, &call, caller);
     if (job && kind == VB_CALL_WATCH)
         watch(job, &call, caller);
+    if (job && kind == VB_CALL_ABORT)
+        abort_job(job, &call);
     close(caller);
 }
 
@@ -156,6 +167,14 @@ vb_status daemon_socket_open(void)
 void daemon_socket_add_variable(struct strings *environment)
 {
     variable_format(environment, VB_DAEMON_SOCKET_VARIABLE "=%s", description);
+}
+
+void daemon_socket_hand_over(int socket, struct vb_writer *message)
+{
+    vb_write_string(message, description);
+    if (!vb_send_with_descriptor(socket, message->bytes, message->length, ranks_end))
+        shutdown(socket, SHUT_RDWR);
+    free(message->bytes);
 }
 
 void daemon_socket_keep_across_exec(void)

@@ -62,14 +62,29 @@ void deaths_count_for_fence(struct local_process *process)
         TREE_SEND(MESSAGE_FENCE, HEAD, job->spec.id, 0 /* bytes of data */);
 }
 
+static void stop_watching(struct local_process *process)
+{
+    int pidfd = event_get_fd(process->mpi_watch);
+
+    event_free(process->mpi_watch);
+    close(pidfd);
+    process->mpi_watch = NULL;
+}
+
+void deaths_let_leave(struct local_process *process)
+{
+    if (!is_attached || !process->mpi_watch)
+        return;
+    stop_watching(process);
+    local_jobs_post_exit(process);
+}
+
 /* A pidfd is readable once every thread has exited, and so has given up its memory and closed its files. */
 static void on_mpi_process_ended(EVENT_PARAMETERS)
 {
     struct local_process *process = argument;
 
-    event_free(process->mpi_watch);
-    close(file);
-    process->mpi_watch = NULL;
+    stop_watching(process);
     if (!process->pid) {
         local_jobs_post_exit(process);
         return;
@@ -80,10 +95,15 @@ static void on_mpi_process_ended(EVENT_PARAMETERS)
 
 vb_status deaths_watch(struct local_process *process, pid_t pid)
 {
+    if (is_attached && pid == process->reaped_pid) /* since it connected to the node's socket */
+        return VB_OK;
     if (!process->pid || process->mpi_watch || process->is_fenced)
         return vb_fail(VB_ERR_OTHER, "mpirun has seen this rank end, or start another MPI program");
-    if (pid == process->pid)
-        return VB_OK;
+    return pid == process->pid ? VB_OK : deaths_watch_process(process, pid);
+}
+
+vb_status deaths_watch_process(struct local_process *process, pid_t pid)
+{
     int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
     if (pidfd < 0)
         return vb_fail(VB_ERR_OTHER,
@@ -95,10 +115,10 @@ vb_status deaths_watch(struct local_process *process, pid_t pid)
     return VB_OK;
 }
 
-bool deaths_kill_mpi_process(const struct local_process *process)
+bool deaths_signal_mpi_process(const struct local_process *process, int number)
 {
     if (process->mpi_watch)
-        syscall(SYS_pidfd_send_signal, event_get_fd(process->mpi_watch), SIGKILL, NULL, 0);
+        syscall(SYS_pidfd_send_signal, event_get_fd(process->mpi_watch), number, NULL, 0);
     return process->mpi_watch;
 }
 
@@ -109,7 +129,7 @@ bool deaths_handle_kill(struct vb_reader *body)
     const struct local_process *process = job && !body->failed ? local_job_process(job, rank) : NULL;
 
     if (process) {
-        deaths_kill_mpi_process(process);
+        deaths_signal_mpi_process(process, SIGKILL);
         process_signal(process, SIGKILL);
     }
     return !body->failed;

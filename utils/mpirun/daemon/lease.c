@@ -176,7 +176,7 @@ void lease_report_ranks_gone(void)
     struct vb_dialer dialer;
 
     holder.is_gone = true;
-    if (!lease_is_held() ||
+    if (!lease_is_held() || is_attached /* whose ranks die only after their daemon */ ||
         dial_prepare(&dialer, &shared->mpirun, lease_handshake(&shared->mpirun), &holder) != VB_OK)
         return;
     int socket = dial_and_wait(&dialer, LAST_CALL_MILLISECONDS);

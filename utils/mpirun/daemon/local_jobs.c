@@ -142,7 +142,7 @@ static void handle_exit(struct local_process *process, int status)
     process->pid = 0;
     if (process->job->killed) /* also ends what a wrapper script has started */
         kill(-process->reaped_pid, SIGKILL);
-    if (!deaths_kill_mpi_process(process))
+    if (!deaths_signal_mpi_process(process, SIGKILL))
         local_jobs_post_exit(process);
 }
 

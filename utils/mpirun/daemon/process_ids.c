@@ -50,7 +50,7 @@ void process_ids_handle_stop(struct local_process *process, int number)
 void process_ids_introduce(struct local_process *process, struct mpi_process mpi)
 {
     char *link = format_string("/proc/%d/exe", mpi.pid), executable[PATH_MAX] = "";
-    const char *started = process->command->executable;
+    const char *started = is_attached ? "" : process->command->executable;
     struct vb_writer body = {0};
 
     process->mpi = mpi;

@@ -45,7 +45,8 @@ static bool loopback_is_down(void)
     return is_down;
 }
 
-/* Without loopback there is no PMIx server, and the socket server has all the ranks. */
+/* Without loopback, or for the ranks of an srun, there is no PMIx server, and the socket server has all the
+ * ranks. */
 vb_status server_start(void)
 {
     char name[NAMESPACE_MAX];
@@ -63,7 +64,7 @@ vb_status server_start(void)
         {.key = PMIX_SERVER_REMOTE_CONNECTIONS, .value = {PMIX_BOOL, .data.flag = false}},
     };
 
-    if (lacks_loopback || (lacks_loopback = loopback_is_down()))
+    if (is_attached || lacks_loopback || (lacks_loopback = loopback_is_down()))
         return VB_OK;
     if (limits_check_server_threads() != VB_OK)
         return vb_failure_status();

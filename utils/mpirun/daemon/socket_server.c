@@ -144,6 +144,9 @@ static void serve(struct connection *connection, struct vb_reader frame)
     case VB_FRAME_FETCH:
         fetch_list(connection, id, &frame);
         break;
+    case VB_FRAME_LEAVE:
+        deaths_let_leave(process);
+        break;
     default:
         send_frame(connection, id, FAILED, NULL, 0);
     }

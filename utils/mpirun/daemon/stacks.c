@@ -30,8 +30,9 @@ static _Noreturn void inspect_ranks(const struct local_job *job, struct vb_reade
         alarm(SECONDS_FOR_A_RANK);
         vb_write_number(&body, job->spec.id);
         vb_write_number(&body, process->rank);
-        inspect_process(process->pid && process->mpi.pid ? process->mpi
-                                                         : (struct mpi_process){.pid = process->pid},
+        inspect_process((process->pid || process->mpi_watch) && process->mpi.pid
+                            ? process->mpi
+                            : (struct mpi_process){.pid = process->pid},
                         may_interrupt, &body);
         vb_send_all(daemon, body.bytes, body.length);
         free(body.bytes);

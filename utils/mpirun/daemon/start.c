@@ -116,6 +116,10 @@ void start_begin(struct local_job *job)
         fail_start(job);
         return;
     }
+    if (is_attached) {
+        attach_await_ranks(job);
+        return;
+    }
     for (uint32_t i = 0; i < job->size; i++)
         if (spec_gives_input_to(spec, job->processes[i].rank))
             job->processes[i].input = stdin_open();

@@ -74,7 +74,7 @@ static bool is_reported(const struct head_job *job)
 /* Every rank of a program that does not use MPI exits before MPI_Init. */
 static bool may_be_no_mpi_program(const struct head_job *job, int wait_status)
 {
-    return wait_status == 0 && job->initialized == 0;
+    return wait_status == 0 && job->initialized == 0 && !is_attached;
 }
 
 void deaths_count(struct head_job *job, uint32_t rank)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/list.h"
+#include "mpirun/attach.h"
 #include "mpirun/job/options.h"
 #include "mpirun/tree/tree.h"
 #include "pmi/protocol/requests.h"
@@ -133,12 +134,21 @@ void head_end(int exit_status, char *text);
  * whenever one of those may have become true. */
 void head_check_done(void);
 
+/* attach.c */
+int attach_run_head(void);
+
+/* In place of running srun: tells rank 0 where the daemons are to call. */
+void attach_publish(const char *callback);
+
 /* nodes.c */
 
 /* The node of a host, or NULL. With `wanted`, one is made, and nodes_start will start its daemon. */
 struct node *node_of(const struct host *host, bool wanted);
 struct node *node_named(const char *name);
 void nodes_start(void);
+
+/* The node is not found by either name afterwards. */
+void node_rename(struct node *node, const char *name);
 
 /* A daemon that srun has started listens at the address for its parent. */
 void node_called_back(struct node *node, const struct vb_listen_address *address);

@@ -137,6 +137,10 @@ static int shell_status(int status)
 
 char *job_describe_exit(const struct head_job *job, uint32_t rank, uint32_t pid, int status)
 {
+    if (is_attached) /* srun knows how */
+        return format_string("%s has %s", job_name_rank(job, rank),
+                             pid ? "ended without finalizing MPI"
+                                 : "not reached MPI_Init within VERBENA_LAUNCH_TIMEOUT");
     char *ending = describe_exit(status);
     const char *hint = "";
 

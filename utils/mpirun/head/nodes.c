@@ -64,6 +64,13 @@ struct node *node_named(const char *name)
     return found ? *found : NULL;
 }
 
+void node_rename(struct node *node, const char *name)
+{
+    tdelete(node, &by_name, compare_names);
+    free(node->name);
+    node->name = copy_string(name);
+}
+
 struct node *node_of(const struct host *host, bool wanted)
 {
     bool local = head.options->launcher == LAUNCHER_SSH && is_this_machine(host->name);

@@ -64,6 +64,8 @@ void signals_handle_quit(bool from_daemon)
 
 void signals_handle(int number)
 {
+    if (is_attached && number != SIGQUIT) /* Slurm signals the ranks itself */
+        return;
     if (tree_is_stopped())
         leases_note_resumption();
     if (number == SIGINT || number == SIGTERM || number == SIGHUP)

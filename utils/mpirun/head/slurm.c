@@ -35,12 +35,17 @@ static bool is_awaited(const struct node *node, const struct step *step)
 static void admit(struct callbacks *callbacks, const struct daemon_identity *identity, int socket)
 {
     struct step *step = vb_container_of(callbacks, struct step, callbacks);
-    struct node *node = node_named(identity->host);
+    const char *real_name = strchrnul(identity->host, ' ');
+    char *name = format_string("%.*s", (int)(real_name - identity->host), identity->host);
+    struct node *node = node_named(name);
 
+    free(name);
     if (!node || !is_awaited(node, step)) {
         close(socket);
         return;
     }
+    if (*real_name)
+        node_rename(node, real_name + 1);
     char answer = tree_parent_of(node->id) == HEAD ? PARENT_IS_MPIRUN : PARENT_WILL_DIAL;
     vb_handshake_send(socket, &answer, 1); /* if the daemon has died, its parent finds that out */
     if (++step->called == step->count)
@@ -94,7 +99,8 @@ static void on_overdue(EVENT_PARAMETERS)
     struct step *step = argument;
 
     if (callbacks_are_open(&step->callbacks))
-        fail_step(step, "no answer came through srun within VERBENA_LAUNCH_TIMEOUT");
+        fail_step(step, is_attached ? "no rank there has reached MPI_Init within VERBENA_LAUNCH_TIMEOUT"
+                                    : "no answer came through srun within VERBENA_LAUNCH_TIMEOUT");
 }
 
 /* srun opens its list of nodes by name and reads it from the start, so a file in memory serves. */
@@ -107,6 +113,9 @@ static vb_status start_srun(struct step *step, const struct vb_writer *names)
     if (list < 0 || pwrite(list, names->bytes, names->length, 0) != (ssize_t)names->length ||
         !(callback = callbacks_open(&step->callbacks))) {
         status = vb_fail(VB_ERR_OTHER, "%s", strerror(errno));
+    } else if (is_attached) {
+        attach_publish(callback);
+        status = VB_OK;
     } else {
         struct strings command = srun_command(tree.executable, step->count, tree.is_fault_tolerant);
         struct strings environment = srun_environment(environ, callback);

@@ -16,7 +16,8 @@ enum { TOKEN_DIGITS = 2 * VB_TOKEN_MAX };
 enum { HANDSHAKE_SECONDS = 10, UNAUTHENTICATED_MAX = 256 };
 
 struct daemon_identity {
-    char host[VB_HOST_MAX]; /* as Slurm names it */
+    char host[VB_HOST_MAX]; /* as Slurm names it; of pmi/protocol/attach.h, its number's name, a space and
+                               that */
     struct vb_listen_address address;
 };
 

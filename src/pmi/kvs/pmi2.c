@@ -1,12 +1,14 @@
 /* The client of Slurm's PMI-2, on the socket PMI_FD. After one line of text each way, each frame is a
  * six-character length and "cmd=NAME;key=value;". */
-#include "pmi/kvs.h"
+#include "pmi/kvs/kvs.h"
 
+#include "base/clock.h"
 #include "base/message.h"
 #include "base/settings.h"
 #include "pmi/protocol/mapping.h"
 #include "pmi/protocol/stream.h"
 
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -98,6 +100,30 @@ static void abort_job(VB_UNUSED int exit_status)
     send_frame("cmd=abort;isworld=TRUE;msg=MPI_Abort;");
 }
 
+/* Slurm's fence waits for ever for a rank that has died. */
+static vb_status broadcast(void *bytes, size_t length)
+{
+    uint64_t deadline = vb_nanoseconds() + (uint64_t)vb_settings.launch_timeout * VB_SECOND;
+    struct vb_writer value = {0};
+
+    if (vb_pmi.job.self.rank == 0 && !vb_kvs_put("head", bytes, length))
+        return vb_kvs_fail("store mpirun's address");
+    vb_status status = vb_kvs_fence_start();
+    for (bool passed = false; status == VB_OK && (status = vb_kvs_fence_test(&passed)) == VB_OK && !passed;)
+        if (vb_nanoseconds() < deadline)
+            poll(&(struct pollfd){vb_kvs.socket, POLLIN, 0}, 1, 100);
+        else
+            status =
+                vb_fail(VB_ERR_OTHER, "not all ranks have reached MPI_Init within VERBENA_LAUNCH_TIMEOUT. To "
+                                      "outlive a rank that dies before it, use --mpi=pmix or mpirun");
+    if (status == VB_OK && (!vb_kvs_get("head", 0, &value) || value.length != length))
+        status = vb_kvs_fail("give mpirun's address");
+    if (status == VB_OK)
+        memcpy(bytes, value.bytes, length);
+    free(value.bytes);
+    return status;
+}
+
 const struct vb_pmi_client vb_pmi2 = {
     .join = join,
     .leave = leave,
@@ -106,4 +132,5 @@ const struct vb_pmi_client vb_pmi2 = {
     .modex_try_get = vb_kvs_modex_try_get,
     .fence_start = vb_kvs_fence_start,
     .fence_test = vb_kvs_fence_test,
+    .broadcast = broadcast,
 };

@@ -1,5 +1,5 @@
 /* The requests, the fence and the modex of PMI-1 and PMI-2. */
-#include "pmi/kvs.h"
+#include "pmi/kvs/kvs.h"
 
 #include "base/counters.h"
 #include "base/message.h"

@@ -1,7 +1,7 @@
 /* The client of PMI-1, which Hydra (the launcher of MPICH, MVAPICH and Intel MPI) and Flux serve. Each
  * message is a line, "cmd=NAME key=value". Flux's RFC 13 defines the protocol on the socket PMI_FD; PMI_PORT
  * and the exit status of an abort are Hydra's additions. */
-#include "pmi/kvs.h"
+#include "pmi/kvs/kvs.h"
 
 #include "base/message.h"
 #include "base/secret.h"
