@@ -12,6 +12,7 @@ libverbena_la_SOURCES += \
 	src/core/p2p/rendezvous_copy.c \
 	src/core/p2p/rendezvous_eager.c \
 	src/core/p2p/rendezvous_rdma.c \
+	src/core/p2p/running.c src/core/p2p/running.h \
 	src/core/p2p/short_path.h \
 	src/core/p2p/sweep.c src/core/p2p/sweep.h \
 	src/core/p2p/transfer.c src/core/p2p/transfer.h \

@@ -130,7 +130,8 @@ void vb_deaths_follow_closure(struct vb_worker *worker, const struct vb_closure 
 {
     enum { INTERVAL = 50 * VB_MICROSECOND, TRIES = 20000 };
 
-    for (unsigned i = 0; i < TRIES && closure->error == VB_ERR_PEER_FAILED && vb_pmi_death_count() < count; i++)
+    for (unsigned i = 0; i < TRIES && closure->error == VB_ERR_PEER_FAILED && vb_pmi_death_count() < count;
+         i++)
         nanosleep(&(struct timespec){.tv_nsec = INTERVAL}, NULL);
     vb_deaths_review();
     const struct vb_closure *own = vb_worker_closure_of(worker, closure->context);

@@ -137,7 +137,7 @@ VB_COLD VB_NOINLINE static void report_stall(const struct vb_worker *worker, uns
         add_receive(&report, ((const struct vb_entry *)link)->key);
     for (link = worker->wait_records.first; link; link = link->next)
         add_collective(&report, ((const struct vb_wait_record *)link)->peer,
-                       ((const struct vb_wait_record *)link)->context);
+                       ((const struct vb_wait_record *)link)->key.context);
     for (uint32_t i = 0; i < worker->peer_count; i++)
         if (worker->peers[i])
             add_peer(&report, worker->peers[i]);

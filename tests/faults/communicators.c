@@ -84,6 +84,28 @@ static void collectives_fail_in_every_form(void)
     EXPECT(MPI_SUCCESS, MPI_Comm_free(&made));
 }
 
+/* Each victim dies as soon as it has returned, while others may still be passing on its part. */
+static void collectives_that_the_dead_have_finished_succeed(void)
+{
+    for (int round = 0; size > 1; round++) {
+        MPI_Comm copy = MPI_COMM_NULL;
+        int sum = 1;
+
+        if (round % 3 == 0)
+            EXPECT(MPI_SUCCESS, MPI_Barrier(world));
+        else if (round % 3 == 1)
+            EXPECT(MPI_SUCCESS, MPI_Comm_dup(world, &copy));
+        else
+            REQUIRE(MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, world) == MPI_SUCCESS && sum == size);
+        if (rank == round % size)
+            raise(SIGKILL);
+        EXPECT(MPIX_ERR_PROC_FAILED, MPI_Barrier(world));
+        MPIX_Comm_shrink(world, &world);
+        MPI_Comm_rank(world, &rank);
+        MPI_Comm_size(world, &size);
+    }
+}
+
 static void what_the_dead_have_sent_arrives(void)
 {
     int value = 7, found;
@@ -307,6 +329,7 @@ static const struct {
     void (*run)(void);
 } cases[] = {
     CASE(collectives_fail_in_every_form),
+    CASE(collectives_that_the_dead_have_finished_succeed),
     CASE(what_the_dead_have_sent_arrives),
     CASE(wildcards_stay_pending_and_in_order),
     CASE(agreement_fails_until_all_have_acknowledged),

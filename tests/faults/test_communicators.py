@@ -47,6 +47,12 @@ def test_over_tcp(tree, program, case, ranks, survivors):
     assert result.stdout == "ok\n" * survivors
 
 
+def test_collectives_that_the_dead_have_finished_succeed(tree, program):
+    """Only inside a node is what a rank has sent sure to outlast it."""
+    result = tree.mpirun(*FT, "-n", 24, program, "collectives_that_the_dead_have_finished_succeed")
+    assert result.stdout == "ok\n"
+
+
 def test_revocation_needs_no_option(tree, program):
     assert tree.mpirun("-n", 6, program, "revocation_ends_every_kind_of_wait").stdout == "ok\n" * 6
 

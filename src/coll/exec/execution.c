@@ -63,6 +63,7 @@ struct vb_execution *vb_execution_new(const struct vb_coll_context *context, con
     execution->pending_count = execution->in_flight = execution->polled_count = 0;
     execution->error = call->error ? *call->error : (struct vb_coll_error){0};
     execution->provider = NULL;
+    execution->running.is_listed = false;
     execution->task = (struct vb_task){.run = run_task};
     if (bind_buffers(execution, call, scratch))
         return execution;
@@ -88,6 +89,8 @@ void vb_execution_fail(struct vb_execution *execution, int peer, vb_status statu
 {
     if (!vb_coll_error_is_of_transfer(&execution->error))
         execution->error = (struct vb_coll_error){.status = status, .peer = peer};
+    if (vb_is_process_failure(status))
+        vb_running_stop(execution->context.worker, &execution->running);
 }
 
 vb_status vb_fail_closed_collective(vb_status error)
@@ -125,13 +128,15 @@ static bool has_stopped(const struct vb_execution *execution)
     return vb_unlikely(vb_is_process_failure(execution->error.status));
 }
 
-static void rewind_to(struct vb_execution *execution, uint32_t first)
+static void begin_at(struct vb_execution *execution, uint32_t first)
 {
     vb_status error = vb_coll_context_error(&execution->context);
 
     execution->cursor = (struct vb_plan_cursor){.next = first};
     if (vb_unlikely(error))
         vb_execution_fail(execution, 0, error);
+    else
+        vb_running_start(execution->context.worker, &execution->running, execution->context.key.header);
 }
 
 /* Returns how many steps it has taken care of. `step` may be a copy of `in_plan`, without the steps that
@@ -208,8 +213,10 @@ static bool advance(struct vb_execution *execution, unsigned spins)
         if (!has_ended)
             start_round(execution, spins);
         execution->in_flight--;
-        if (has_ended)
+        if (has_ended) {
+            vb_running_stop(execution->context.worker, &execution->running);
             return true;
+        }
         if (execution->polled_count)
             poll_steps(execution);
     }
@@ -221,7 +228,7 @@ vb_status vb_execution_run(struct vb_execution *execution, uint32_t first)
     struct vb_worker *worker = execution->context.worker;
 
     execution->is_blocking = true;
-    rewind_to(execution, first);
+    begin_at(execution, first);
     if (vb_progress_is_due(worker))
         vb_progress(worker);
     /* A caller that has taken the short path has already spun for the next step's data. */
@@ -300,7 +307,7 @@ void vb_execution_start(struct vb_execution *execution, struct vb_completion *co
     execution->is_blocking = false;
     execution->completion = completion;
     execution->task.suits_background = !runs_user_operator(execution) || vb_runtime_admits_threads();
-    rewind_to(execution, first);
+    begin_at(execution, first);
     if (at_once)
         advance_or_schedule(execution, 1);
     else

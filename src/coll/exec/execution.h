@@ -4,6 +4,7 @@
 
 #include "coll/exec/short_step.h"
 #include "coll/plan/arguments.h"
+#include "core/p2p/running.h"
 #include "core/stall.h"
 
 struct vb_coll_call {
@@ -48,6 +49,7 @@ struct vb_execution {
     const struct vb_provider *provider; /* attached to the whole execution, or NULL */
     void *provider_state;
     struct vb_completion *completion; /* unless it is blocking */
+    struct vb_running_collective running;
     struct vb_task task;
     struct vb_pending_step pending_steps[];
 };

@@ -2,12 +2,12 @@
 #include "core/p2p/coll_message.h"
 
 #include "core/p2p/protocol.h"
-#include "core/worker/failure.h"
+#include "core/p2p/running.h"
 
 void vb_coll_message_receive(struct vb_transfer *transfer, struct vb_peer *peer, struct vb_header key)
 {
     struct vb_entry *unexpected = vb_queue_find(&peer->queues->coll_unexpected, key);
-    vb_status error = vb_context_error(peer->worker, key.context, VB_TRAFFIC_COLL);
+    vb_status error = vb_message_error(peer->worker, key, VB_TRAFFIC_COLL);
 
     transfer->traffic_class = VB_TRAFFIC_COLL;
     if (vb_unlikely(error)) {
@@ -18,6 +18,7 @@ void vb_coll_message_receive(struct vb_transfer *transfer, struct vb_peer *peer,
         vb_unexpected_deliver((struct vb_unexpected *)unexpected, transfer);
     } else {
         vb_queue_append(&vb_peer_queues(peer)->coll_posted, &transfer->entry, key);
+        vb_running_ask_if_spared(peer, key);
     }
 }
 

@@ -1,8 +1,8 @@
 /* Chooses each message's protocol, and carries those that go eagerly: without waiting for their receive. */
 #include "base/assert.h"
 #include "core/p2p/rendezvous.h"
+#include "core/p2p/running.h"
 #include "core/p2p/short_path.h"
-#include "core/worker/failure.h"
 
 static bool send_fragment(const struct vb_transfer *transfer, struct vb_header header, unsigned kind,
                           size_t length)
@@ -108,11 +108,20 @@ void vb_queued_send_withdraw(struct vb_transfer *transfer)
         vb_rendezvous_free(transfer->rendezvous);
 }
 
+VB_NOINLINE static bool ends_at_once(struct vb_transfer *transfer)
+{
+    vb_status error = vb_message_error(transfer->peer->worker, transfer->entry.key, transfer->traffic_class);
+
+    if (error)
+        vb_complete_with_error(&transfer->completion, error);
+    else if (transfer->traffic_class == VB_TRAFFIC_COLL)
+        vb_running_ask_if_spared(transfer->peer, transfer->entry.key);
+    return error;
+}
+
 void vb_send(struct vb_transfer *transfer, struct vb_peer *peer, enum vb_traffic_class class,
              struct vb_header header, bool synchronous)
 {
-    vb_status error = vb_context_error(peer->worker, header.context, class);
-
     transfer->peer = peer;
     transfer->traffic_class = class;
     transfer->state = VB_TRANSFER_QUEUED;
@@ -122,10 +131,8 @@ void vb_send(struct vb_transfer *transfer, struct vb_peer *peer, enum vb_traffic
     transfer->moved = 0;
     transfer->rendezvous = NULL;
     transfer->outgoing.ops = &envelope_ops;
-    if (vb_unlikely(error)) {
-        vb_complete_with_error(&transfer->completion, error);
+    if (vb_worker_has_closures(peer->worker) && ends_at_once(transfer))
         return;
-    }
     peer->worker->counters.edges_sent += class == VB_TRAFFIC_COLL;
     if (peer->eager_budget[class] < 0) /* each try of the short path has lowered it, and it must not wrap */
         peer->eager_budget[class] = -1;

@@ -194,15 +194,9 @@ void vb_rendezvous_on_fin(struct vb_peer *peer, const struct vb_packet *packet)
     vb_rendezvous_end(rendezvous);
 }
 
-/* The payload of a CANCEL that a failure has caused. */
-struct withdrawal {
-    struct vb_closure closure;
-    uint32_t deaths;
-};
-
 /* The CANCEL may wait in the backlog until after this send has been matched and has ended; its id then names
  * nothing. */
-static void post_cancel(struct vb_rendezvous *rendezvous, const struct withdrawal *reason)
+static void post_cancel(struct vb_rendezvous *rendezvous, const struct vb_closure_report *reason)
 {
     struct vb_transfer *transfer = rendezvous->transfer;
 
@@ -214,8 +208,7 @@ static void post_cancel(struct vb_rendezvous *rendezvous, const struct withdrawa
 void vb_rendezvous_withdraw(struct vb_rendezvous *rendezvous)
 {
     struct vb_worker *worker = rendezvous->transfer->peer->worker;
-    struct withdrawal reason = {*vb_worker_closure_of(worker, rendezvous->transfer->entry.key.context),
-                                worker->failures.deaths_seen};
+    struct vb_closure_report reason = vb_closure_report(worker, rendezvous->transfer->entry.key.context);
 
     rendezvous->withdrawn_with = reason.closure.error;
     post_cancel(rendezvous, &reason);
@@ -251,11 +244,10 @@ static bool drop_rts(const struct vb_peer *peer, uint64_t id)
  * So the context is closed here too, even if the news of that failure is still on its way. */
 void vb_rendezvous_on_cancel(struct vb_peer *peer, const struct vb_packet *packet)
 {
-    const struct withdrawal *reason = packet->payload;
     uint64_t id = packet->header.context;
 
     if (packet->length)
-        peer->worker->hooks->follow_closure(peer->worker, &reason->closure, reason->deaths);
+        vb_closure_follow(peer->worker, packet->payload);
     if (packet->header.label == VB_TRAFFIC_COLL ? vb_coll_message_drop_rts(peer, id) : drop_rts(peer, id))
         vb_packet_post(peer, packet->header, VB_PACKET_CANCEL_ACK, NULL, 0);
 }

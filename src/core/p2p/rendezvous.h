@@ -78,7 +78,8 @@ static inline bool vb_rendezvous_awaits_match(const struct vb_rendezvous *rendez
     return rendezvous->sending && rendezvous->transfer->state == VB_TRANSFER_RTS_SENT;
 }
 
-/* As vb_rendezvous_cancel, for a send whose context is closed. It ends with that error, and not as cancelled. */
+/* As vb_rendezvous_cancel, for a send whose context is closed. It ends with that error, and not as cancelled.
+ */
 void vb_rendezvous_withdraw(struct vb_rendezvous *rendezvous);
 
 /* Frees the state without ending the transfer. */

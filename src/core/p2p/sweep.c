@@ -4,7 +4,7 @@
 
 #include "core/p2p/match.h"
 #include "core/p2p/rendezvous.h"
-#include "core/worker/failure.h"
+#include "core/p2p/running.h"
 
 static struct vb_transfer *transfer_of(struct vb_link *link)
 {
@@ -29,21 +29,48 @@ static unsigned complete_all(struct vb_list *ending)
     return count;
 }
 
-static vb_status coll_error(const struct vb_peer *peer, const struct vb_entry *entry)
-{
-    vb_status error = vb_context_error(peer->worker, entry->key.context, VB_TRAFFIC_COLL);
+/* Which of the transfers with one peer are to end. It gives their error, and VB_OK for the others. */
+struct selection {
+    vb_status (*error_of)(const struct selection *, struct vb_header key, enum vb_traffic_class class);
+    struct vb_peer *peer;
+    struct vb_header collective;
+};
 
-    return error ? error : peer->error;
+static vb_status error_of_failed_peer(const struct selection *selection, struct vb_header key, enum vb_traffic_class class)
+{
+    vb_status error = vb_context_error(selection->peer->worker, key.context, class);
+
+    return error ? error : selection->peer->error;
 }
 
-static void take_coll_receives(struct vb_peer *peer, struct vb_list *ending)
+/* A collective that is spared asks its peers in the first sweep. What it starts later asks for itself. */
+static vb_status error_of_closure(const struct selection *selection, struct vb_header key, enum vb_traffic_class class)
 {
-    vb_list_for_each (link, &peer->queues->coll_posted.entries) {
+    struct vb_worker *worker = selection->peer->worker;
+    const struct vb_running_collective *spared = class == VB_TRAFFIC_COLL ? vb_spared_collective(worker, key) : NULL;
+
+    if (spared && !spared->has_asked)
+        vb_running_ask(selection->peer, key);
+    return spared ? VB_OK : vb_context_error(worker, key.context, class);
+}
+
+static vb_status error_of_stopped_peer(const struct selection *selection, struct vb_header key, enum vb_traffic_class class)
+{
+    return class == VB_TRAFFIC_COLL && vb_is_same_collective(key, selection->collective)
+               ? vb_context_error(selection->peer->worker, key.context, class)
+               : VB_OK;
+}
+
+static void take_coll_receives(const struct selection *selection, struct vb_list *ending)
+{
+    struct vb_queue *posted = &selection->peer->queues->coll_posted;
+
+    vb_list_for_each (link, &posted->entries) {
         struct vb_transfer *transfer = transfer_of(link);
-        vb_status error = coll_error(peer, &transfer->entry);
+        vb_status error = selection->error_of(selection, transfer->entry.key, VB_TRAFFIC_COLL);
 
         if (error) {
-            vb_queue_remove(&peer->queues->coll_posted, &transfer->entry);
+            vb_queue_remove(posted, &transfer->entry);
             add_to_end(ending, transfer, error);
         }
     }
@@ -56,7 +83,7 @@ unsigned vb_p2p_fail_receives(struct vb_peer *peer)
     if (peer->queues->partial_receive)
         add_to_end(&ending, peer->queues->partial_receive, peer->error);
     peer->queues->partial_receive = NULL;
-    take_coll_receives(peer, &ending);
+    take_coll_receives(&(struct selection){error_of_failed_peer, .peer = peer}, &ending);
     return complete_all(&ending);
 }
 
@@ -103,30 +130,52 @@ void vb_p2p_review_receive(struct vb_worker *worker, struct vb_transfer *transfe
     complete_all(&ending);
 }
 
-static vb_status send_error(const struct vb_transfer *transfer)
+static vb_status send_error(const struct selection *selection, const struct vb_transfer *transfer)
 {
-    return vb_context_error(transfer->peer->worker, transfer->entry.key.context, transfer->traffic_class);
+    return selection->error_of(selection, transfer->entry.key, transfer->traffic_class);
 }
 
 /* The receiver of an RTS may be reading the buffer already, so such a send ends only with its answer. */
-static void take_sends(struct vb_peer *peer, struct vb_list *ending)
+static void take_sends(const struct selection *selection, struct vb_list *ending)
 {
+    const struct vb_peer_queues *queues = selection->peer->queues;
     vb_status error;
 
-    vb_list_for_each (link, &peer->queues->backlog) {
+    vb_list_for_each (link, &queues->backlog) {
         struct vb_transfer *transfer = vb_queued_send_of((struct vb_outgoing *)link);
 
-        if (transfer && (error = send_error(transfer))) {
+        if (transfer && (error = send_error(selection, transfer))) {
             vb_queued_send_withdraw(transfer);
             add_to_end(ending, transfer, error);
         }
     }
-    vb_list_for_each (link, &peer->queues->pending) {
+    vb_list_for_each (link, &queues->pending) {
         const struct vb_transfer *transfer = vb_rendezvous_transfer_of((struct vb_pending *)link);
 
-        if (transfer && vb_rendezvous_awaits_match(transfer->rendezvous) && send_error(transfer))
+        if (transfer && vb_rendezvous_awaits_match(transfer->rendezvous) && send_error(selection, transfer))
             vb_rendezvous_withdraw(transfer->rendezvous);
     }
+}
+
+static void mark_wait_record(const struct selection *selection, struct vb_wait_record *record)
+{
+    if (!record->is_hopeless && selection->error_of(selection, record->key, VB_TRAFFIC_COLL)) {
+        record->is_hopeless = true;
+        selection->peer->worker->failures.count++;
+    }
+}
+
+void vb_p2p_on_has_stopped(struct vb_peer *peer, const struct vb_packet *packet)
+{
+    struct selection selection = {error_of_stopped_peer, peer, packet->header};
+    struct vb_list ending = {0};
+
+    take_coll_receives(&selection, &ending);
+    take_sends(&selection, &ending);
+    vb_list_for_each (link, &peer->worker->wait_records)
+        if (((struct vb_wait_record *)link)->peer == peer)
+            mark_wait_record(&selection, (struct vb_wait_record *)link);
+    complete_all(&ending);
 }
 
 /* Whether a message that no receive will ever want can be freed now. A live sender takes back its own RTS. */
@@ -148,7 +197,7 @@ static void drop_coll_messages(struct vb_peer *peer)
     vb_list_for_each (link, &peer->queues->coll_unexpected.entries) {
         struct vb_unexpected *message = (struct vb_unexpected *)link;
 
-        if (coll_error(peer, &message->entry) && may_drop(message)) {
+        if (vb_message_error(peer->worker, message->entry.key, VB_TRAFFIC_COLL) && may_drop(message)) {
             vb_queue_remove(&peer->queues->coll_unexpected, &message->entry);
             vb_unexpected_free(message);
         }
@@ -176,11 +225,22 @@ unsigned vb_p2p_sweep(struct vb_worker *worker)
     vb_list_for_each (link, &worker->matching.posted.entries)
         interrupted += review(worker, transfer_of(link), &ending);
     vb_list_for_each (link, &worker->all_queues) {
-        struct vb_peer *peer = vb_container_of(link, struct vb_peer_queues, link)->peer;
+        struct selection selection = {error_of_closure, .peer = vb_container_of(link, struct vb_peer_queues, link)->peer};
 
-        take_coll_receives(peer, &ending);
-        take_sends(peer, &ending);
-        drop_coll_messages(peer);
+        take_coll_receives(&selection, &ending);
+        take_sends(&selection, &ending);
+        drop_coll_messages(selection.peer);
+    }
+    vb_list_for_each (link, &worker->wait_records) {
+        struct vb_wait_record *record = (struct vb_wait_record *)link;
+
+        if (record->peer)
+            mark_wait_record(&(struct selection){error_of_closure, .peer = record->peer}, record);
+    }
+    vb_list_for_each (link, &worker->failures.running) {
+        struct vb_running_collective *running = (struct vb_running_collective *)link;
+
+        running->has_asked = vb_worker_closure_of(worker, running->key.context);
     }
     drop_messages(worker);
     return interrupted + complete_all(&ending);

@@ -7,6 +7,9 @@
 unsigned vb_p2p_fail_receives(struct vb_peer *peer);
 unsigned vb_p2p_sweep(struct vb_worker *worker);
 
+/* Ends what a collective still awaits of a peer that has stopped taking part in it. */
+vb_packet_handler vb_p2p_on_has_stopped;
+
 /* The error that a receive or a probe with this pattern has, now that no message matches it.
  * VB_ERR_PEER_FAILED_PENDING means that it has MPI_ANY_SOURCE, and that the program has not acknowledged the
  * death of a rank that could have sent it. */

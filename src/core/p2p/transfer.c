@@ -1,6 +1,7 @@
 /* What concerns all protocols: their packet handlers, and ending transfers early. */
 #include "core/p2p/match.h"
 #include "core/p2p/pull.h"
+#include "core/p2p/running.h"
 #include "core/p2p/sweep.h"
 
 void vb_transfer_cancel(struct vb_worker *worker, struct vb_transfer *transfer)
@@ -57,6 +58,8 @@ void vb_p2p_attach(struct vb_worker *worker)
         [VB_PACKET_CANCEL] = vb_rendezvous_on_cancel,
         [VB_PACKET_CANCEL_ACK] = vb_rendezvous_on_cancel_ack,
         [VB_PACKET_THROTTLE] = vb_unexpected_on_throttle,
+        [VB_PACKET_TELL_WHEN_STOPPED] = vb_running_on_question,
+        [VB_PACKET_HAS_STOPPED] = vb_p2p_on_has_stopped,
     };
 
     for (unsigned kind = 0; kind < vb_length_of(handlers); kind++)

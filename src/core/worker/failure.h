@@ -45,6 +45,22 @@ VB_INLINE bool vb_worker_watches_failures(const struct vb_worker *worker)
 /* Takes any variant of a context id. NULL if it is open. */
 const struct vb_closure *vb_worker_closure_of(struct vb_worker *worker, uint64_t context);
 
+/* For a packet that its receiver may act on only once it has closed the context too. */
+struct vb_closure_report {
+    struct vb_closure closure;
+    uint32_t deaths;
+};
+
+static inline struct vb_closure_report vb_closure_report(struct vb_worker *worker, uint64_t closed_context)
+{
+    return (struct vb_closure_report){*vb_worker_closure_of(worker, closed_context), worker->failures.deaths_seen};
+}
+
+static inline void vb_closure_follow(struct vb_worker *worker, const struct vb_closure_report *report)
+{
+    worker->hooks->follow_closure(worker, &report->closure, report->deaths);
+}
+
 vb_status vb_closed_context_error(struct vb_worker *worker, uint64_t context, enum vb_traffic_class class);
 
 /* The error with which a message of this class ends on this context, whoever its peer is. */

@@ -68,7 +68,8 @@ struct vb_worker_hooks {
     void (*learn_closures)(struct vb_worker *worker);
     /* A peer has closed a context when it knew of so many deaths. Has this process do the same, now. */
     void (*follow_closure)(struct vb_worker *worker, const struct vb_closure *closure, uint32_t deaths);
-    /* As `learn_closures`, and also fails the peers whose deaths have been announced. Says how many things happened. */
+    /* As `learn_closures`, and also fails the peers whose deaths have been announced. Says how many things
+     * happened. */
     unsigned (*learn_failures)(struct vb_worker *worker);
     /* As vb_pattern_error, for a communicator that has lost a member and has not been revoked. */
     vb_status (*source_error)(struct vb_worker *worker, uint64_t context, int source);
@@ -93,14 +94,24 @@ struct vb_connecting {
     struct vb_task task;
 };
 
+/* A wait for a peer, or for any, that is not a transfer. It is on the worker's `wait_records`, so that stall
+ * reports and failures find it. */
+struct vb_wait_record {
+    struct vb_link link;
+    struct vb_header key; /* of the collective's message that it stands in for */
+    struct vb_peer *peer; /* may be NULL */
+    bool is_hopeless;     /* the peer will do no more for it */
+};
+
 /* See core/worker/failure.h. */
 struct vb_failures {
     _Atomic bool is_watching, has_closures; /* other threads may set these */
     bool needs_sweep;
     vb_status latest;     /* VB_OK until a peer has failed or a context has been closed */
-    uint64_t count;       /* how often either has happened */
+    uint64_t count;       /* grows with each, and whenever else a wait may have become hopeless */
     struct vb_list peers; /* failed ones that may have operations */
     struct vb_queue closed_contexts;
+    struct vb_list running; /* collectives; see core/p2p/running.h */
 
     /* How far the hooks have come. */
     uint32_t deaths_seen;
@@ -158,7 +169,7 @@ struct vb_worker {
     unsigned prefault_skips; /* see core/p2p/prefault.c */
     struct vb_id_table ids;
     struct vb_device *hca;       /* the device that registers memory, or NULL if none is open */
-    struct vb_list wait_records; /* see core/stall.h */
+    struct vb_list wait_records;
 
     /* Requests that the user has freed while they were under way. */
     size_t abandoned_sends;        /* still under way, and a peer depends on them */

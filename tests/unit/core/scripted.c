@@ -189,7 +189,8 @@ static unsigned learn_no_failures(VB_UNUSED struct vb_worker *worker)
     return 0;
 }
 
-static void follow_closure(struct vb_worker *worker, const struct vb_closure *closure, VB_UNUSED uint32_t deaths)
+static void follow_closure(struct vb_worker *worker, const struct vb_closure *closure,
+                           VB_UNUSED uint32_t deaths)
 {
     vb_worker_close_context(worker, *closure);
 }
@@ -214,7 +215,8 @@ static void open_side(struct side *side, struct side *other, const struct vb_tra
 {
     static const struct vb_worker_hooks hooks = {.peer_failed = count_failure,
                                                  .learn_closures = learn_no_closures,
-                                                 .follow_closure = follow_closure, .learn_failures = learn_no_failures,
+                                                 .follow_closure = follow_closure,
+                                                 .learn_failures = learn_no_failures,
                                                  .source_error = source_error,
                                                  .idle = refuse_to_idle};
     uint32_t rank = side == &b;
