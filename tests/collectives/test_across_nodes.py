@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support.launching import script
+from support.launching import under_switches
 from support.tree import simulated_nodes
 
 TCP = {"VERBENA_TRANSPORTS": "shm,tcp"}
@@ -98,17 +98,6 @@ def test_forwarding_is_for_several_nodes_and_within_a_limit_of_memory(tree, widt
     placement = " ".join(str(rank // width) for rank in range(width * nodes))
     answer = tree.run("verbena-info", "--estimates", input=f"placement {placement}\n{call}\n").stdout
     assert answer.split()[0] == algorithm
-
-
-def under_switches(folder, switches):
-    """A wrapper that gives each rank what Slurm would, or nothing where its switch is "-"."""
-    return script(folder / "slurmd", f"""#!/bin/bash
-switches=({" ".join(switches)})
-leaf=${{switches[$PMIX_RANK]}}
-[ $leaf = - ] || export SLURM_TOPOLOGY_ADDR=top.$leaf.n$PMIX_RANK.test
-[ $leaf = - ] || export SLURM_TOPOLOGY_ADDR_PATTERN=switch.switch.node
-exec "$@"
-""")
 
 
 def test_a_bcast_enters_each_switch_once(tree, program, tmp_path):

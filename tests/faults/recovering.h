@@ -74,14 +74,19 @@ static inline void await_survivors(MPI_Comm comm)
     MPIX_Comm_agree(comm, &(int){1});
 }
 
-/* Returns errors from now on, and seeds `random` by TEST_SEED. */
-static inline void start(int *argc, char ***argv)
+static inline void seed_random(void)
 {
     const char *seed = getenv("TEST_SEED");
 
+    srandom(seed ? (unsigned)atoi(seed) : 1);
+}
+
+/* Errors are returned from now on. */
+static inline void start(int *argc, char ***argv)
+{
     MPI_Init(argc, argv);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    srandom(seed ? (unsigned)atoi(seed) : 1);
+    seed_random();
 }
 
 static inline int finish(void)

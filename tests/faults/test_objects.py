@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support.deaths import FT
+from support.launching import under_switches
 from support.tree import simulated_nodes
 
 TCP = {"VERBENA_TRANSPORTS": "shm,tcp"}
@@ -52,6 +53,14 @@ def test_a_failed_file_reports_it_and_is_closed(tree, tmp_path, nodes, cause, ra
     ("session", 2)])
 def test_dynamic_processes(tree, scenario, survivors):
     run(tree, tree.compile("tests/faults/spawning.c"), ["-n", 3], scenario, survivors=survivors)
+
+
+@pytest.mark.parametrize("death", [[], [0, 1], [2, 50000]])
+def test_the_exchange_of_switches_outlives_a_death(tree, tmp_path, death):
+    result = run(tree, tree.compile("tests/faults/starting.c"),
+                 [*simulated_nodes(2, 1, 1, 1), under_switches(tmp_path, "aabab")], *death,
+                 survivors=4 if death else 5, env={**TCP, "VERBENA_REPORT": "coll"})
+    assert death or "coll: 4 nodes under 2 switches" in result.stderr
 
 
 @pytest.mark.parametrize("victim, when", [(0, []), (2, []), (0, ["early"])])

@@ -125,6 +125,7 @@ static void check_failed_window(int class)
     MPI_Request request;
 
     CHECK(class_of(MPI_Win_fence(0, win)) == class && class_of(MPI_Win_flush_all(win)) == class);
+    CHECK(class_of(MPI_Win_flush(rank, win)) == class && class_of(MPI_Win_sync(win)) == class);
     CHECK(!MPI_Rget(fetched, 1, MPI_INT64_T, 0, at(0, 0), 1, MPI_INT64_T, win, &request));
     CHECK(class_of(MPI_Wait(&request, MPI_STATUS_IGNORE)) == class);
 }

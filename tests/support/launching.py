@@ -115,3 +115,14 @@ def parent(process):
 
 def is_dead(process):
     return status_field(process, "State") in (None, "Z")
+
+
+def under_switches(folder, switches):
+    """A wrapper that gives each rank what Slurm would, or nothing where its switch is "-"."""
+    return script(folder / "slurmd", f"""#!/bin/bash
+switches=({" ".join(switches)})
+leaf=${{switches[$PMIX_RANK]}}
+[ $leaf = - ] || export SLURM_TOPOLOGY_ADDR=top.$leaf.n$PMIX_RANK.test
+[ $leaf = - ] || export SLURM_TOPOLOGY_ADDR_PATTERN=switch.switch.node
+exec "$@"
+""")

@@ -105,6 +105,7 @@ vb_status vb_win_fail(struct vb_win *win, vb_status error)
     if (!win->error)
         vb_win_note_failure(win, error);
     await_operations(win);
+    win->progress_countdown = 0; /* so that no flush takes its shortcut any more */
     return vb_fail(win->error, "the window can only be freed, because %s",
                    win->error == VB_ERR_REVOKED ? "its communicator has been revoked"
                                                 : "one of its processes has failed");
@@ -152,7 +153,7 @@ void vb_win_release_partners(struct vb_win *win)
 {
     vb_task_cancel(win->worker, &win->failure_task);
     answer_partners(win);
-    for (struct vb_entry *entry; (entry = vb_queue_oldest(&win->partners)); free(entry))
-        vb_queue_remove(&win->partners, entry);
+    vb_list_for_each (link, &win->partners.entries)
+        free(link);
     vb_queue_clear(&win->partners);
 }
