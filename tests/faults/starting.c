@@ -11,7 +11,7 @@ int main(int argc, char **argv)
     if (is_victim)
         die_within(atol(argv[2]));
     start(&argc, &argv);
-    while (is_victim)
+    if (is_victim)
         pause();
     replace_by_survivors(&comm);
     for (int root = 0; root < size_of(comm); root++) {

@@ -9,7 +9,7 @@ from support.launching import under_switches
 from support.tree import simulated_nodes
 
 TCP = {"VERBENA_TRANSPORTS": "shm,tcp"}
-CAUSES = pytest.mark.parametrize("cause, ranks, survivors", [("death", 6, 2), ("revocation", 4, 4)])
+CAUSES = pytest.mark.parametrize("cause, ranks, survivors", [("death", 8, 3), ("revocation", 4, 4)])
 
 
 def run(launcher, program, placement, *arguments, survivors, env=None):
@@ -41,7 +41,7 @@ def test_the_same_where_ranks_ask_for_rkeys(tree):
         survivors=17, env=TCP)
 
 
-@CAUSES
+@pytest.mark.parametrize("cause, ranks, survivors", [("death", 6, 2), ("revocation", 4, 4)])
 @pytest.mark.parametrize("nodes", [1, 2])
 def test_a_failed_file_reports_it_and_is_closed(tree, tmp_path, nodes, cause, ranks, survivors):
     run(tree, tree.compile("tests/faults/files.c"), simulated_nodes(*[ranks // nodes] * nodes),

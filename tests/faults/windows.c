@@ -1,18 +1,18 @@
 /* windows FLAVOR death|revocation: runs each kind of epoch on a window until that fails, and frees it at
- * once. A window of the survivors must then work. With deaths it needs six ranks. */
+ * once. A window of the survivors must then work. With deaths it needs seven ranks. */
 #include <stdint.h>
 
 #include "recovering.h"
 
 /* A run is long enough to be copied by CMA, or pulled by its target. */
-enum { RUN = 8192, WORDS = 3 * RUN, POISON = 0x5a };
-enum epoch { FENCE, POST_START, EXCLUSIVE, LOCK_ALL, EPOCHS };
+enum { RUN = 8192, BURST = 64, WORDS = BURST * RUN, POISON = 0x5a };
+enum epoch { FENCE, POST_START, EXCLUSIVE, LOCK_ALL, STREAM, EPOCHS };
 
 static const char *flavor;
 static MPI_Comm comm;
 static MPI_Win win;
 static MPI_Aint bases[32];
-static int rank, size;
+static int rank, size, chosen; /* the rank that dies or revokes */
 static int64_t *words, own_words[WORDS], sent[RUN], fetched[2 * RUN];
 
 static MPI_Aint at(int target, int word)
@@ -106,10 +106,23 @@ static int run_lock_all(int target, int round)
     return MPI_Accumulate(sent, RUN, MPI_INT64_T, target, at(target, RUN), RUN, MPI_INT64_T, MPI_SUM, win);
 }
 
+/* The chosen rank has nothing in flight that could delay its MPI_Win_free, and the others have much. */
+static int run_stream(int round)
+{
+    if (rank == chosen)
+        return usleep(4000);
+    int error = round == 1 ? MPI_Win_lock_all(MPI_MODE_NOCHECK, win) : MPI_Win_flush_all(win);
+    for (int i = 0; i < BURST && !error; i++)
+        error = put(chosen, i * RUN, RUN);
+    return error;
+}
+
 static int run(enum epoch epoch, int round)
 {
     for (int i = 0; i < RUN && (epoch != LOCK_ALL || round == 1); i++)
         sent[i] = round;
+    if (epoch == STREAM)
+        return run_stream(round);
     if (epoch == FENCE || epoch == POST_START)
         return run_active(epoch, round);
     return epoch == EXCLUSIVE ? run_exclusive(round % size) : run_lock_all(round % size, round);
@@ -136,7 +149,8 @@ static void fail_window(enum epoch epoch, bool kills)
     int class = kills ? MPIX_ERR_PROC_FAILED : MPIX_ERR_REVOKED, error = 0;
 
     create();
-    bool is_chosen = rank == random() % size;
+    chosen = (int)(random() % size);
+    bool is_chosen = rank == chosen;
     int last_round = is_chosen && !kills ? 5 : INT32_MAX;
     if (is_chosen && kills)
         die_within(5000);
