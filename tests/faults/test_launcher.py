@@ -5,6 +5,7 @@ import random
 import re
 import signal
 import sys
+import time
 
 import pytest
 
@@ -84,6 +85,25 @@ def test_of_two_ranks_that_ask_for_each_others_death_one_dies(tree, env):
     dead, = map(int, re.findall(r"killed rank (\d) on \w+ at the request of .*: it is a test", result.stderr))
     assert common_log(result, [1 - dead, 2]) == [dead]
     assert re.findall("fate.*", result.stdout) == [f"fate {1 - dead} of {dead}: dead"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGUSR1, signal.SIGKILL])
+def test_an_accused_rank_that_had_died_is_reported_with_its_own_cause(tree, tmp_path, number):
+    with tree.start("mpirun", *FT, *simulated_nodes(1, 1), client(tree), "ready", f"file={tmp_path}/go",
+                    "0:kill=1") as job:
+        victim = await_ranks(job, 2)[1]
+        daemon = parent(victim)
+        os.kill(daemon, signal.SIGSTOP)
+        os.kill(victim, number)
+        (tmp_path / "go").touch()
+        time.sleep(0.3)  # for the request to reach mpirun
+        os.kill(daemon, signal.SIGCONT)
+        assert re.fullmatch(rf"mpirun: rank 1 on .* signal {number:d} .*\n", job.finish().stderr)
+
+
+def test_a_rank_that_asks_for_its_own_death(tree):
+    result = tree.mpirun(*FT, "-n", 2, client(tree), "1:kill=1")
+    assert re.fullmatch(r"mpirun: rank 1 on \S+ has ended itself: it is a test\n", result.stderr)
 
 
 def test_ranks_that_have_left_or_are_foreign_are_not_killed(tree):

@@ -45,6 +45,7 @@ utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/daemon/libraries.c \
 	utils/mpirun/daemon/linkage.c \
 	utils/mpirun/daemon/local_jobs.c \
+	utils/mpirun/daemon/proc_stat.c utils/mpirun/daemon/proc_stat.h \
 	utils/mpirun/daemon/process.c \
 	utils/mpirun/daemon/process_ids.c \
 	utils/mpirun/daemon/server.c \

@@ -46,7 +46,6 @@ static void on_rank(EVENT_PARAMETERS)
         return;
     }
     process->forked = true;
-    process->reaped_pid = pid;
     vb_write_number(&greeting, (uint32_t)getpid());
     vb_write_string(&greeting, job->spec.name);
     daemon_socket_hand_over(file, &greeting);

@@ -66,6 +66,7 @@ struct local_process {
 
     /* In a fault-tolerant job. */
     struct event *mpi_watch; /* on a pidfd, while a process that a wrapper has started is the rank */
+    pid_t watched_pid;       /* that process; it stays set afterwards */
     bool is_fenced;          /* it has reached the fence of MPI_Finalize, or has ended */
 };
 

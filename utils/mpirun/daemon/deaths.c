@@ -3,6 +3,7 @@
 #include "mpirun/daemon/daemon.h"
 
 #include "base/message.h"
+#include "mpirun/daemon/proc_stat.h"
 #include "pmi/protocol/requests.h"
 
 #include <errno.h>
@@ -95,7 +96,7 @@ static void on_mpi_process_ended(EVENT_PARAMETERS)
 
 vb_status deaths_watch(struct local_process *process, pid_t pid)
 {
-    if (is_attached && pid == process->reaped_pid) /* since it connected to the node's socket */
+    if (is_attached && pid == process->watched_pid) /* since it connected to the node's socket */
         return VB_OK;
     if (!process->pid || process->mpi_watch || process->is_fenced)
         return vb_fail(VB_ERR_OTHER, "mpirun has seen this rank end, or start another MPI program");
@@ -110,6 +111,7 @@ vb_status deaths_watch_process(struct local_process *process, pid_t pid)
                        "mpirun's daemon cannot watch this process, which a wrapper has started (pidfd_open: "
                        "%s). Have the wrapper start it with exec",
                        strerror(errno));
+    process->watched_pid = pid;
     process->mpi_watch = loop_watch(pidfd, EV_READ, on_mpi_process_ended, process);
     event_add(process->mpi_watch, NULL);
     return VB_OK;
@@ -122,16 +124,32 @@ bool deaths_signal_mpi_process(const struct local_process *process, int number)
     return process->mpi_watch;
 }
 
+static bool is_running(const struct local_process *process)
+{
+    pid_t pid = process->watched_pid ? process->watched_pid : process->pid;
+    struct proc_stat stat;
+
+    if (process->watched_pid && !process->mpi_watch)
+        return false;
+    return pid && !(proc_stat_read(pid, &stat) && stat.is_ending);
+}
+
+/* If the rank is ending by itself, its wrapper is left to report how. */
 bool deaths_handle_kill(struct vb_reader *body)
 {
     const struct local_job *job = local_job_with_id(vb_read_number(body));
     uint32_t rank = vb_read_number(body);
     const struct local_process *process = job && !body->failed ? local_job_process(job, rank) : NULL;
 
-    if (process) {
-        deaths_signal_mpi_process(process, SIGKILL);
+    if (!process)
+        return !body->failed;
+    if (is_running(process)) {
+        TREE_SEND(MESSAGE_KILLING, HEAD, job->spec.id, rank);
+        process_signal(process, SIGKILL);
+    } else if (!process->watched_pid) {
         process_signal(process, SIGKILL);
     }
+    deaths_signal_mpi_process(process, SIGKILL);
     return !body->failed;
 }
 

@@ -120,7 +120,8 @@ static void on_exited(EVENT_PARAMETERS)
 
     streams_drain(process);
     process_report_start_error(process);
-    TREE_SEND(MESSAGE_EXITED, HEAD, process->job->spec.id, process->rank, (uint32_t)process->reaped_pid,
+    TREE_SEND(MESSAGE_EXITED, HEAD, process->job->spec.id, process->rank,
+              (uint32_t)(is_attached ? process->watched_pid : process->reaped_pid),
               (uint32_t)process->wait_status);
     deaths_count_for_fence(process);
     running--;

@@ -5,6 +5,7 @@
 #include "mpirun/daemon/daemon.h"
 
 #include "base/message.h"
+#include "mpirun/daemon/proc_stat.h"
 #include "mpirun/tree/helper.h"
 
 #include <dirent.h>
@@ -22,30 +23,14 @@
 /* A rank may exit as soon as it has forked what is about to call setsid or nohup. */
 enum { DETACH_MILLISECONDS = 200 };
 
-/* Fields of /proc/PID/stat, as proc(5) numbers them. */
-enum { FIELD_PARENT = 4, FIELD_SESSION = 6, FIELD_IGNORED_SIGNALS = 33 };
-
 static bool is_child(pid_t pid, bool *is_detached)
 {
-    char path[64], line[1024] = "";
-    unsigned long long fields[FIELD_IGNORED_SIGNALS + 1] = {0};
+    struct proc_stat stat;
 
-    snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
+    if (!proc_stat_read(pid, &stat))
         return false;
-    ssize_t length = read(file, line, sizeof line - 1);
-    close(file);
-    /* The line is "pid (name) state parent ...", and the name may hold anything. */
-    char *next = length > 0 ? strrchr(line, ')') : NULL;
-    if (!next || strlen(next) <= 4)
-        return false;
-    next += 4;
-    for (size_t i = FIELD_PARENT; i < vb_length_of(fields); i++)
-        fields[i] = strtoull(next, &next, 10);
-    *is_detached =
-        (pid_t)fields[FIELD_SESSION] != getsid(0) || fields[FIELD_IGNORED_SIGNALS] >> (SIGHUP - 1) & 1;
-    return (pid_t)fields[FIELD_PARENT] == getpid();
+    *is_detached = stat.session != getsid(0) || stat.ignored_signals >> (SIGHUP - 1) & 1;
+    return stat.parent == getpid();
 }
 
 /* The daemon of a simulated host descends from its parent's, which in a fault-tolerant tree it must outlive.

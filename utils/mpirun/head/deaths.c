@@ -4,7 +4,9 @@
 
 #include "pmi/protocol/death_log.h"
 
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 
 static struct vb_writer entries; /* as in MESSAGE_DEATHS */
 static size_t sent_length;
@@ -62,7 +64,7 @@ void deaths_note_end(struct head_job *job, uint32_t rank, bool has_failed)
 {
     const struct rank *it = &job->ranks[rank];
 
-    if (!it->is_dead && (it->state != RANK_FINALIZED || it->kill_cause || (has_failed && !job->has_fenced)))
+    if (!it->is_dead && (it->state != RANK_FINALIZED || it->kill_report || (has_failed && !job->has_fenced)))
         add_to_log(job, rank);
 }
 
@@ -93,10 +95,11 @@ void deaths_report(struct head_job *job, uint32_t rank, uint32_t pid, int wait_s
         return;
     }
     deaths_count(job, rank);
+    bool has_died_of_kill =
+        it->is_killed && (is_attached || (WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGKILL));
     if (is_reported(job))
-        output_print(it->kill_cause ? format_string("killed %s at the request of %s",
-                                                    job_name_rank(job, rank), it->kill_cause)
-                                    : job_describe_exit(job, rank, pid, wait_status));
+        output_print(has_died_of_kill ? copy_string(it->kill_report)
+                                      : job_describe_exit(job, rank, pid, wait_status));
 }
 
 void deaths_report_early_exits(struct head_job *job)
@@ -118,7 +121,7 @@ void deaths_forget_job(struct head_job *job)
     past_jobs = grow(past_jobs, past_job_count, sizeof *past_jobs);
     past_jobs[past_job_count++] = job->mpi_id;
     for (uint32_t rank = 0; job->ranks && rank < job->spec.size; rank++)
-        free(job->ranks[rank].kill_cause);
+        free(job->ranks[rank].kill_report);
     free(job->fenced_nodes);
     if (!job->launched || job->cancelled)
         return;
@@ -162,15 +165,29 @@ static const char *kill_rank(struct head_job *job, uint32_t rank, char *cause)
 {
     struct rank *it = &job->ranks[rank];
 
-    if (!it->is_dead && !it->kill_cause)
+    if (!it->is_dead && !it->kill_report)
         it->has_left |= it->exited || job->has_fenced;
-    if (it->has_left || it->is_dead || it->kill_cause) {
+    if (it->has_left || it->is_dead || it->kill_report) {
         free(cause);
         return it->has_left ? VB_FATE_LEFT : VB_FATE_DYING;
     }
-    it->kill_cause = cause;
+    it->kill_report = cause;
     TREE_SEND(MESSAGE_KILL_RANK, job->spec.nodes[rank], job->spec.id, rank);
     return VB_FATE_DYING;
+}
+
+static char *describe_kill(const struct head_job *job, uint32_t rank, const struct head_job *asker_job,
+                           uint32_t asker, const char *cause)
+{
+    struct vb_writer text = {0};
+
+    if (job == asker_job && rank == asker) {
+        text_append(&text, "%s has ended itself: %s", job_name_rank(job, rank), cause);
+    } else {
+        text_append(&text, "killed %s", job_name_rank(job, rank));
+        text_append(&text, " at the request of %s: %s", job_name_rank(asker_job, asker), cause);
+    }
+    return (char *)text.bytes;
 }
 
 /* A rank that is being killed gets no answer and no wish. So of two that suspect each other, one survives. */
@@ -184,10 +201,10 @@ bool deaths_serve_kill(struct head_job *job, uint32_t rank, struct vb_reader *re
 
     if (request->failed || !tree.is_fault_tolerant)
         return false;
-    if (job->ranks[rank].kill_cause || job->ranks[rank].is_dead)
+    if (job->ranks[rank].kill_report || job->ranks[rank].is_dead)
         return true;
     const char *fate =
-        target_job ? kill_rank(target_job, target, format_string("%s: %s", job_name_rank(job, rank), cause))
+        target_job ? kill_rank(target_job, target, describe_kill(target_job, target, job, rank, cause))
                    : fate_in_past_job(id);
     deaths_flush();
     requests_answer(requester, VB_OK, fate);

@@ -50,9 +50,10 @@ struct rank {
     struct stall *stall; /* its report, while those are being collected */
 
     /* In a fault-tolerant job. */
-    bool is_dead;     /* it has ended before it left MPI_Finalize; its wrapper may still run */
-    bool has_left;    /* a peer has been told that it will not be logged */
-    char *kill_cause; /* who has asked for it to be killed, and why; or NULL */
+    bool is_dead;      /* it has ended before it left MPI_Finalize; its wrapper may still run */
+    bool has_left;     /* a peer has been told that it will not be logged */
+    char *kill_report; /* once it is to be killed: who has asked for that, and why */
+    bool is_killed;    /* it was still running when its daemon did so */
 };
 
 /* Identifies a rank's request that waits for an answer: its daemon, and the id that the daemon gave it. A

@@ -288,6 +288,9 @@ bool jobs_handle_message(struct tree_message *message)
     case MESSAGE_MPI_ENDED:
         deaths_note_end(job, rank, false);
         return true;
+    case MESSAGE_KILLING:
+        job->ranks[rank].is_killed = true;
+        return true;
     case MESSAGE_STACK:
         return stalls_handle_stack(job, rank, body);
     case MESSAGE_FAILURE_STACK:

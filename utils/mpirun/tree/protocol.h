@@ -7,7 +7,7 @@
 #include <event2/buffer.h>
 
 /* A daemon's first output. The parent discards whatever precedes it, such as a login banner. */
-#define PROTOCOL_MARKER "\n--verbena daemon, protocol 10--\n"
+#define PROTOCOL_MARKER "\n--verbena daemon, protocol 11--\n"
 
 /* mpirun is node 0 of the tree, and daemons are numbered from 1, level by level. */
 enum { HEAD = 0, EVERY_DAEMON = 0x7fffffff, NEIGHBOUR = 0x7ffffffe };
@@ -52,6 +52,7 @@ enum message_type {
     MESSAGE_ABORT,         /* job, rank, exit status */
     MESSAGE_EXITED,        /* job, rank, process id, wait status */
     MESSAGE_MPI_ENDED,     /* job, rank: the process that started MPI has ended, and its wrapper has not */
+    MESSAGE_KILLING,       /* job, rank: MESSAGE_KILL_RANK has found it running */
     MESSAGE_FENCE,         /* job, data */
     MESSAGE_PROCESS_IDS, /* job, and for some ranks: rank, process id, executable or "" for the one before */
     MESSAGE_STACK,       /* job, rank, details, stack */
