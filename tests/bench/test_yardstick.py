@@ -39,6 +39,12 @@ def test_the_last_line_sums_up_the_leads(compare, arguments, cases):
     assert dict(zip(summary[1::2], map(float, summary[2::2]))) == pytest.approx(expected, abs=0.01, rel=0.01)
 
 
+def test_recovery_is_timed(compare):
+    output = compare("--program", "recovery", "--peers", "ulfm", "--rounds", 1, "recovery.3").stdout
+    case, _, _, *times, _ = output.splitlines()[1].split()
+    assert case == "recovery.3" and len(times) == 2 and all(float(time) > 0 for time in times)
+
+
 def test_every_pattern_runs(tree, tmp_path):
     folder = tree.source / "tools/yardstick"
     program = tree.compile(folder / "yardstick.c", *sorted(folder.glob("patterns/*.c")),

@@ -96,7 +96,8 @@ static void collectives_that_the_dead_have_finished_succeed(void)
         else if (round % 3 == 1)
             EXPECT(MPI_SUCCESS, MPI_Comm_dup(world, &copy));
         else
-            REQUIRE(MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, world) == MPI_SUCCESS && sum == size);
+            REQUIRE(MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, world) == MPI_SUCCESS &&
+                    sum == size);
         if (rank == round % size)
             raise(SIGKILL);
         EXPECT(MPIX_ERR_PROC_FAILED, MPI_Barrier(world));

@@ -6,6 +6,8 @@
              app: calls from the profiles of real programs, and sizes that change at every call
   threads    a message's time when several threads send: threads.single, threads.1, threads.2, ...
   overlap    how long a rank waits for one that is outside MPI for 400 ms: overlap.isend, ...
+  recovery   from the killing of one of so many ranks to a shrunken communicator: recovery.2, recovery.8, ...
+             Of the peers only ompi5 can run it
 
 Every figure is microseconds, or for threads nanoseconds, so lower is better. `lead` is the best peer's
 time over ours, and the last line has its geometric mean, worst case and median.
@@ -16,6 +18,7 @@ fewest samples behind any of its figures. A case's lead is the geometric mean ov
 Peers come from conda-forge and are installed under $PEERS by micromamba on first use. The peers
 mpich-abi and ompi-abi are Verbena itself, under a program built with Debian's MPICH or Open MPI.
 A peer that is an absolute path is another installation of Verbena, such as that of an earlier commit.
+The peer ulfm is Verbena itself, with fault tolerance on.
 """
 import argparse
 import bisect
@@ -56,6 +59,7 @@ KNOWN = {
                  {"I_MPI_FABRICS": "shm", "I_MPI_ROOT": str(PEERS / "impi")}),
 }
 OWN_ABIS = {"mpich-abi": "mpicc.mpich", "ompi-abi": "mpicc.openmpi"}
+WITH_FT = ["--with-ft", "ulfm"]
 DISTANCES = [0.045, 0.15, 0.35]  # handover times that part: one core, one cache, one socket, further
 CROWDED = ["coll.barrier", "coll.allreduce.8", "coll.alltoallw.256", "comm.dup"]
 PEER_BURSTS = 8000  # of all threads together, if they are more than two: they contend for a lock in a peer
@@ -90,10 +94,16 @@ def install(peer: str) -> None:
                     KNOWN[peer].package], check=True)
 
 
+def with_fault_tolerance(mpi: Mpi) -> Mpi:
+    return mpi._replace(launcher=[*mpi.launcher, *WITH_FT])
+
+
 def prepare(name: str, program: Program, prefix: str, scratch: Path) -> Mpi:
     """Compiles a program for one MPI."""
     if name.startswith("/"):
         return prepare("ours", program, name, Path(tempfile.mkdtemp(dir=scratch)))
+    if name == "ulfm":
+        return with_fault_tolerance(prepare("ours", program, prefix, Path(tempfile.mkdtemp(dir=scratch))))
     binary = str(scratch / name)
     sources = [str(path) for pattern in program.sources for path in sorted(HERE.glob(pattern))]
     build = ["-O2", "-pthread", *sources, "-o", binary]
@@ -171,6 +181,14 @@ def run_threads(mpi: Mpi, cases: list[str]) -> dict[str, Sample]:
     return found
 
 
+def run_recovery(mpi: Mpi, cases: list[str]) -> dict[str, Sample]:
+    found: dict[str, Sample] = {}
+    for case in cases:
+        if (digits := case.removeprefix("recovery.")).isdecimal():
+            found |= launch(with_fault_tolerance(mpi), int(digits), [])
+    return found
+
+
 PROGRAMS = {
     "basic": Program(["yardstick.c", "basic.c"], run_basic,
                      ["p2p", "coll", "comm", "rma", "crowded", "launch"]),
@@ -179,6 +197,7 @@ PROGRAMS = {
     "threads": Program(["threads.c"], run_threads, ["threads.single", "threads.1", "threads.2"],
                        threaded=True),
     "overlap": Program(["overlap.c"], run_pair, ["overlap"], rounds=3),
+    "recovery": Program(["recovery.c"], run_recovery, ["recovery.2", "recovery.8", "recovery.32"]),
 }
 
 
@@ -229,8 +248,8 @@ def main() -> int:
     args = parser.parse_args()
     program = PROGRAMS[args.program]
     names = [*args.peers.split(","), "ours"]
-    if not all(name in (*KNOWN, *OWN_ABIS) or name.startswith("/") for name in names[:-1]):
-        parser.error(f"the peers are {', '.join([*KNOWN, *OWN_ABIS])}")
+    if not all(name in (*KNOWN, *OWN_ABIS, "ulfm") or name.startswith("/") for name in names[:-1]):
+        parser.error(f"the peers are {', '.join([*KNOWN, *OWN_ABIS, 'ulfm'])}")
     samples: dict[str, SamplesByMpi] = defaultdict(lambda: defaultdict(list))
     with tempfile.TemporaryDirectory() as folder:
         mpis = {name: prepare(name, program, args.prefix, Path(folder)) for name in names}

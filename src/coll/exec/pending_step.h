@@ -27,14 +27,15 @@ void vb_pending_step_receive_message(struct vb_pending_step *pending, struct vb_
 /* Between these two calls the round cannot end, and the executor calls the provider's `poll`. A stall report
  * names `awaited`, which may be NULL. */
 static inline void vb_pending_step_begin_polling(struct vb_pending_step *pending,
-                                                 const struct vb_provider *provider,
-                                                 struct vb_peer *awaited)
+                                                 const struct vb_provider *provider, struct vb_peer *awaited)
 {
     struct vb_execution *execution = pending->execution;
     struct vb_header key = execution->context.key.header;
 
     pending->wait_record = (struct vb_wait_record){
-        .key = key, .peer = awaited, .is_hopeless = vb_message_error(execution->context.worker, key, VB_TRAFFIC_COLL)};
+        .key = key,
+        .peer = awaited,
+        .is_hopeless = vb_message_error(execution->context.worker, key, VB_TRAFFIC_COLL)};
     if (awaited)
         vb_running_ask_if_spared(awaited, key);
     vb_list_append(&pending->execution->context.worker->wait_records, &pending->wait_record.link);

@@ -55,7 +55,8 @@ void vb_running_on_question(struct vb_peer *peer, const struct vb_packet *packet
         answer(peer, packet->header);
         return;
     }
-    if (!(running->askers = reallocarray(running->askers, running->asker_count + 1, sizeof(struct vb_peer *))))
+    if (!(running->askers =
+              reallocarray(running->askers, running->asker_count + 1, sizeof(struct vb_peer *))))
         vb_fatal("out of memory for the ranks that wait for a collective");
     running->askers[running->asker_count++] = peer;
 }

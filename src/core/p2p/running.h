@@ -1,9 +1,10 @@
-/* Lets a collective finish that was running when a member died. That member may have returned from it already,
- * and programs count on a barrier before a death succeeding at all ranks.
+/* Lets a collective finish that was running when a member died. That member may have returned from it
+ * already, and programs count on a barrier before a death succeeding at all ranks.
  *
- * So the closed context spares such a collective's messages. Instead, the rank asks each peer that it waits for
- * to say when it has stopped taking part, whether it has finished, failed or never begun. That answer follows
- * all that the peer has sent for the collective, so whatever is still awaited then will never come. */
+ * So the closed context spares such a collective's messages. Instead, the rank asks each peer that it waits
+ * for to say when it has stopped taking part, whether it has finished, failed or never begun. That answer
+ * follows all that the peer has sent for the collective, so whatever is still awaited then will never come.
+ */
 #pragma once
 
 #include "core/p2p/transfer.h"
@@ -19,7 +20,8 @@ struct vb_running_collective {
 };
 
 /* For a collective whose context is open. A job that is not fault-tolerant needs no list. */
-VB_INLINE void vb_running_start(struct vb_worker *worker, struct vb_running_collective *running, struct vb_header key)
+VB_INLINE void vb_running_start(struct vb_worker *worker, struct vb_running_collective *running,
+                                struct vb_header key)
 {
     if (vb_worker_watches_failures(worker)) {
         *running = (struct vb_running_collective){.key = key, .is_listed = true};
@@ -45,7 +47,8 @@ static inline bool vb_is_same_collective(struct vb_header a, struct vb_header b)
 }
 
 /* The error with which a message ends whoever its peer is, as vb_context_error, unless it is spared. */
-VB_INLINE vb_status vb_message_error(struct vb_worker *worker, struct vb_header key, enum vb_traffic_class class)
+VB_INLINE vb_status vb_message_error(struct vb_worker *worker, struct vb_header key,
+                                     enum vb_traffic_class class)
 {
     vb_status error = vb_context_error(worker, key.context, class);
 

@@ -36,7 +36,8 @@ struct selection {
     struct vb_header collective;
 };
 
-static vb_status error_of_failed_peer(const struct selection *selection, struct vb_header key, enum vb_traffic_class class)
+static vb_status error_of_failed_peer(const struct selection *selection, struct vb_header key,
+                                      enum vb_traffic_class class)
 {
     vb_status error = vb_context_error(selection->peer->worker, key.context, class);
 
@@ -44,17 +45,20 @@ static vb_status error_of_failed_peer(const struct selection *selection, struct 
 }
 
 /* A collective that is spared asks its peers in the first sweep. What it starts later asks for itself. */
-static vb_status error_of_closure(const struct selection *selection, struct vb_header key, enum vb_traffic_class class)
+static vb_status error_of_closure(const struct selection *selection, struct vb_header key,
+                                  enum vb_traffic_class class)
 {
     struct vb_worker *worker = selection->peer->worker;
-    const struct vb_running_collective *spared = class == VB_TRAFFIC_COLL ? vb_spared_collective(worker, key) : NULL;
+    const struct vb_running_collective *spared =
+        class == VB_TRAFFIC_COLL ? vb_spared_collective(worker, key) : NULL;
 
     if (spared && !spared->has_asked)
         vb_running_ask(selection->peer, key);
     return spared ? VB_OK : vb_context_error(worker, key.context, class);
 }
 
-static vb_status error_of_stopped_peer(const struct selection *selection, struct vb_header key, enum vb_traffic_class class)
+static vb_status error_of_stopped_peer(const struct selection *selection, struct vb_header key,
+                                       enum vb_traffic_class class)
 {
     return class == VB_TRAFFIC_COLL && vb_is_same_collective(key, selection->collective)
                ? vb_context_error(selection->peer->worker, key.context, class)
@@ -225,7 +229,8 @@ unsigned vb_p2p_sweep(struct vb_worker *worker)
     vb_list_for_each (link, &worker->matching.posted.entries)
         interrupted += review(worker, transfer_of(link), &ending);
     vb_list_for_each (link, &worker->all_queues) {
-        struct selection selection = {error_of_closure, .peer = vb_container_of(link, struct vb_peer_queues, link)->peer};
+        struct selection selection = {error_of_closure,
+                                      .peer = vb_container_of(link, struct vb_peer_queues, link)->peer};
 
         take_coll_receives(&selection, &ending);
         take_sends(&selection, &ending);

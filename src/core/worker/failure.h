@@ -53,7 +53,8 @@ struct vb_closure_report {
 
 static inline struct vb_closure_report vb_closure_report(struct vb_worker *worker, uint64_t closed_context)
 {
-    return (struct vb_closure_report){*vb_worker_closure_of(worker, closed_context), worker->failures.deaths_seen};
+    return (struct vb_closure_report){*vb_worker_closure_of(worker, closed_context),
+                                      worker->failures.deaths_seen};
 }
 
 static inline void vb_closure_follow(struct vb_worker *worker, const struct vb_closure_report *report)

@@ -19,7 +19,7 @@ enum vb_packet_kind {
     VB_PACKET_FIN,              /* this side is done with the other's buffer */
     VB_PACKET_CANCEL,
     VB_PACKET_CANCEL_ACK,
-    VB_PACKET_THROTTLE, /* the receiver has, or no longer has, too much unexpected data */
+    VB_PACKET_THROTTLE,          /* the receiver has, or no longer has, too much unexpected data */
     VB_PACKET_TELL_WHEN_STOPPED, /* these two are of running.h */
     VB_PACKET_HAS_STOPPED,
 

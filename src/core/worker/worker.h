@@ -168,7 +168,7 @@ struct vb_worker {
     struct vb_pulls pulls;
     unsigned prefault_skips; /* see core/p2p/prefault.c */
     struct vb_id_table ids;
-    struct vb_device *hca;       /* the device that registers memory, or NULL if none is open */
+    struct vb_device *hca; /* the device that registers memory, or NULL if none is open */
     struct vb_list wait_records;
 
     /* Requests that the user has freed while they were under way. */
