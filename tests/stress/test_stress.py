@@ -58,6 +58,8 @@ class Runner:
         self.algorithms = algorithms(request.getfixturevalue("tree"))
         self.mpirun = self.tree.mpirun
         self.placement = place.placement
+        # A file stays if the rank that was to delete it has died.
+        self.env = {**place.env, "TMPDIR": request.getfixturevalue("tmp_path")} if place.has_deaths else place.env
         require(self.tree, place.wrapper)
         if place.kind == "hydra":
             self.mpirun = functools.partial(self.tree.run, hydra())
@@ -102,7 +104,7 @@ class Runner:
             timeout = [] if self.place.kind == "hydra" else ["--timeout", limit]
             tolerance = ["--with-ft", "ulfm"] * self.place.has_deaths
             result = self.launch(seed, [*timeout, *tolerance, *self.placement(ranks)],
-                                 env={**self.place.env, **env}, timeout=limit + 60)
+                                 env={**self.env, **env}, timeout=limit + 60)
             assert f"seed {seed} passed" in result.stdout
             if self.place.has_deaths:
                 check_only_kills(result.stderr)
