@@ -14,6 +14,7 @@ void vb_consensus_combine(struct vb_consensus_value *into, const struct vb_conse
     }
     into->oldest_open = vb_min(into->oldest_open, other->oldest_open);
     into->context = vb_max(into->context, other->context);
+    into->is_revoked |= other->is_revoked;
 }
 
 static bool is_dead(const struct vb_consensus *consensus, uint32_t position)

@@ -22,10 +22,12 @@ struct vb_consensus_value {
     uint32_t acknowledged[2]; /* minimum */
     uint64_t oldest_open;     /* minimum */
     uint64_t context;         /* maximum */
+    uint64_t is_revoked;      /* OR */
 };
 
-#define VB_CONSENSUS_NEUTRAL \
-    ((struct vb_consensus_value){{UINT32_MAX, UINT32_MAX}, {0, 0}, {UINT32_MAX, UINT32_MAX}, UINT64_MAX, 0})
+#define VB_CONSENSUS_NEUTRAL      \
+    ((struct vb_consensus_value){ \
+        {UINT32_MAX, UINT32_MAX}, {0, 0}, {UINT32_MAX, UINT32_MAX}, UINT64_MAX, 0, false})
 
 enum vb_consensus_message {
     VB_CONSENSUS_CONTRIBUTION,

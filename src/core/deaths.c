@@ -124,18 +124,26 @@ unsigned vb_deaths_learn_failures(struct vb_worker *worker)
     return events;
 }
 
+static bool is_closed_as_far(struct vb_worker *worker, const struct vb_closure *closure)
+{
+    const struct vb_closure *own = vb_worker_closure_of(worker, closure->context);
+
+    return own && (own->is_total || !closure->is_total);
+}
+
 /* A program that gets an error expects to find its cause, so this waits for the deaths. The launcher has
  * announced them already. The wait is bounded, since a peer under another launcher has another log. */
 void vb_deaths_follow_closure(struct vb_worker *worker, const struct vb_closure *closure, uint32_t count)
 {
     enum { INTERVAL = 50 * VB_MICROSECOND, TRIES = 20000 };
 
+    if (is_closed_as_far(worker, closure))
+        return;
     for (unsigned i = 0; i < TRIES && closure->error == VB_ERR_PEER_FAILED && vb_pmi_death_count() < count;
          i++)
         nanosleep(&(struct timespec){.tv_nsec = INTERVAL}, NULL);
     vb_deaths_review();
-    const struct vb_closure *own = vb_worker_closure_of(worker, closure->context);
-    if (own && own->is_total >= closure->is_total)
+    if (is_closed_as_far(worker, closure))
         return;
     struct vb_lock *nested = vb_lock_nest();
     if (closure->error == VB_ERR_REVOKED && deaths.observer)

@@ -198,6 +198,35 @@ static void a_death_in_the_other_group_fails_both(void)
     EXPECT(MPI_SUCCESS, MPI_Intercomm_create(living, 0, world, !(rank % 2), 0, &inter));
 }
 
+static void a_death_in_a_group_without_communicator_fails_both(void)
+{
+    MPI_Group all, halves[2];
+    MPI_Comm inter;
+
+    MPI_Comm_group(world, &all);
+    for (int side = 0; side < 2; side++)
+        MPI_Group_range_incl(all, 1, (int[][3]){{side, size - 1, 2}}, &halves[side]);
+    die_if(rank == 2, 1);
+    EXPECT(MPIX_ERR_PROC_FAILED,
+           MPI_Intercomm_create_from_groups(halves[rank % 2], 0, halves[!(rank % 2)], 0, "tag", MPI_INFO_NULL,
+                                            MPI_ERRORS_RETURN, &inter));
+}
+
+static void revocation_frees_the_sender_of_a_probed_message(void)
+{
+    MPI_Message message;
+
+    if (rank == 0) {
+        EXPECT(MPIX_ERR_REVOKED, MPI_Send(data, LONG, MPI_BYTE, 1, 0, world));
+    } else {
+        MPI_Mprobe(0, 0, world, &message, MPI_STATUS_IGNORE);
+        MPIX_Comm_revoke(world);
+    }
+    synchronize();
+    if (rank == 1)
+        EXPECT(MPIX_ERR_REVOKED, MPI_Mrecv(data, LONG, MPI_BYTE, &message, MPI_STATUS_IGNORE));
+}
+
 static void intercommunicators_agree_and_shrink(void)
 {
     MPI_Comm half, inter, shrunk;
@@ -336,6 +365,8 @@ static const struct {
     CASE(agreement_fails_until_all_have_acknowledged),
     CASE(the_living_can_make_a_communicator),
     CASE(a_death_in_the_other_group_fails_both),
+    CASE(a_death_in_a_group_without_communicator_fails_both),
+    CASE(revocation_frees_the_sender_of_a_probed_message),
     CASE(intercommunicators_agree_and_shrink),
     CASE(revocation_ends_every_kind_of_wait),
     CASE(revocation_passes_the_dead_and_those_that_have_freed_it),

@@ -15,6 +15,8 @@ CASES = [
     ("agreement_fails_until_all_have_acknowledged", 7, 6),
     ("the_living_can_make_a_communicator", 6, 5),
     ("a_death_in_the_other_group_fails_both", 6, 5),
+    ("a_death_in_a_group_without_communicator_fails_both", 6, 5),
+    ("revocation_frees_the_sender_of_a_probed_message", 2, 2),
     ("intercommunicators_agree_and_shrink", 6, 3),
     ("revocation_ends_every_kind_of_wait", 6, 6),
     ("revocation_passes_the_dead_and_those_that_have_freed_it", 12, 10),

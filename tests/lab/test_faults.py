@@ -117,7 +117,7 @@ def test_the_example_outlives_a_node(tree, lab):
     solver = tree.compile("examples/resilient_solver.c", "-O2")
     expected = tree.mpirun("-n", 1, solver, 40).stdout.strip()
     with lab.start("node0", ["mpirun", *FT, *lab.hosts(2, 2), solver, 40],
-                   env={**RDMA, "VERBENA_REPORT": "transports"}) as job:
+                   env={**RDMA, "VERBENA_REPORT": "transports", "VERBENA_NODE_TIMEOUT": 20}) as job:
         before = ""
         while "with 4 ranks" not in before:
             before += read_line(job.process.stdout, 180)

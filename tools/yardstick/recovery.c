@@ -1,5 +1,5 @@
-/* The time from the killing of a rank until the last survivor has a shrunken communicator. The survivors are in
- * a barrier, and each revokes the communicator when that fails. Prints "recovery.RANKS microseconds 0".
+/* The time from the killing of a rank until the last survivor has a shrunken communicator. The survivors are
+ * in a barrier, and each revokes the communicator when that fails. Prints "recovery.RANKS microseconds 0".
  * All ranks must be on one node, whose clock they share. */
 #include <mpi.h>
 

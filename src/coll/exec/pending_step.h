@@ -35,9 +35,9 @@ static inline void vb_pending_step_begin_polling(struct vb_pending_step *pending
     pending->wait_record = (struct vb_wait_record){
         .key = key,
         .peer = awaited,
-        .is_hopeless = vb_message_error(execution->context.worker, key, VB_TRAFFIC_COLL)};
+        .must_end = vb_message_error(execution->context.worker, key, VB_TRAFFIC_COLL)};
     if (awaited)
-        vb_running_ask_if_spared(awaited, key);
+        vb_running_ask_if_exempt(awaited, key);
     vb_list_append(&pending->execution->context.worker->wait_records, &pending->wait_record.link);
     pending->poller = provider;
     execution->polled_count++;

@@ -212,7 +212,7 @@ static bool poll_receive(struct vb_pending_step *pending)
 
     /* After a failure, the receive of a message is what reports that. */
     if (!cell && !vb_queue_find(&peer->queues->coll_unexpected, key.header) && !peer->error &&
-        !pending->wait_record.is_hopeless)
+        !pending->wait_record.must_end)
         return false;
     /* This frees the transfer's queue entry, so it must come before the message is received. */
     if (!execution->is_blocking)

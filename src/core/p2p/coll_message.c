@@ -18,7 +18,7 @@ void vb_coll_message_receive(struct vb_transfer *transfer, struct vb_peer *peer,
         vb_unexpected_deliver((struct vb_unexpected *)unexpected, transfer);
     } else {
         vb_queue_append(&vb_peer_queues(peer)->coll_posted, &transfer->entry, key);
-        vb_running_ask_if_spared(peer, key);
+        vb_running_ask_if_exempt(peer, key);
     }
 }
 

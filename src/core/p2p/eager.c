@@ -115,7 +115,7 @@ VB_NOINLINE static bool ends_at_once(struct vb_transfer *transfer)
     if (error)
         vb_complete_with_error(&transfer->completion, error);
     else if (transfer->traffic_class == VB_TRAFFIC_COLL)
-        vb_running_ask_if_spared(transfer->peer, transfer->entry.key);
+        vb_running_ask_if_exempt(transfer->peer, transfer->entry.key);
     return error;
 }
 

@@ -132,7 +132,7 @@ struct vb_transfer *vb_match_arrival(struct vb_peer *peer, const struct vb_packe
     return match(peer, envelope);
 }
 
-void vb_receive_unexpected(struct vb_transfer *transfer, struct vb_unexpected *message)
+static void receive_unexpected(struct vb_transfer *transfer, struct vb_unexpected *message)
 {
     struct vb_worker *worker = message->peer->worker;
 
@@ -143,6 +143,22 @@ void vb_receive_unexpected(struct vb_transfer *transfer, struct vb_unexpected *m
     transfer->entry.key = message->entry.key;
     note_match(worker, transfer, transfer->entry.key);
     vb_unexpected_deliver(message, transfer);
+}
+
+void vb_receive_taken(struct vb_transfer *transfer, struct vb_unexpected *message)
+{
+    struct vb_worker *worker = message->peer->worker;
+
+    if (message->is_withdrawn) {
+        vb_status error = vb_context_error(worker, message->entry.key.context, VB_TRAFFIC_P2P);
+
+        vb_unexpected_free(message);
+        vb_complete_with_error(&transfer->completion, error);
+        return;
+    }
+    if (message->is_rts)
+        vb_queue_remove(&worker->matching.taken, &vb_unexpected_rts(message)->entry);
+    receive_unexpected(transfer, message);
 }
 
 VB_INLINE void post(struct vb_worker *worker, struct vb_transfer *transfer, struct vb_header pattern)
@@ -159,7 +175,7 @@ VB_NOINLINE static void search_or_post(struct vb_worker *worker, struct vb_trans
 
     if (message) {
         vb_match_remove(message);
-        vb_receive_unexpected(transfer, message);
+        receive_unexpected(transfer, message);
     } else {
         post(worker, transfer, pattern);
     }
@@ -169,7 +185,8 @@ VB_NOINLINE static void search_or_post(struct vb_worker *worker, struct vb_trans
 VB_NOINLINE static void receive_after_failure(struct vb_worker *worker, struct vb_transfer *transfer,
                                               struct vb_header pattern)
 {
-    if (!vb_context_error(worker, pattern.context, VB_TRAFFIC_P2P) && vb_match_probe(worker, pattern)) {
+    if (!vb_worker_closure_of(worker, pattern.context) ||
+        (!vb_context_error(worker, pattern.context, VB_TRAFFIC_P2P) && vb_match_probe(worker, pattern))) {
         search_or_post(worker, transfer, pattern);
         return;
     }

@@ -62,9 +62,14 @@ struct vb_unexpected *vb_match_probe(struct vb_worker *worker, struct vb_header 
 /* The unexpected RTS that a peer sent with this id, or NULL. */
 struct vb_unexpected *vb_match_find_rts(const struct vb_peer *peer, uint64_t id);
 
-/* Takes a probed message out of matching. The caller later passes it to vb_receive_unexpected. */
+/* Takes a message out of matching. */
 void vb_match_remove(struct vb_unexpected *message);
-void vb_receive_unexpected(struct vb_transfer *transfer, struct vb_unexpected *message);
+
+/* The same for a matched probe, whose caller later passes the message to vb_receive_taken. The program may
+ * never do that after a failure, so until then the sender can still withdraw an RTS. */
+void vb_match_take(struct vb_unexpected *message);
+bool vb_match_withdraw_taken(const struct vb_peer *peer, uint64_t id);
+void vb_receive_taken(struct vb_transfer *transfer, struct vb_unexpected *message);
 
 vb_packet_handler vb_match_on_eager, vb_match_on_envelope;
 

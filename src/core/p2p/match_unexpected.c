@@ -28,6 +28,29 @@ void vb_match_remove(struct vb_unexpected *message)
         vb_queue_remove(&matching->cancellable, &vb_unexpected_rts(message)->entry);
 }
 
+void vb_match_take(struct vb_unexpected *message)
+{
+    vb_match_remove(message);
+    message->is_withdrawn = false;
+    if (message->is_rts) {
+        struct vb_entry *entry = &vb_unexpected_rts(message)->entry;
+
+        vb_queue_append(&message->peer->worker->matching.taken, entry, entry->key);
+    }
+}
+
+bool vb_match_withdraw_taken(const struct vb_peer *peer, uint64_t id)
+{
+    struct vb_queue *taken = &peer->worker->matching.taken;
+    struct vb_entry *entry = vb_queue_find(taken, rts_key(peer, id));
+
+    if (entry) {
+        vb_queue_remove(taken, entry);
+        vb_container_of(entry, struct vb_unexpected, payload)->is_withdrawn = true;
+    }
+    return entry;
+}
+
 struct vb_unexpected *vb_match_find_rts(const struct vb_peer *peer, uint64_t id)
 {
     struct vb_entry *entry = vb_queue_find(&peer->worker->matching.cancellable, rts_key(peer, id));

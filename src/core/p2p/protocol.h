@@ -26,7 +26,8 @@ struct vb_unexpected {
     struct vb_alias *aliases;
     uint32_t length; /* of the data that it holds */
     uint8_t traffic_class;
-    bool is_rts; /* `payload` is a struct vb_unexpected_rts */
+    bool is_rts;       /* `payload` is a struct vb_unexpected_rts */
+    bool is_withdrawn; /* a matched probe has taken it, and then a failure has taken it back */
     _Alignas(16) char payload[];
 };
 

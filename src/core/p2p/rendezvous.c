@@ -248,7 +248,9 @@ void vb_rendezvous_on_cancel(struct vb_peer *peer, const struct vb_packet *packe
 
     if (packet->length)
         vb_closure_follow(peer->worker, packet->payload);
-    if (packet->header.label == VB_TRAFFIC_COLL ? vb_coll_message_drop_rts(peer, id) : drop_rts(peer, id))
+    if (packet->header.label == VB_TRAFFIC_COLL
+            ? vb_coll_message_drop_rts(peer, id)
+            : drop_rts(peer, id) || (packet->length && vb_match_withdraw_taken(peer, id)))
         vb_packet_post(peer, packet->header, VB_PACKET_CANCEL_ACK, NULL, 0);
 }
 

@@ -13,7 +13,7 @@ static struct vb_running_collective *find(const struct vb_worker *worker, struct
     return NULL;
 }
 
-struct vb_running_collective *vb_spared_collective(struct vb_worker *worker, struct vb_header key)
+struct vb_running_collective *vb_exempt_collective(struct vb_worker *worker, struct vb_header key)
 {
     const struct vb_closure *closure = vb_worker_closure_of(worker, key.context);
 

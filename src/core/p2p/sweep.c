@@ -44,17 +44,17 @@ static vb_status error_of_failed_peer(const struct selection *selection, struct 
     return error ? error : selection->peer->error;
 }
 
-/* A collective that is spared asks its peers in the first sweep. What it starts later asks for itself. */
+/* A collective that is exempt asks its peers in the first sweep. What it starts later asks for itself. */
 static vb_status error_of_closure(const struct selection *selection, struct vb_header key,
                                   enum vb_traffic_class class)
 {
     struct vb_worker *worker = selection->peer->worker;
-    const struct vb_running_collective *spared =
-        class == VB_TRAFFIC_COLL ? vb_spared_collective(worker, key) : NULL;
+    const struct vb_running_collective *exempt =
+        class == VB_TRAFFIC_COLL ? vb_exempt_collective(worker, key) : NULL;
 
-    if (spared && !spared->has_asked)
+    if (exempt && exempt->questions == VB_ASKING)
         vb_running_ask(selection->peer, key);
-    return spared ? VB_OK : vb_context_error(worker, key.context, class);
+    return exempt ? VB_OK : vb_context_error(worker, key.context, class);
 }
 
 static vb_status error_of_stopped_peer(const struct selection *selection, struct vb_header key,
@@ -163,8 +163,8 @@ static void take_sends(const struct selection *selection, struct vb_list *ending
 
 static void mark_wait_record(const struct selection *selection, struct vb_wait_record *record)
 {
-    if (!record->is_hopeless && selection->error_of(selection, record->key, VB_TRAFFIC_COLL)) {
-        record->is_hopeless = true;
+    if (!record->must_end && selection->error_of(selection, record->key, VB_TRAFFIC_COLL)) {
+        record->must_end = true;
         selection->peer->worker->failures.count++;
     }
 }
@@ -221,11 +221,24 @@ static void drop_messages(struct vb_worker *worker)
     }
 }
 
+/* This comes first, because another thread may close a context in the middle of a sweep. That causes another.
+ */
+static void choose_who_asks(struct vb_worker *worker)
+{
+    vb_list_for_each (link, &worker->failures.running) {
+        struct vb_running_collective *running = (struct vb_running_collective *)link;
+
+        if (vb_worker_closure_of(worker, running->key.context))
+            running->questions = running->questions == VB_NOT_ASKED ? VB_ASKING : VB_HAS_ASKED;
+    }
+}
+
 unsigned vb_p2p_sweep(struct vb_worker *worker)
 {
     struct vb_list ending = {0};
     unsigned interrupted = 0;
 
+    choose_who_asks(worker);
     vb_list_for_each (link, &worker->matching.posted.entries)
         interrupted += review(worker, transfer_of(link), &ending);
     vb_list_for_each (link, &worker->all_queues) {
@@ -241,11 +254,6 @@ unsigned vb_p2p_sweep(struct vb_worker *worker)
 
         if (record->peer)
             mark_wait_record(&(struct selection){error_of_closure, .peer = record->peer}, record);
-    }
-    vb_list_for_each (link, &worker->failures.running) {
-        struct vb_running_collective *running = (struct vb_running_collective *)link;
-
-        running->has_asked = vb_worker_closure_of(worker, running->key.context);
     }
     drop_messages(worker);
     return interrupted + complete_all(&ending);

@@ -6,7 +6,8 @@
  *
  * A context is closed when its communicator has lost a member or has been revoked. Messages on it may then
  * wait for live peers that will never do their part, so those that have not been matched end with the
- * context's error. One that has been matched runs to its end: both sides are committed to it. */
+ * context's error. One that has been matched runs to its end: both sides are committed to it.
+ * core/p2p/running.h makes an exception for the collectives that are running at a death. */
 #pragma once
 
 #include "core/worker/context.h"

@@ -24,6 +24,7 @@ struct vb_matching {
     uint64_t next_order;               /* of posted receives */
     struct vb_queue aliases[VB_FORMS]; /* unexpected messages under their patterns of each wildcard form */
     struct vb_queue cancellable;       /* the unexpected messages that are an RTS, by sender and id */
+    struct vb_queue taken;             /* likewise, those that a matched probe has taken */
     struct vb_queue probing;           /* the patterns of blocked probes, only for stall reports */
     struct {
         size_t bytes; /* that unexpected messages take */
@@ -100,7 +101,7 @@ struct vb_wait_record {
     struct vb_link link;
     struct vb_header key; /* of the collective's message that it stands in for */
     struct vb_peer *peer; /* may be NULL */
-    bool is_hopeless;     /* the peer will do no more for it */
+    bool must_end;        /* because of a failure */
 };
 
 /* See core/worker/failure.h. */
@@ -108,7 +109,7 @@ struct vb_failures {
     _Atomic bool is_watching, has_closures; /* other threads may set these */
     bool needs_sweep;
     vb_status latest;     /* VB_OK until a peer has failed or a context has been closed */
-    uint64_t count;       /* grows with each, and whenever else a wait may have become hopeless */
+    uint64_t count;       /* grows with each, and whenever else a wait may have to end */
     struct vb_list peers; /* failed ones that may have operations */
     struct vb_queue closed_contexts;
     struct vb_list running; /* collectives; see core/p2p/running.h */
@@ -147,7 +148,7 @@ struct vb_worker {
 
     vb_packet_handler *handlers[VB_PACKET_KINDS_USED];
     /* These end the receives that are in a failed peer's queues, and all other transfers that failures have
-     * made hopeless. They return how many there were. */
+     * left without a partner. They return how many there were. */
     unsigned (*fail_receives)(struct vb_peer *peer);
     unsigned (*sweep_transfers)(struct vb_worker *worker);
     /* If set, called from inside a poll for each message of a collective that has come before its receive. */

@@ -9,6 +9,7 @@
 #include "mpi/bodies.h"
 #include "mpi/communicator/failures.h"
 #include "mpi/communicator/members.h"
+#include "mpi/communicator/revoke.h"
 
 enum { RADIX = 4 };
 
@@ -127,6 +128,8 @@ static void complete(struct round *round)
     struct vb_agreement *agreement = round->agreement;
 
     agreement->decision = round->consensus.value;
+    if (agreement->decision.is_revoked)
+        vb_revocation_settle(agreement->comm->team.context);
     round->agreement = NULL;
     vb_list_remove(&agreements.open_rounds, &round->open_link);
     forget_before(round->series, agreement->decision.oldest_open);
@@ -198,6 +201,7 @@ void vb_agreement_start(struct vb_agreement *agreement, uint64_t context)
     own.acknowledged[side_of(comm, comm->peers)] = comm->failures ? comm->failures->acknowledged : 0;
     own.oldest_open = oldest_open_of(series);
     own.context = context;
+    own.is_revoked = comm->team.error == VB_ERR_REVOKED;
     vb_consensus_combine(&round->consensus.value, &own);
     advance(round);
 }

@@ -60,6 +60,10 @@ static vb_status join_groups(struct vb_group *group, int leader, const struct vb
 
     if (!status)
         status = vb_context_bcast_blocking(group, vb_string_tag_key(stringtag, VB_FOR_BOTH_SIDES), &context);
+    if (status == VB_ERR_PEER_FAILED) { /* the leader must still tell the other group, so any id will do */
+        context = vb_context_mint();
+        status = VB_OK;
+    }
     if (status || (status = vb_comm_new(errhandler, group, NULL, context, &local)))
         return status;
     struct vb_leader_exchange leaders = {

@@ -16,11 +16,12 @@
 /* The label of a packet. Its context is the communicator's. */
 enum { TO_NEIGHBOR, TO_SUCCESSOR, NOT_KNOWN };
 
-/* It stays for good: the duty to the successor outlasts the communicator. */
+/* It stays for good. The duty to the successor outlasts the communicator, until an agreement settles it. */
 struct revocation {
     struct vb_entry entry;     /* keyed by context id */
     struct vb_members members; /* referenced; none until this process knows the communicator */
     uint32_t successor;        /* its distance; 0 until the revocation has been passed on */
+    bool is_settled;
 };
 
 static bool advance_all(struct vb_task *task);
@@ -97,7 +98,7 @@ bool vb_revocation_reaches(struct vb_comm *comm)
 {
     struct revocation *revocation = find(comm->team.context);
 
-    if (revocation && !revocation->members.first) {
+    if (revocation && !revocation->members.first && !revocation->is_settled) {
         revocation->members = vb_members_of(comm);
         vb_group_share(comm->team.group);
         if (comm->team.remote)
@@ -107,16 +108,36 @@ bool vb_revocation_reaches(struct vb_comm *comm)
     return revocation || (comm->revoked_with && find(comm->revoked_with));
 }
 
-void vb_revoke_context(uint64_t context)
+static void add(uint64_t context, bool is_settled)
 {
-    if (find(context))
-        return;
     struct revocation *revocation = vb_allocate_or_die(sizeof *revocation, "a revocation");
 
+    revocation->is_settled = is_settled;
     vb_queue_append(&revocations.all, &revocation->entry, (struct vb_header){context, 0});
     vb_context_close((struct vb_closure){context, VB_ERR_REVOKED, true});
     vb_comms_review_all();
     advance(revocation);
+}
+
+void vb_revoke_context(uint64_t context)
+{
+    if (!find(context))
+        add(context, false);
+}
+
+/* The caller's communicator still holds the groups, so this frees neither. */
+void vb_revocation_settle(uint64_t context)
+{
+    struct revocation *revocation = find(context);
+
+    if (!revocation) {
+        add(context, true);
+        return;
+    }
+    vb_group_release(revocation->members.first);
+    vb_group_release(revocation->members.second);
+    revocation->members = (struct vb_members){0};
+    revocation->is_settled = true;
 }
 
 void vb_revocation_on_packet(struct vb_peer *peer, const struct vb_packet *packet)
@@ -125,6 +146,8 @@ void vb_revocation_on_packet(struct vb_peer *peer, const struct vb_packet *packe
 
     vb_revoke_context(header.context);
     struct revocation *revocation = find(header.context);
+    if (revocation->is_settled)
+        return;
     if (header.label == TO_SUCCESSOR && !revocation->members.first)
         vb_packet_post(peer, (struct vb_header){header.context, NOT_KNOWN}, VB_PACKET_REVOKE, NULL, 0);
     else if (header.label == NOT_KNOWN && has_successor(revocation) &&

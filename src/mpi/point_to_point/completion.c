@@ -195,25 +195,26 @@ static bool is_being_withdrawn(const struct vb_request *request)
 }
 
 /* What MPI_Waitall knows of process failures among its requests. */
-struct lookout {
+struct failure_scan {
     bool has_seen_failure;
     unsigned steps;
 };
 
 /* Waits for the first of these requests, and returns whether it is done. After a process failure at any of
  * them the others may wait for ranks that have turned to recovery, so the call must return without them. */
-static bool wait_unless_another_fails(struct lookout *lookout, int count, struct vb_request *const *requests)
+static bool wait_unless_another_fails(struct failure_scan *scan, int count,
+                                      struct vb_request *const *requests)
 {
     enum { STEPS_BETWEEN_LOOKS = 64 };
     const struct vb_request *request = requests[0];
     struct vb_waiter waiter = vb_for_operations(vb_request_worker(request));
 
     for (; !is_done(request); vb_wait_step(&waiter)) {
-        if (waiter.worker->failures.latest && lookout->steps++ % STEPS_BETWEEN_LOOKS == 0) {
-            lookout->has_seen_failure |= any_has_lost_a_process(count, requests);
+        if (waiter.worker->failures.latest && scan->steps++ % STEPS_BETWEEN_LOOKS == 0) {
+            scan->has_seen_failure |= any_has_lost_a_process(count, requests);
             vb_request_enter(request);
         }
-        if (lookout->has_seen_failure && !is_being_withdrawn(request))
+        if (scan->has_seen_failure && !is_being_withdrawn(request))
             return request->completion.done;
     }
     return true;
@@ -223,15 +224,15 @@ VB_NOINLINE static vb_status wait_for_rest(int from, int count, struct vb_reques
                                            MPI_Status *statuses)
 {
     struct outcomes outcomes = {.statuses = statuses, .writes_success = true};
-    struct lookout lookout = {0};
+    struct failure_scan scan = {0};
     bool leaves_any = false;
 
     for (int i = from; i < count; i = wait_for_plain(i + 1, count, requests, statuses)) {
         outcomes.count = i;
         if (is_active(requests[i]) && vb_is_interrupted(&requests[i]->completion))
             vb_progress(vb_current_worker());
-        if (!is_active(requests[i]) || wait_unless_another_fails(&lookout, count - i, requests + i)) {
-            lookout.has_seen_failure |=
+        if (!is_active(requests[i]) || wait_unless_another_fails(&scan, count - i, requests + i)) {
+            scan.has_seen_failure |=
                 is_active(requests[i]) && vb_is_process_failure(requests[i]->completion.error);
             report_next(&outcomes, requests, i, RETIRE);
         } else {

@@ -109,7 +109,7 @@ static vb_status take(struct vb_unexpected *unexpected, struct vb_comm *comm, st
     }
     if (!(*message = vb_object_allocate_from(&comm->worker->messages, &message_class)))
         return VB_ERR_NO_MEMORY;
-    vb_match_remove(unexpected);
+    vb_match_take(unexpected);
     vb_object_use(&comm->object);
     (*message)->unexpected = unexpected;
     (*message)->comm = comm;
@@ -159,7 +159,7 @@ static struct vb_request *receive_taken(struct vb_buffer buffer, struct vb_messa
     struct vb_request *request = vb_transfer_request_new(&vb_receive_request, buffer, taken->comm);
 
     if (request) {
-        vb_receive_unexpected(&request->transfer, taken->unexpected);
+        vb_receive_taken(&request->transfer, taken->unexpected);
         vb_object_end_use(&taken->comm->object);
         vb_object_withdraw(&taken->object);
         vb_object_recycle(&taken->object, &worker->messages);
