@@ -31,7 +31,7 @@ MARKER = "\n{}\n".format(*re.findall(r'PROTOCOL_MARKER "\\n(.*)\\n"', PROTOCOL))
 LEVELS = len(re.findall(r"^    LEVEL_\w+,", (SOURCE / "utils/mpirun/job/spec.h").read_text(), re.M))
 HEAD, NEIGHBOUR, REAL_NODE, FANOUT = 0, 0x7ffffffe, 1, 16
 HEADER = struct.Struct("<4I")
-IDENTITY = struct.Struct("=256s 2Q 16s I 16s 2H 184x")  # host, network stack, tokens, and one listener
+IDENTITY = struct.Struct("=256s 256x 2Q 16s I 16s 2H 184x")  # name, network stack, tokens, and one listener
 TOKENS = bytes(range(16))
 CALLS_AT_ONCE = 900  # within the usual limit on open files
 

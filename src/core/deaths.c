@@ -73,7 +73,7 @@ void vb_lose_process(uint32_t index, const char *cause)
     struct vb_process process = vb_peer_process(index);
 
     vb_lock_unnest(nested);
-    if (!vb_runtime.job.outlives_ranks || vb_pmi_kill(process, cause) == VB_PMI_UNKNOWN)
+    if (!vb_runtime.job.outlives_ranks || vb_pmi_accuse(process, cause) == VB_PMI_UNKNOWN)
         vb_fatal_lost_peer("%s", cause);
 }
 

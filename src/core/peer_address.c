@@ -7,7 +7,7 @@
 #include "base/topology.h"
 
 /* Raised whenever an address, a packet or a shared structure changes. */
-enum { WIRE_VERSION = 4 };
+enum { WIRE_VERSION = 5 };
 
 enum { SIZE_LIMIT = sizeof(struct vb_peer_address) + (size_t)VB_TRANSPORTS * VB_ADDRESS_MAX + VB_HOST_MAX };
 

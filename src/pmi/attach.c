@@ -95,16 +95,16 @@ static vb_status connect_to_daemon(const struct vb_attach_address *address)
     return status;
 }
 
-static vb_status await_greeting(void)
+static vb_status await_reply(void)
 {
-    char greeting[VB_ATTACH_GREETING_MAX];
+    char reply[VB_ATTACH_REPLY_MAX];
     int descriptor = -1;
 
     fcntl(node_socket, F_SETFL, 0);
     ssize_t length = vb_send_all(node_socket, &vb_pmi.job.self.rank, sizeof vb_pmi.job.self.rank)
-                         ? vb_receive_with_descriptor(node_socket, greeting, sizeof greeting, &descriptor)
+                         ? vb_receive_with_descriptor(node_socket, reply, sizeof reply, &descriptor)
                          : 0;
-    struct vb_reader reader = vb_reader_of(greeting, length > 0 ? (size_t)length : 0);
+    struct vb_reader reader = vb_reader_of(reply, length > 0 ? (size_t)length : 0);
     daemon_pid = (pid_t)vb_read_below(&reader, INT32_MAX);
     const char *job_name = vb_read_string(&reader), *description = vb_read_string(&reader);
     if (reader.failed || descriptor < 0 || !vb_inherited_socket_take(descriptor, description, job_name))
@@ -129,7 +129,7 @@ static vb_status find_daemon(void)
         return status;
     if (!is_first)
         slurm->leave();
-    if ((status = await_greeting()) == VB_OK && is_first)
+    if ((status = await_reply()) == VB_OK && is_first)
         slurm->leave();
     return status;
 }

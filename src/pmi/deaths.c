@@ -78,7 +78,7 @@ static bool is_logged(struct vb_process process, uint32_t *next)
 
 /* The answer comes after every entry that was made before it. So a process that has "left" because it has
  * died and its job is over is in the log by then. */
-enum vb_pmi_fate vb_pmi_kill(struct vb_process process, const char *cause)
+static enum vb_pmi_fate request_kill(struct vb_process process, const char *cause, bool is_accusation)
 {
     struct vb_writer request = {0};
     uint32_t next = 0;
@@ -91,6 +91,7 @@ enum vb_pmi_fate vb_pmi_kill(struct vb_process process, const char *cause)
     vb_write_number(&request, (uint32_t)(process.job >> 32));
     vb_write_number(&request, process.rank);
     vb_write_string(&request, cause);
+    vb_write_number(&request, is_accusation);
     if (vb_pmi_ask_mpirun(&request, &answer) != VB_OK)
         vb_fatal("%s", vb_failure_text());
     enum vb_pmi_fate fate = strcmp(answer, VB_FATE_DYING) == 0  ? VB_PMI_DEAD
@@ -103,6 +104,16 @@ enum vb_pmi_fate vb_pmi_kill(struct vb_process process, const char *cause)
         vb_death_log_await(death_log, next);
     }
     return VB_PMI_DEAD;
+}
+
+enum vb_pmi_fate vb_pmi_kill(struct vb_process process, const char *cause)
+{
+    return request_kill(process, cause, false);
+}
+
+enum vb_pmi_fate vb_pmi_accuse(struct vb_process process, const char *cause)
+{
+    return request_kill(process, cause, true);
 }
 
 vb_status vb_pmi_deaths_enter_fence(void)

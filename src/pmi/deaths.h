@@ -24,7 +24,7 @@ struct vb_process vb_pmi_death(uint32_t position);
 
 enum vb_pmi_fate {
     VB_PMI_DEAD,    /* it is in this process's log */
-    VB_PMI_LEFT,    /* it has passed the fence of MPI_Finalize, so it is not killed, and will not be logged */
+    VB_PMI_LEFT,    /* it has left MPI_Finalize and has no session, so it is neither killed nor logged */
     VB_PMI_UNKNOWN, /* another launcher has started it */
 };
 
@@ -32,3 +32,7 @@ enum vb_pmi_fate {
  * is for the user. Of two processes that ask for each other's death only one dies, so this may not return.
  * Only for a job that `outlives_ranks`. Any thread may call it, and several at once. */
 enum vb_pmi_fate vb_pmi_kill(struct vb_process process, const char *cause);
+
+/* The same for a process that this one cannot reach. The fault may be this node's: if it has already had a
+ * running process of some other node killed in this way, and now accuses one of a third, the caller dies. */
+enum vb_pmi_fate vb_pmi_accuse(struct vb_process process, const char *cause);

@@ -142,6 +142,10 @@ static vb_status join(void)
     job->oversubscribed = job->ranks_per_cpu > 1;
     vb_pmi.process = getpid();
     vb_pmi.client = client;
+    if (vb_settings.ft == VB_FT_ULFM && client == &vb_singleton)
+        vb_say(
+            "warning: VERBENA_FT=ulfm has no effect on a program that is started without a launcher, or on "
+            "what it spawns. Start it with mpirun --with-ft ulfm -n 1");
     if (vb_settings.ft == VB_FT_ULFM && !vb_pmi.under_mpirun && client != &vb_singleton &&
         (status = vb_attach_to_mpirun()) != VB_OK)
         return status;

@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 enum { RANKS_MAX = 1024 };
@@ -54,10 +56,10 @@ static void await_deaths(uint32_t count)
     }
 }
 
-static void kill_process(struct vb_process process)
+static void kill_process(struct vb_process process, bool accuses)
 {
     static const char *const fates[] = {"dead", "left", "unknown"};
-    enum vb_pmi_fate fate = vb_pmi_kill(process, "it is a test");
+    enum vb_pmi_fate fate = (accuses ? vb_pmi_accuse : vb_pmi_kill)(process, "it is a test");
 
     printf("fate %u of %u: %s\n", job.self.rank, process.rank, fates[fate]);
     await_deaths(vb_pmi_death_count());
@@ -103,6 +105,36 @@ static void kill_daemon(void)
     pause();
 }
 
+/* For a rank of srun's: connects to its own daemon a second time, sends nothing, and waits to be dropped. */
+static void connect_idly(void)
+{
+    int idle = socket(AF_UNIX, SOCK_SEQPACKET, 0);
+
+    for (int file = 0; file < 256; file++) {
+        struct sockaddr_un address = {0};
+        socklen_t length = sizeof address;
+
+        if (getpeername(file, (void *)&address, &length) == 0 && address.sun_family == AF_UNIX &&
+            strncmp(address.sun_path + 1, "verbena.", 8) == 0) {
+            check(connect(idle, (void *)&address, length) == 0 && read(idle, &(char){0}, 1) == 0, "idling");
+            return;
+        }
+    }
+    check(false, "there is no connection to the daemon");
+}
+
+#ifdef IGNORES_LOG
+/* With --wrap, this makes the client join as a release without fault tolerance does. */
+vb_status __wrap_vb_pmi_deaths_start(void);
+vb_status __wrap_vb_pmi_deaths_start(void)
+{
+    return VB_OK;
+}
+enum { NEEDS_LOG = false };
+#else
+enum { NEEDS_LOG = true };
+#endif
+
 static void take_step(char *program, char **step)
 {
     uint32_t rank = job.self.rank;
@@ -132,9 +164,13 @@ static void take_step(char *program, char **step)
     if ((value = value_of(*step, rank, "await")))
         await_deaths(number(value));
     if ((value = value_of(*step, rank, "kill")))
-        kill_process((struct vb_process){job.self.job, number(value)});
+        kill_process((struct vb_process){job.self.job, number(value)}, false);
+    if ((value = value_of(*step, rank, "accuse")))
+        kill_process((struct vb_process){job.self.job, number(value)}, true);
+    if (value_of(*step, rank, "idle"))
+        connect_idly();
     if (value_of(*step, rank, "stranger"))
-        kill_process((struct vb_process){job.self.job + 1, 0});
+        kill_process((struct vb_process){job.self.job + 1, 0}, false);
     if (value_of(*step, rank, "fence"))
         pass_fence();
     if (value_of(*step, rank, "finalize"))
@@ -163,7 +199,7 @@ int main(VB_UNUSED int argc, char **argv)
     setvbuf(stdout, NULL, _IOLBF, 0);
     exit_if_early(argv + 1);
     check(vb_pmi_init(&job) == VB_OK && vb_pmi_modex_put(&pid, sizeof pid) == VB_OK, "starting");
-    check(job.outlives_ranks && job.size <= RANKS_MAX, "the job is not fault-tolerant");
+    check(job.outlives_ranks == NEEDS_LOG && job.size <= RANKS_MAX, "the job is not fault-tolerant");
     for (char **step = argv + 1; *step && !strstr(step[-1], ":spawn"); step++)
         take_step(*argv, step);
     pass_fence();

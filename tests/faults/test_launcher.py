@@ -87,18 +87,46 @@ def test_of_two_ranks_that_ask_for_each_others_death_one_dies(tree, env):
     assert re.findall("fate.*", result.stdout) == [f"fate {1 - dead} of {dead}: dead"]
 
 
-@pytest.mark.parametrize("number", [signal.SIGUSR1, signal.SIGKILL])
-def test_an_accused_rank_that_had_died_is_reported_with_its_own_cause(tree, tmp_path, number):
-    with tree.start("mpirun", *FT, *simulated_nodes(1, 1), client(tree), "ready", f"file={tmp_path}/go",
-                    "0:kill=1") as job:
-        victim = await_ranks(job, 2)[1]
+@pytest.mark.parametrize("number, before", [(signal.SIGUSR1, []), (signal.SIGKILL, []),
+                                            (signal.SIGKILL, ["fence"])])
+def test_an_accused_rank_that_had_died_is_logged_with_its_own_cause(tree, tmp_path, number, before):
+    """A rank with an open session is still in MPI after the fence. Accusing the dead does not count."""
+    with tree.start("mpirun", *FT, *simulated_nodes(1, 1, 1), client(tree), *before, "ready",
+                    f"file={tmp_path}/go", "0:accuse=1", "0:accuse=2", "await=2") as job:
+        victim = await_ranks(job, 3)[1]
         daemon = parent(victim)
         os.kill(daemon, signal.SIGSTOP)
         os.kill(victim, number)
         (tmp_path / "go").touch()
         time.sleep(0.3)  # for the request to reach mpirun
         os.kill(daemon, signal.SIGCONT)
-        assert re.fullmatch(rf"mpirun: rank 1 on .* signal {number:d} .*\n", job.finish().stderr)
+        result = job.finish()
+    assert common_log(result, [0]) == [1, 2]
+    assert re.fullmatch(rf"mpirun: rank 1 on .* signal {number:d} .*\nmpirun: killed rank 2 .*\n",
+                        result.stderr)
+
+
+def test_a_rank_whose_node_accuses_a_second_node_is_killed_instead(tree):
+    result = tree.mpirun(*FT, *simulated_nodes(2, 2, 1), client(tree), "meet", "0:accuse=1", "0:accuse=2",
+                         "0:accuse=3", "0:accuse=4", "await=4")
+    assert common_log(result, [4]) == [1, 2, 3, 0]
+    assert re.search(r"killed rank 0 on \S+, as its node can reach neither \S+ nor \S+: it is", result.stderr)
+
+
+def test_kills_that_accuse_nobody_may_be_on_many_nodes(tree):
+    result = tree.mpirun(*FT, *simulated_nodes(1, 1, 1), client(tree), "0:kill=1", "0:kill=2", "await=2")
+    assert common_log(result, [0]) == [1, 2]
+
+
+def test_a_death_ends_a_program_that_never_reads_the_log(tree):
+    old = client(tree, "-DIGNORES_LOG", "-Wl,--wrap=vb_pmi_deaths_start")
+    result = tree.mpirun(*FT, "-n", 2, old, "1:exit=5", "await=1", env={"VERBENA_NODE_TIMEOUT": 3}, status=5)
+    assert "rank 1 on" in result.stderr and "an MPI library without fault tolerance" in result.stderr
+
+
+def test_a_singleton_warns_that_it_is_not_fault_tolerant(tree):
+    result = tree.run(scenario(tree), env={"VERBENA_FT": "ulfm"})
+    assert result.stderr.count("Start it with mpirun --with-ft ulfm") == 1
 
 
 def test_a_rank_that_asks_for_its_own_death(tree):
@@ -106,8 +134,12 @@ def test_a_rank_that_asks_for_its_own_death(tree):
     assert re.fullmatch(r"mpirun: rank 1 on \S+ has ended itself: it is a test\n", result.stderr)
 
 
-def test_ranks_that_have_left_or_are_foreign_are_not_killed(tree):
-    result = tree.mpirun(*FT, "-n", 2, client(tree), "0:stranger", "fence", "0:kill=1")
+def test_ranks_that_have_left_or_are_foreign_are_not_killed(tree, tmp_path):
+    with tree.start("mpirun", *FT, "-n", 2, client(tree), "fence", "1:finalize", "ready",
+                    f"file={tmp_path}/go", "0:stranger", "0:kill=1") as job:
+        await_ranks(job, 2)
+        (tmp_path / "go").touch()
+        result = job.finish()
     assert re.findall("fate.*", result.stdout) == ["fate 0 of 0: unknown", "fate 0 of 1: left"]
     assert common_log(result, [0, 1]) == []
 

@@ -19,6 +19,20 @@ from support.launching import (SIMULATED, agent, allocation, await_ranks, is_dea
 TREE = {"VERBENA_LAUNCH_FANOUT": 2}
 IMPATIENT = {**TREE, "VERBENA_NODE_TIMEOUT": 3}
 
+IDLER = """#include <unistd.h>
+int main(void) { return (int)sleep(60); }
+"""
+
+HIDES_PROCESSES = """#include <dirent.h>
+#include <dlfcn.h>
+#include <string.h>
+DIR *opendir(const char *path)
+{
+    DIR *(*next)(const char *) = dlsym(RTLD_NEXT, "opendir");
+    return strcmp(path, "/proc") ? next(path) : NULL;
+}
+"""
+
 
 def nodes(count, ranks_each=1):
     return [*FT, *SIMULATED, "-H", f"n[1-{count}]:{ranks_each}"]
@@ -139,6 +153,52 @@ def test_leases_do_not_run_out_while_the_job_is_stopped(tree, tmp_path):
         job.process.send_signal(signal.SIGCONT)
         (tmp_path / "go").touch()
         assert common_log(job.finish(), range(3)) == []
+
+
+def test_the_children_of_a_node_that_falls_silent_while_the_job_is_stopped_go_on(tree, tmp_path):
+    with tree.start("mpirun", *nodes(4), client(tree), "meet", "ready", "await=1", env=IMPATIENT) as job:
+        ranks = await_ranks(job, 4)
+        job.process.send_signal(signal.SIGTSTP)
+        assert wait_until(lambda: all(status_field(pid, "State") == "T" for pid in (job.process.pid, *ranks)))
+        os.kill(parent(ranks[0]), signal.SIGSTOP)
+        os.kill(ranks[0], signal.SIGKILL)
+        time.sleep(1.5)
+        job.process.send_signal(signal.SIGCONT)
+        assert common_log(job.finish(), [1, 2, 3]) == [0]
+
+
+@pytest.mark.parametrize("is_hidden", [False, pytest.param(True, marks=pytest.mark.full)])
+def test_a_watchdog_says_that_the_ranks_are_gone_only_if_all_they_started_is(tree, tmp_path, is_hidden):
+    """The process that rank 0 starts has the arguments of a daemon."""
+    rank = (f"[ $PMIX_RANK = 1 ] || {{ setsid {tree.compile_text(IDLER)} --daemon >/dev/null 2>&1 & }};"
+            f"echo ready $PMIX_RANK ${{!:-0}}; until [ -e {tmp_path}/go ]; do sleep 0.05; done")
+    env = {"LD_PRELOAD": tree.compile_text(HIDES_PROCESSES, "-shared", "-fPIC")} if is_hidden else {}
+    with tree.start("mpirun", *nodes(2), "sh", "-c", rank, env={**IMPATIENT, **env}) as job:
+        idler = await_ranks(job, 2)[0]
+        assert wait_until(lambda: status_field(idler, "Name") not in ("sh", "setsid"))
+        os.kill(parent(parent(idler)), signal.SIGKILL)
+        report = read_line(job.process.stderr)
+        has_survived = not is_dead(idler)
+        if has_survived:
+            os.kill(idler, signal.SIGKILL)
+        (tmp_path / "go").touch()
+        job.finish()
+    assert has_survived == is_hidden and ("has been silent" if is_hidden else "daemon has ended") in report
+
+
+@pytest.mark.parametrize("env", [{}, {"VERBENA_LAUNCH_SOCKET": "yes"}], ids=["pmix", "socket"])
+def test_a_fetch_from_a_dead_node_is_not_repeated(tree, tmp_path, env):
+    with tree.start("mpirun", *nodes(6), client(tree), "ready", f"file={tmp_path}/go", "0:try=5", "0:ready",
+                    "await=3", env={**TREE, **env, "VERBENA_REPORT": "modex"}) as job:
+        daemons = [parent(rank) for rank in await_ranks(job, 6)]
+        os.kill(daemons[5], signal.SIGSTOP)
+        (tmp_path / "go").touch()
+        read_line(job.process.stdout)
+        time.sleep(0.2)  # for the request to pass mpirun
+        for daemon in reversed(daemons[3:]):
+            os.kill(daemon, signal.SIGKILL)
+            assert "lost the node" in read_line(job.process.stderr)
+        assert re.search("modex at mpirun: own_requests=0 neighbours_requests=1 ", job.finish().stderr)
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])

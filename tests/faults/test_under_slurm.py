@@ -83,6 +83,10 @@ def test_a_rank_that_ends_before_mpi_init(step):
     assert refused.returncode != 0 and "use --mpi=pmix or mpirun" in refused.stderr
 
 
+def test_an_idle_connection_to_the_daemon_is_dropped(step):
+    assert common_log(step("idle"), [0]) == []
+
+
 def test_a_static_program_is_refused(step):
     assert "Start it with mpirun --with-ft ulfm" in step("static").stderr
 

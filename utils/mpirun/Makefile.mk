@@ -38,13 +38,15 @@ utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/daemon/command.c \
 	utils/mpirun/daemon/daemon.c utils/mpirun/daemon/daemon.h \
 	utils/mpirun/daemon/daemon_socket.c \
-	utils/mpirun/daemon/deaths.c \
+	utils/mpirun/daemon/fence.c \
 	utils/mpirun/daemon/foreign_mpi.c \
+	utils/mpirun/daemon/kills.c \
 	utils/mpirun/daemon/lease.c \
 	utils/mpirun/daemon/limits.c \
 	utils/mpirun/daemon/libraries.c \
 	utils/mpirun/daemon/linkage.c \
 	utils/mpirun/daemon/local_jobs.c \
+	utils/mpirun/daemon/log_files.c \
 	utils/mpirun/daemon/proc_stat.c utils/mpirun/daemon/proc_stat.h \
 	utils/mpirun/daemon/process.c \
 	utils/mpirun/daemon/process_ids.c \
@@ -55,6 +57,7 @@ utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/daemon/stdin.c \
 	utils/mpirun/daemon/streams.c \
 	utils/mpirun/daemon/upcalls.c \
+	utils/mpirun/daemon/watch.c \
 	utils/mpirun/daemon/watchdog.c \
 	utils/mpirun/head/attach.c \
 	utils/mpirun/head/callbacks.c utils/mpirun/head/callbacks.h \
@@ -65,15 +68,18 @@ utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/head/explain.c \
 	utils/mpirun/head/failure_stacks.c \
 	utils/mpirun/head/failures.c \
+	utils/mpirun/head/fence.c \
 	utils/mpirun/head/head.c utils/mpirun/head/head.h \
 	utils/mpirun/head/input.c \
 	utils/mpirun/head/jobs.c \
+	utils/mpirun/head/kills.c \
 	utils/mpirun/head/launch.c \
 	utils/mpirun/head/leases.c \
 	utils/mpirun/head/lost_nodes.c \
 	utils/mpirun/head/names.c \
 	utils/mpirun/head/node_report.c \
 	utils/mpirun/head/nodes.c \
+	utils/mpirun/head/old_programs.c \
 	utils/mpirun/head/output.c \
 	utils/mpirun/head/place.c \
 	utils/mpirun/head/requests.c \
@@ -83,6 +89,7 @@ utils_mpirun_mpirun_SOURCES = \
 	utils/mpirun/head/slurm.c \
 	utils/mpirun/head/stack_groups.c utils/mpirun/head/stack_groups.h \
 	utils/mpirun/head/stalls.c \
+	utils/mpirun/head/survivors.c \
 	utils/mpirun/inspect.c utils/mpirun/inspect.h \
 	utils/mpirun/main.c \
 	utils/mpirun/tree/callback.h \

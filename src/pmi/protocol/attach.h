@@ -34,7 +34,7 @@ struct vb_attach_request {
     struct vb_attach_address mpirun; /* for a daemon */
 };
 
-enum { VB_ATTACH_GREETING_MAX = 1024 };
+enum { VB_ATTACH_REPLY_MAX = 1024 };
 
 /* The second number in the name of a node's socket (vb_node_listen). Simulated nodes share a machine. */
 static inline uint64_t vb_attach_socket_name(uint32_t node)

@@ -35,7 +35,7 @@ enum vb_request_kind {
     VB_REQUEST_CONNECTED = 7,    /* the low and the high half of another job's id */
     VB_REQUEST_DISCONNECTED = 8, /* the same */
     /* Only in a fault-tolerant job. The daemon answers the last two itself. */
-    VB_REQUEST_KILL = 9,   /* the halves of a job's id, rank, cause; gives one of the fates below */
+    VB_REQUEST_KILL = 9,   /* the halves of a job's id, rank, cause, accusation?; gives a fate, as below */
     VB_REQUEST_WATCH = 10, /* process id; in place of VB_CALL_WATCH */
     VB_REQUEST_FENCE = 11, /* the rank has reached the fence, whose end death_log.h shows */
 };

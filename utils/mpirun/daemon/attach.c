@@ -4,6 +4,7 @@
 
 #include "base/message.h"
 #include "base/settings.h"
+#include "pmi/protocol/stacks.h"
 #include "pmi/protocol/stream.h"
 
 #include <poll.h>
@@ -34,28 +35,34 @@ int attach_connect_to_parent(void)
 static void on_rank(EVENT_PARAMETERS)
 {
     const struct local_job *job = argument;
-    struct vb_writer greeting = {0};
-    pid_t pid = vb_node_peer(file);
+    struct vb_writer reply = {0};
     uint32_t rank;
     struct local_process *process =
         recv(file, &rank, sizeof rank, MSG_DONTWAIT) == sizeof rank ? local_job_process(job, rank) : NULL;
 
-    if (!process || pid <= 0 || process->forked || !job->starting ||
-        deaths_watch_process(process, pid) != VB_OK) {
+    if (!process || process->forked || !job->starting ||
+        watch_process(process, vb_node_peer(file)) != VB_OK) {
         close(file);
         return;
     }
     process->forked = true;
-    vb_write_number(&greeting, (uint32_t)getpid());
-    vb_write_string(&greeting, job->spec.name);
-    daemon_socket_hand_over(file, &greeting);
+    vb_write_number(&reply, (uint32_t)getpid());
+    vb_write_string(&reply, job->spec.name);
+    daemon_socket_hand_over(file, &reply);
 }
 
+/* Any user can connect. A rank that sends nothing for as long as all may take to start would be refused
+ * anyway. */
 static void on_connection(EVENT_PARAMETERS)
 {
     int socket = accept4(file, NULL, NULL, SOCK_CLOEXEC);
 
-    if (socket >= 0 && event_base_once(loop, socket, EV_READ, on_rank, argument, NULL) != 0)
+    if (socket < 0)
+        return;
+    if (vb_node_peer(socket) <= 0)
+        close(socket);
+    else if (event_base_once(loop, socket, EV_READ, on_rank, argument,
+                             &(struct timeval){.tv_sec = tree.start_timeout}) != 0)
         vb_fatal("out of memory");
 }
 

@@ -95,7 +95,7 @@ static int call_mpirun(const char *callback, const struct daemon_identity *ident
         .handshake = callback_handshake(), .candidates.count = 1, .tries = UINT_MAX, .epoll = epoll};
     struct vb_ip_port *mpirun = &dialer.candidates.items[0];
 
-    if (!address || !*identity->host || !parse_callback(callback, &dialer.handshake, &mpirun->port))
+    if (!address || !*identity->name || !parse_callback(callback, &dialer.handshake, &mpirun->port))
         vb_fatal("--daemon is for mpirun's own use");
     if (!vb_ip_parse(address, &mpirun->ip))
         vb_fatal("cannot reach mpirun at %s: that is not an IP address", address);
@@ -131,7 +131,7 @@ static int call_attached_mpirun(const struct vb_attach_address *mpirun,
         vb_fatal(
             "the daemon on %s cannot reach the mpirun that rank 0 has started. That may have ended, or a "
             "firewall may be in the way",
-            strchr(identity->host, ' ') + 1);
+            identity->new_name);
     return socket;
 }
 
@@ -147,11 +147,12 @@ static int join_tree(const char *callback, const struct vb_attach_request *reque
 
     if (acceptor.epoll < 0)
         vb_fatal("cannot reach mpirun: %s", strerror(errno));
-    if (request)
-        snprintf(identity.host, sizeof identity.host, VB_ATTACH_NODE_FORMAT " %s", request->node,
-                 host ? host : "?");
-    else
-        snprintf(identity.host, sizeof identity.host, "%s", host ? host : "");
+    if (request) {
+        snprintf(identity.name, sizeof identity.name, VB_ATTACH_NODE_FORMAT, request->node);
+        snprintf(identity.new_name, sizeof identity.new_name, "%s", host ? host : "?");
+    } else {
+        snprintf(identity.name, sizeof identity.name, "%s", host ? host : "");
+    }
     listen_for_parent(&acceptor, &identity.address);
     int socket = request ? call_attached_mpirun(&request->mpirun, &identity, &answer)
                          : call_mpirun(callback, &identity, acceptor.epoll, &answer);

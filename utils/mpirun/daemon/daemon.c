@@ -74,8 +74,8 @@ bool daemon_is_finishing(void)
 
 void daemon_abort(void)
 {
-    kill_descendants();
-    lease_report_ranks_gone();
+    if (kill_descendants())
+        lease_report_ranks_gone();
     sweep_shm_directories();
     _exit(EXIT_FAILURE);
 }
@@ -103,7 +103,10 @@ void daemon_check_done(void)
     streams_drain_all();
     tree_flush();
     /* Before the sweep, since a rank behind a wrapper script may still hold its files. */
-    (succeeded ? kill_attached_descendants : kill_descendants)();
+    if (succeeded)
+        kill_attached_descendants();
+    else
+        kill_descendants();
     sweep_shm_directories();
     tree_leave();
     attach_await_head();
@@ -237,9 +240,11 @@ static bool deliver(struct tree_message *message)
     case MESSAGE_LEASE:
         return lease_handle_grant(&message->body);
     case MESSAGE_DEATHS:
-        return deaths_handle_entries(&message->body);
+        return log_files_handle_entries(&message->body);
+    case MESSAGE_CHECK_RANK:
+        return kills_handle_check(&message->body);
     case MESSAGE_KILL_RANK:
-        return deaths_handle_kill(&message->body);
+        return kills_handle_command(&message->body);
     case MESSAGE_INPUT:
         return stdin_handle_data(&message->body);
     case MESSAGE_OUTPUT_CREDIT:
@@ -261,6 +266,12 @@ static void on_signal(int number)
                number == SIGNAL_TERMINATE_HELPER ? "its watchdog has exited" : strsignal(number));
         daemon_abort();
     }
+}
+
+static void on_parent_lost(void)
+{
+    if (!lease_replace_lost_parent())
+        daemon_abort();
 }
 
 static void on_child(pid_t pid, int status)
@@ -312,7 +323,7 @@ int run_daemon(bool attaches)
     reach_parent(attaches, &input, &output);
     loop_open(signals, on_signal, on_child);
     tree = (struct tree){
-        .deliver = deliver, .on_parent_lost = lease_handle_lost_parent, .on_child_gone = daemon_check_done};
+        .deliver = deliver, .on_parent_lost = on_parent_lost, .on_child_gone = daemon_check_done};
     modex_server = &upcalls_modex_server;
     tree_open(input, output);
     event_base_dispatch(loop);

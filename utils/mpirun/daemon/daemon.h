@@ -28,6 +28,7 @@ struct local_job {
     bool killed;                  /* by MESSAGE_KILL_JOB, while other jobs go on */
 
     struct vb_death_log_file death_log; /* open while a fault-tolerant job is registered */
+    bool is_watched;                    /* a rank has asked for that file */
     uint32_t fenced_count;              /* its processes that are `is_fenced` */
 
     struct command *commands; /* one for each program; those with no rank here stay empty */
@@ -110,15 +111,15 @@ extern struct strings node_environment;
  * daemon to end, kills what is left, and exits. */
 void watchdog_fork(void);
 
-/* Kills every descendant, and waits until all are dead. */
-void kill_descendants(void);
+/* Kills every descendant, and waits until all are dead. Returns false if one could not be found or signalled.
+ */
+bool kill_descendants(void);
 
 /* The same, but spares a process that has left our session or ignores SIGHUP, as under setsid or nohup, with
  * its own descendants. */
 void kill_attached_descendants(void);
 
-/* lease.c. Only the daemon of a fault-tolerant job starts a lease; without one the others do what it needs.
- */
+/* lease.c. Only the daemon of a fault-tolerant job starts a lease. Any daemon may call the rest. */
 
 /* Before the watchdog is forked. That may then call the next two. */
 void lease_share_with_watchdog(void);
@@ -129,7 +130,9 @@ void lease_report_ranks_gone(void);
 uint32_t lease_start(void);
 bool lease_handle_grant(struct vb_reader *body);
 void lease_note_signal(int number);
-void lease_handle_lost_parent(void);
+
+/* Calls mpirun, to become its child. Returns false if this daemon may not outlive its parent. */
+bool lease_replace_lost_parent(void);
 
 /* Once no rank is left, the daemon may take its time. */
 void lease_end(void);
@@ -181,28 +184,35 @@ void local_jobs_signal(const struct local_job *only, int number);
 /* Includes those that are yet to be forked. */
 uint32_t local_jobs_running_ranks(void);
 
-/* deaths.c. Those that can be called for a job that is not fault-tolerant then do nothing. */
-vb_status deaths_open_log(struct local_job *job);
-bool deaths_handle_entries(struct vb_reader *body);
-bool deaths_handle_kill(struct vb_reader *body);
+/* log_files.c */
+
+/* Does nothing for a job that is not fault-tolerant. */
+vb_status log_files_open(struct local_job *job);
+bool log_files_handle_entries(struct vb_reader *body);
+
+/* kills.c */
+bool kills_handle_check(struct vb_reader *body);
+bool kills_handle_command(struct vb_reader *body);
+
+/* watch.c */
 
 /* The process with that id starts MPI as this rank. */
-vb_status deaths_watch(struct local_process *process, pid_t pid);
+vb_status watch_rank(struct local_process *process, pid_t pid);
 
 /* The same for one that is not our child, without asking whether the rank may start MPI. */
-vb_status deaths_watch_process(struct local_process *process, pid_t pid);
+vb_status watch_process(struct local_process *process, pid_t pid);
 
 /* Returns whether the rank has such a process. */
-bool deaths_signal_mpi_process(const struct local_process *process, int number);
+bool watch_signal(const struct local_process *process, int number);
 
 /* Reports a rank of srun's as having exited, though it still waits for us to. */
-void deaths_let_leave(struct local_process *process);
+void watch_let_leave(struct local_process *process);
 
-/* The fence need not wait for this rank any more. Its end has been reported first. */
-void deaths_count_for_fence(struct local_process *process);
+/* fence.c */
 
-/* Returns whether it was a request that the daemon answers itself. `process` may be NULL. */
-bool deaths_serve_request(struct local_process *process, uint32_t request_id, struct vb_reader request);
+/* The fence need not wait for this rank any more. Its end has been reported first. Does nothing for a job
+ * that is not fault-tolerant. */
+void fence_count_rank(struct local_process *process);
 
 /* start.c */
 extern struct worker preparer;

@@ -75,7 +75,7 @@ static void watch(const struct local_job *job, struct vb_reader *call, int calle
 {
     struct local_process *process = local_job_process(job, vb_read_number(call));
 
-    if (!call->failed && process && job->death_log.header && deaths_watch(process, pid_of(caller)) == VB_OK)
+    if (!call->failed && process && job->death_log.header && watch_rank(process, pid_of(caller)) == VB_OK)
         answer(caller, 0, job->death_log.descriptor);
 }
 

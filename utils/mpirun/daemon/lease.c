@@ -91,9 +91,10 @@ void lease_note_signal(int number)
         extend_from(now());
 }
 
+/* While the job is stopped no timer ends a daemon that is cut off, so it has to end itself. */
 static void on_called(VB_UNUSED struct dial *call, int socket)
 {
-    if (socket < 0 && lease.is_orphan)
+    if (socket < 0 && (lease.is_orphan || (lease.is_suspended && tree_parent_is_overdue())))
         daemon_abort();
     if (socket < 0)
         return;
@@ -115,20 +116,25 @@ static void call_mpirun(void)
 }
 
 /* mpirun hangs up on a daemon that it has given up. */
-void lease_handle_lost_parent(void)
+bool lease_replace_lost_parent(void)
 {
     if (!lease_is_held() || lease.is_unconfirmed || daemon_is_finishing())
-        daemon_abort();
+        return false;
     lease.is_orphan = true;
     call_mpirun();
+    return true;
 }
 
 /* The children of a silent daemon call first. That repairs the path of those below them, who need not call.
  */
 static void on_interval(EVENT_PARAMETERS)
 {
-    if (lease.is_suspended)
+    if (lease.is_suspended) {
+        /* SIGCONT would not come through that parent. The call waits until mpirun runs again. */
+        if (tree_parent_is_silent())
+            call_mpirun();
         return;
+    }
     renew();
     if (now() - vb_max(lease.renewed_at, lease.called_at) >
             timeout_quarters(tree_parent_is_silent() ? 1 : 2) &&

@@ -109,7 +109,7 @@ void local_job_report_unstarted(const struct local_job *job, int wait_status)
     for (uint32_t i = 0; i < job->size; i++)
         if (!job->processes[i].forked) {
             TREE_SEND(MESSAGE_EXITED, HEAD, job->spec.id, job->processes[i].rank, 0, (uint32_t)wait_status);
-            deaths_count_for_fence(&job->processes[i]);
+            fence_count_rank(&job->processes[i]);
             running--;
         }
 }
@@ -123,7 +123,7 @@ static void on_exited(EVENT_PARAMETERS)
     TREE_SEND(MESSAGE_EXITED, HEAD, process->job->spec.id, process->rank,
               (uint32_t)(is_attached ? process->watched_pid : process->reaped_pid),
               (uint32_t)process->wait_status);
-    deaths_count_for_fence(process);
+    fence_count_rank(process);
     running--;
     daemon_check_done();
 }
@@ -143,7 +143,7 @@ static void handle_exit(struct local_process *process, int status)
     process->pid = 0;
     if (process->job->killed) /* also ends what a wrapper script has started */
         kill(-process->reaped_pid, SIGKILL);
-    if (!deaths_signal_mpi_process(process, SIGKILL))
+    if (!watch_signal(process, SIGKILL))
         local_jobs_post_exit(process);
 }
 

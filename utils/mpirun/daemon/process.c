@@ -151,7 +151,7 @@ vb_status process_start(struct local_process *process)
 void process_signal(const struct local_process *process, int number)
 {
     if (is_attached)
-        deaths_signal_mpi_process(process, number);
+        watch_signal(process, number);
     if (process->pid && kill(-process->pid, number) != 0)
         kill(process->pid, number); /* it has moved to another group */
 }

@@ -144,7 +144,7 @@ vb_status server_register(struct local_job *job, uint32_t ranks_per_cpu)
     vb_status status = started ? VB_OK : server_start();
 
     if (status != VB_OK || (status = daemon_socket_open()) != VB_OK ||
-        (status = deaths_open_log(job)) != VB_OK)
+        (status = log_files_open(job)) != VB_OK)
         return status;
     if ((job->address_file = memfd_create(spec->name, MFD_CLOEXEC)) < 0)
         return vb_fail(EXIT_FAILURE, "the daemon on %s cannot make a file in memory: %s", tree.host,

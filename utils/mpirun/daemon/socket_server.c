@@ -145,7 +145,7 @@ static void serve(struct connection *connection, struct vb_reader frame)
         fetch_list(connection, id, &frame);
         break;
     case VB_FRAME_LEAVE:
-        deaths_let_leave(process);
+        watch_let_leave(process);
         break;
     default:
         send_frame(connection, id, FAILED, NULL, 0);

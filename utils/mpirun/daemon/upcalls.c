@@ -61,12 +61,32 @@ static void complete(struct upcall *upcall, pmix_status_t status, const void *by
     }
 }
 
+/* Returns whether it was a request that the daemon answers itself. `process` may be NULL. */
+static bool serve_here(struct local_process *process, uint32_t request_id, struct vb_reader request)
+{
+    enum vb_request_kind kind = vb_read_number(&request);
+    struct vb_writer answer = {0};
+    vb_status status = VB_OK;
+
+    if (!process || (kind != VB_REQUEST_WATCH && kind != VB_REQUEST_FENCE))
+        return false;
+    if (kind == VB_REQUEST_WATCH)
+        status = watch_rank(process, (pid_t)vb_read_below(&request, INT32_MAX));
+    else
+        fence_count_rank(process);
+    vb_write_number(&answer, (uint32_t)status);
+    vb_write_string(&answer, status == VB_OK ? "" : vb_failure_text());
+    upcalls_answer(request_id, answer.bytes, answer.length);
+    free(answer.bytes);
+    return true;
+}
+
 void upcalls_pass_on_request(struct local_job *job, uint32_t rank, uint32_t request_id,
                              struct vb_reader request)
 {
     struct vb_writer body = {0};
 
-    if (deaths_serve_request(local_job_process(job, rank), request_id, request))
+    if (serve_here(local_job_process(job, rank), request_id, request))
         return;
     vb_write_number(&body, job->spec.id);
     vb_write_number(&body, rank);

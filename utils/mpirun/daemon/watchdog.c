@@ -17,6 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -33,6 +34,16 @@ static bool is_child(pid_t pid, bool *is_detached)
     return stat.parent == getpid();
 }
 
+static bool runs_our_executable(pid_t pid)
+{
+    char path[64];
+    struct stat its, ours;
+
+    snprintf(path, sizeof path, "/proc/%d/exe", pid);
+    return stat(path, &its) == 0 && stat("/proc/self/exe", &ours) == 0 && its.st_dev == ours.st_dev &&
+           its.st_ino == ours.st_ino;
+}
+
 /* The daemon of a simulated host descends from its parent's, which in a fault-tolerant tree it must outlive.
  */
 static bool is_other_nodes_watchdog(pid_t pid)
@@ -40,7 +51,7 @@ static bool is_other_nodes_watchdog(pid_t pid)
     static const char ending[] = "\0--daemon";
     char path[64], line[PATH_MAX + sizeof ending];
 
-    if (!lease_is_held() || getsid(pid) == getsid(0))
+    if (!lease_is_held() || getsid(pid) == getsid(0) || !runs_our_executable(pid))
         return false;
     snprintf(path, sizeof path, "/proc/%d/cmdline", pid);
     int file = open(path, O_RDONLY | O_CLOEXEC);
@@ -53,23 +64,33 @@ static bool is_other_nodes_watchdog(pid_t pid)
            !memcmp(first_end, ending, sizeof ending);
 }
 
-/* Sends the signal, which may be 0, and returns to how many. */
-static int signal_children(int number, bool spares_detached)
+struct child_counts {
+    int signalled, spared, refused;
+};
+
+/* The signal may be 0. */
+static struct child_counts signal_children(int number, bool spares_detached)
 {
     DIR *processes = opendir("/proc");
-    int count = 0;
+    struct child_counts counts = {0};
 
     if (!processes)
-        return 0;
+        return counts;
     for (const struct dirent *entry; (entry = readdir(processes));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
         bool is_detached;
 
-        count += pid > 0 && is_child(pid, &is_detached) && !(spares_detached && is_detached) &&
-                 !is_other_nodes_watchdog(pid) && kill(pid, number) == 0;
+        if (pid <= 0 || !is_child(pid, &is_detached))
+            continue;
+        if ((spares_detached && is_detached) || is_other_nodes_watchdog(pid))
+            counts.spared++;
+        else if (kill(pid, number) == 0)
+            counts.signalled++;
+        else
+            counts.refused++;
     }
     closedir(processes);
-    return count;
+    return counts;
 }
 
 /* Reaps those that have ended. */
@@ -82,22 +103,29 @@ static bool has_children(void)
     return pid == 0;
 }
 
-/* We are a subreaper, so killing our children makes their children ours. Repeats until none is left. */
-static void kill_in_rounds(bool spares_detached)
+/* We are a subreaper, so killing our children makes their children ours. Repeats until none is left, and
+ * returns false if some remain that were not to be spared. */
+static bool kill_in_rounds(bool spares_detached)
 {
-    for (int killed; has_children() && (killed = signal_children(SIGKILL, spares_detached)) > 0;)
-        while (killed-- > 0)
+    while (has_children()) {
+        struct child_counts counts = signal_children(SIGKILL, spares_detached);
+
+        if (counts.signalled == 0)
+            return (counts.spared > 0 && counts.refused == 0) || !has_children();
+        while (counts.signalled-- > 0)
             wait(NULL);
+    }
+    return true;
 }
 
-void kill_descendants(void)
+bool kill_descendants(void)
 {
-    kill_in_rounds(false);
+    return kill_in_rounds(false);
 }
 
 void kill_attached_descendants(void)
 {
-    if (has_children() && signal_children(0, true) > 0)
+    if (has_children() && signal_children(0, true).signalled > 0)
         poll(NULL, 0, DETACH_MILLISECONDS);
     kill_in_rounds(true);
 }
@@ -117,8 +145,8 @@ static _Noreturn void run_watchdog(pid_t daemon, const sigset_t *signals)
         else if (under_slurm ? number == SIGQUIT : number == SIGTERM || number == SIGINT || number == SIGHUP)
             kill(daemon, number);
     }
-    kill_in_rounds(status == 0); /* the daemon has then killed those that were not to be spared */
-    if (status != 0)
+    /* A daemon that has succeeded has killed those that were not to be spared. */
+    if (kill_in_rounds(status == 0) && status != 0)
         lease_report_ranks_gone();
     if (WIFSIGNALED(status))
         vb_say("the daemon %s", describe_exit(status));

@@ -53,7 +53,8 @@ static void on_identity(EVENT_PARAMETERS)
     if (callbacks->caller_count == CALLERS_MAX)
         resume_accepting(callbacks);
     int socket = take_socket(caller);
-    identity.host[sizeof identity.host - 1] = '\0';
+    identity.name[sizeof identity.name - 1] = '\0';
+    identity.new_name[sizeof identity.new_name - 1] = '\0';
     if (error)
         close(socket);
     else

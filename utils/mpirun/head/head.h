@@ -30,6 +30,7 @@ struct node {
     uint32_t output_window;     /* bytes that its output may be ahead of our reader */
     uint32_t unreturned_credit; /* for output that has been written */
     uint32_t incarnation;       /* as in tree/lease.h */
+    uint32_t accused_node;      /* the first other one whose running rank it has accused, or 0 */
     uint64_t granted_at;        /* when it was last granted a lease */
 };
 
@@ -50,10 +51,11 @@ struct rank {
     struct stall *stall; /* its report, while those are being collected */
 
     /* In a fault-tolerant job. */
-    bool is_dead;      /* it has ended before it left MPI_Finalize; its wrapper may still run */
-    bool has_left;     /* a peer has been told that it will not be logged */
-    char *kill_report; /* once it is to be killed: who has asked for that, and why */
-    bool is_killed;    /* it was still running when its daemon did so */
+    bool is_dead;           /* it has ended before it left MPI_Finalize; its wrapper may still run */
+    bool has_left;          /* a peer has been told that it will not be logged */
+    uint32_t open_requests; /* to kill it, for which its daemon has not found it running */
+    char *kill_report;      /* once it is to be killed: who has asked for that, and why */
+    bool is_killed;         /* it was still running when its daemon did so */
 };
 
 /* Identifies a rank's request that waits for an answer: its daemon, and the id that the daemon gave it. A
@@ -95,6 +97,9 @@ struct head_job {
     /* In a fault-tolerant job, which has one fence. */
     uint8_t *fenced_nodes; /* a bit for each node id */
     bool has_fenced;
+    bool watches_log;           /* a rank has asked for the log of deaths */
+    bool has_met_death;         /* before that, its own or a connected job's */
+    uint32_t unwatched_seconds; /* since then, with ranks in MPI */
     uint32_t dead_count;
     int first_death_status;
 };
@@ -279,24 +284,36 @@ void deaths_flush(void);
 /* Sends a new daemon those that the others have been sent. */
 void deaths_send_log(uint32_t node);
 
+/* survivors.c */
+
 /* Counts a dead rank that has exited, for the exit status. */
-void deaths_count(struct head_job *job, uint32_t rank);
+void survivors_count_death(struct head_job *job, uint32_t rank);
 
 /* Counts and reports one. Those that exit with 0 before any starts MPI are reported when one does.
  */
-void deaths_report(struct head_job *job, uint32_t rank, uint32_t pid, int wait_status);
-void deaths_report_early_exits(struct head_job *job);
-void deaths_forget_job(struct head_job *job);
+void survivors_report_death(struct head_job *job, uint32_t rank, uint32_t pid, int wait_status);
+void survivors_report_early_exits(struct head_job *job);
+
+/* For a job that is over. */
+void survivors_count_job(const struct head_job *job);
 
 /* Once all jobs are over: mpirun's exit status if no rank has survived, and otherwise 0. */
-int deaths_extinction_status(void);
+int survivors_exit_status(void);
 
-/* Returns false if it had already. */
-bool deaths_node_reaches_fence(struct head_job *job, uint32_t node);
+/* old_programs.c */
+void old_programs_note_death(struct head_job *job);
+
+/* fence.c */
+void fence_count_node(struct head_job *job, uint32_t node);
+bool fence_handle_message(struct head_job *job, uint32_t node, struct vb_reader *body);
+
+/* kills.c */
+bool kills_handle_running(struct head_job *job, uint32_t rank, struct vb_reader *body);
+void kills_forget_job(struct head_job *job);
 
 /* Answers a VB_REQUEST_KILL, unless it is malformed. */
-bool deaths_serve_kill(struct head_job *job, uint32_t rank, struct vb_reader *request,
-                       struct requester requester);
+bool kills_serve_request(struct head_job *job, uint32_t rank, struct vb_reader *request,
+                         struct requester requester);
 
 /* failure_stacks.c */
 bool failure_stacks_handle_message(struct head_job *job, uint32_t rank, struct vb_reader *body);
@@ -326,7 +343,6 @@ void jobs_update(void);
 const char *job_name_rank(const struct head_job *job, uint32_t rank);
 
 void job_note_exit(struct head_job *job, uint32_t rank, int exit_status);
-void job_count_fence_arrival(struct head_job *job, uint32_t node);
 
 /* How a rank has ended. The caller frees it. */
 char *job_describe_exit(const struct head_job *job, uint32_t rank, uint32_t pid, int status);

@@ -74,12 +74,15 @@ void job_free(struct head_job *job)
     vb_list_remove(&head.jobs, &job->link);
     connections_forget(job);
     stalls_forget(job);
-    if (tree.is_fault_tolerant)
-        deaths_forget_job(job);
+    if (tree.is_fault_tolerant) {
+        kills_forget_job(job);
+        survivors_count_job(job);
+    }
     spec_free(&job->spec);
     free(job->ranks);
     free(job->first_slow_node);
     free(job->fence_data.bytes);
+    free(job->fenced_nodes);
     free(job);
 }
 
@@ -119,7 +122,7 @@ static void handle_rank_init(struct head_job *job, uint32_t rank, bool uses_sock
     job->ranks[rank].state = RANK_IN_MPI;
     job->initialized++;
     if (tree.is_fault_tolerant)
-        deaths_report_early_exits(job);
+        survivors_report_early_exits(job);
     check_exit_before_init(job);
     if (job->initialized == job->spec.size && job->spawner.node != HEAD && !job->cancelled) {
         char *id = format_string("%" PRIu64, job->mpi_id);
@@ -171,8 +174,8 @@ void jobs_update(void)
         else if (job->launched && !job_is_singleton(job))
             job_free(job);
     }
-    if (over && !late_status && deaths_extinction_status())
-        head_end(deaths_extinction_status(), copy_string("no rank has survived"));
+    if (over && !late_status && survivors_exit_status())
+        head_end(survivors_exit_status(), copy_string("no rank has survived"));
     else if (over)
         head_end(late_status, late_text);
 }
@@ -181,7 +184,7 @@ void jobs_update(void)
 static void outlive_rank(struct head_job *job, uint32_t rank, uint32_t pid, int status)
 {
     if (job->ranks[rank].is_dead) {
-        deaths_report(job, rank, pid, status);
+        survivors_report_death(job, rank, pid, status);
     } else if (status != 0 && !late_status && !job->cancelled) {
         late_status = shell_status(status);
         late_text = job_describe_exit(job, rank, pid, status);
@@ -221,32 +224,6 @@ static void handle_rank_exit(struct head_job *job, uint32_t rank, uint32_t pid, 
     jobs_update();
 }
 
-void job_count_fence_arrival(struct head_job *job, uint32_t node)
-{
-    struct vb_writer release = {0};
-
-    if ((tree.is_fault_tolerant && !deaths_node_reaches_fence(job, node)) ||
-        ++job->fence_arrivals < job->node_count)
-        return;
-    deaths_flush();
-    vb_write_number(&release, job->spec.id);
-    vb_write_bytes(&release, job->fence_data.bytes, job->fence_data.length);
-    tree_send(MESSAGE_FENCE_RELEASE, EVERY_DAEMON, &release);
-    job->has_fenced = true;
-    job->fence_arrivals = 0;
-    job->fence_data.length = 0;
-}
-
-static bool handle_fence(struct head_job *job, uint32_t node, struct vb_reader *body)
-{
-    size_t length;
-    const void *data = vb_read_bytes(body, &length);
-
-    vb_write_raw(&job->fence_data, data, length);
-    job_count_fence_arrival(job, node);
-    return !body->failed;
-}
-
 static bool handle_job_message(struct tree_message *message)
 {
     struct vb_reader *body = &message->body;
@@ -255,7 +232,7 @@ static bool handle_job_message(struct tree_message *message)
     if (!job)
         return !body->failed;
     if (message->type == MESSAGE_FENCE)
-        return handle_fence(job, message->from, body);
+        return fence_handle_message(job, message->from, body);
     if (message->type == MESSAGE_PROCESS_IDS)
         return debugger_handle_process_ids(job, body);
     if (message->type == MESSAGE_SLOW_START) {
@@ -288,6 +265,11 @@ bool jobs_handle_message(struct tree_message *message)
     case MESSAGE_MPI_ENDED:
         deaths_note_end(job, rank, false);
         return true;
+    case MESSAGE_LOG_WATCHED:
+        job->watches_log = true;
+        return true;
+    case MESSAGE_RANK_RUNS:
+        return kills_handle_running(job, rank, body);
     case MESSAGE_KILLING:
         job->ranks[rank].is_killed = true;
         return true;

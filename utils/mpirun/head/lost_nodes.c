@@ -22,7 +22,7 @@ static void lose_ranks(struct head_job *job, const struct node *node, struct vb_
         job_note_exit(job, rank, EXIT_FAILURE);
         deaths_note_end(job, rank, true);
         if (job->ranks[rank].is_dead) {
-            deaths_count(job, rank);
+            survivors_count_death(job, rank);
             dead[count++] = rank;
         }
     }
@@ -37,7 +37,7 @@ static void lose_ranks(struct head_job *job, const struct node *node, struct vb_
     if (is_used && (!job->launched || job->spawner.node != HEAD))
         job_fail(job, EXIT_FAILURE, format_string("lost the node %s while the job started", node->name));
     if (is_used && job->launched)
-        job_count_fence_arrival(job, node->id);
+        fence_count_node(job, node->id);
 }
 
 void lost_node_declare(struct node *node, const char *reason)

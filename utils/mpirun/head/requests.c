@@ -127,6 +127,8 @@ void requests_serve(struct head_job *job, uint32_t rank, struct vb_reader *reque
     enum vb_request_kind kind = vb_read_number(request);
     bool is_name_request =
         kind == VB_REQUEST_PUBLISH || kind == VB_REQUEST_LOOKUP || kind == VB_REQUEST_UNPUBLISH;
+    if (kind == VB_REQUEST_OPEN) /* its peers count on it again */
+        job->ranks[rank].has_left = false;
     if (kind == VB_REQUEST_OPEN || kind == VB_REQUEST_CLOSE)
         job->ranks[rank].state = kind == VB_REQUEST_OPEN ? RANK_IN_MPI : RANK_FINALIZED;
     else if (kind == VB_REQUEST_STALL)
@@ -137,7 +139,7 @@ void requests_serve(struct head_job *job, uint32_t rank, struct vb_reader *reque
         status = serve_name(kind, request, requester);
     else if (kind == VB_REQUEST_SPAWN)
         status = spawn(job, rank, request, requester);
-    else if (kind == VB_REQUEST_KILL && deaths_serve_kill(job, rank, request, requester))
+    else if (kind == VB_REQUEST_KILL && kills_serve_request(job, rank, request, requester))
         return;
     else
         status = malformed();

@@ -35,17 +35,14 @@ static bool is_awaited(const struct node *node, const struct step *step)
 static void admit(struct callbacks *callbacks, const struct daemon_identity *identity, int socket)
 {
     struct step *step = vb_container_of(callbacks, struct step, callbacks);
-    const char *real_name = strchrnul(identity->host, ' ');
-    char *name = format_string("%.*s", (int)(real_name - identity->host), identity->host);
-    struct node *node = node_named(name);
+    struct node *node = node_named(identity->name);
 
-    free(name);
     if (!node || !is_awaited(node, step)) {
         close(socket);
         return;
     }
-    if (*real_name)
-        node_rename(node, real_name + 1);
+    if (*identity->new_name)
+        node_rename(node, identity->new_name);
     char answer = tree_parent_of(node->id) == HEAD ? PARENT_IS_MPIRUN : PARENT_WILL_DIAL;
     vb_handshake_send(socket, &answer, 1); /* if the daemon has died, its parent finds that out */
     if (++step->called == step->count)

@@ -16,8 +16,8 @@ enum { TOKEN_DIGITS = 2 * VB_TOKEN_MAX };
 enum { HANDSHAKE_SECONDS = 10, UNAUTHENTICATED_MAX = 256 };
 
 struct daemon_identity {
-    char host[VB_HOST_MAX]; /* as Slurm names it; of pmi/protocol/attach.h, its number's name, a space and
-                               that */
+    char name[VB_HOST_MAX];     /* by which mpirun knows the node: Slurm's, or VB_ATTACH_NODE_FORMAT */
+    char new_name[VB_HOST_MAX]; /* Slurm's, if mpirun does not know that yet; otherwise empty */
     struct vb_listen_address address;
 };
 

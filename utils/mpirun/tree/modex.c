@@ -6,6 +6,7 @@
 #include "base/message.h"
 #include "mpirun/tree/tree.h"
 
+#include <pmix_common.h>
 #include <search.h>
 #include <stdlib.h>
 
@@ -108,6 +109,10 @@ static void serve(struct requester requester, uint32_t job, uint32_t rank, uint3
         reply(requester, job, rank, 0, entry->data.bytes, entry->data.length);
         return;
     }
+    if (!entry && tree_is_dead(owner)) {
+        reply(requester, job, rank, (uint32_t)PMIX_ERR_NOT_FOUND, NULL, 0);
+        return;
+    }
     if (!entry) {
         entry = allocate(1, sizeof *entry);
         entry->rank = rank;
@@ -130,21 +135,39 @@ static void serve(struct requester requester, uint32_t job, uint32_t rank, uint3
     }
 }
 
-static void repeat_request(const void *node, VISIT visit, void *cache)
+/* The entries cannot be removed during the walk. */
+struct walk {
+    uint32_t job;
+    uint32_t *dead_ranks;
+    size_t dead_count;
+};
+
+static void repeat_request(const void *node, VISIT visit, void *argument)
 {
     const struct rank_entry *entry = *(struct rank_entry *const *)node;
+    struct walk *walk = argument;
 
-    if ((visit == postorder || visit == leaf) && entry->requester_count > 0 && entry->owner != tree.self)
-        TREE_SEND(MESSAGE_DMODEX_REQUEST, neighbour_toward(entry->owner), ((struct job_cache *)cache)->job,
-                  entry->rank, entry->owner);
+    if ((visit != postorder && visit != leaf) || entry->requester_count == 0 || entry->owner == tree.self)
+        return;
+    if (tree_is_dead(entry->owner)) {
+        walk->dead_ranks = grow(walk->dead_ranks, walk->dead_count, sizeof *walk->dead_ranks);
+        walk->dead_ranks[walk->dead_count++] = entry->rank;
+    } else {
+        TREE_SEND(MESSAGE_DMODEX_REQUEST, neighbour_toward(entry->owner), walk->job, entry->rank,
+                  entry->owner);
+    }
 }
 
 void modex_repeat_requests(void)
 {
     vb_list_for_each (link, &caches) {
         struct job_cache *cache = vb_container_of(link, struct job_cache, link);
+        struct walk walk = {.job = cache->job};
 
-        twalk_r(cache->entries, repeat_request, cache);
+        twalk_r(cache->entries, repeat_request, &walk);
+        for (size_t i = 0; i < walk.dead_count; i++)
+            modex_answer(walk.job, walk.dead_ranks[i], (uint32_t)PMIX_ERR_NOT_FOUND, NULL, 0);
+        free(walk.dead_ranks);
     }
 }
 

@@ -19,7 +19,8 @@ extern const struct modex_server *modex_server;
 void modex_fetch(uint32_t job, uint32_t rank, uint32_t owner, uint32_t request_id);
 void modex_answer(uint32_t job, uint32_t rank, uint32_t status, const void *data, size_t length);
 
-/* The tree has changed, so requests or their replies may have been lost, and their way may be another. */
+/* The tree has changed, so requests or their replies may have been lost, and their way may be another. Those
+ * for the ranks of dead nodes fail. */
 void modex_repeat_requests(void);
 
 /* Takes MESSAGE_DMODEX_REQUEST and MESSAGE_DMODEX_REPLY. Returns false if the message is malformed. */

@@ -7,7 +7,7 @@
 #include <event2/buffer.h>
 
 /* A daemon's first output. The parent discards whatever precedes it, such as a login banner. */
-#define PROTOCOL_MARKER "\n--verbena daemon, protocol 11--\n"
+#define PROTOCOL_MARKER "\n--verbena daemon, protocol 12--\n"
 
 /* mpirun is node 0 of the tree, and daemons are numbered from 1, level by level. */
 enum { HEAD = 0, EVERY_DAEMON = 0x7fffffff, NEIGHBOUR = 0x7ffffffe };
@@ -29,6 +29,7 @@ enum message_type {
     MESSAGE_REQUEST_STALL_REPORTS,
     MESSAGE_REQUEST_STACKS, /* job, whether a system call may be interrupted, and ranks up to the end */
     MESSAGE_KILL_JOB,       /* job, signal */
+    MESSAGE_CHECK_RANK,     /* job, rank; the asker's job and rank, whether it accuses, cause */
     MESSAGE_KILL_RANK,      /* job, rank */
     MESSAGE_DEATHS,     /* for each new entry of the log: the halves of its job's id in the library, rank */
     MESSAGE_LEASE,      /* how many messages have arrived; the two halves of the time in the request */
@@ -52,6 +53,8 @@ enum message_type {
     MESSAGE_ABORT,         /* job, rank, exit status */
     MESSAGE_EXITED,        /* job, rank, process id, wait status */
     MESSAGE_MPI_ENDED,     /* job, rank: the process that started MPI has ended, and its wrapper has not */
+    MESSAGE_LOG_WATCHED,   /* job, the node's first rank to ask for the log of deaths */
+    MESSAGE_RANK_RUNS,     /* the fields of MESSAGE_CHECK_RANK, unless that rank is ending */
     MESSAGE_KILLING,       /* job, rank: MESSAGE_KILL_RANK has found it running */
     MESSAGE_FENCE,         /* job, data */
     MESSAGE_PROCESS_IDS, /* job, and for some ranks: rank, process id, executable or "" for the one before */

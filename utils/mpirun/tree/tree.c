@@ -17,11 +17,13 @@ struct tree tree;
 
 static struct tree_link parent;
 
-/* The parent's heartbeats are checked only if it is on another machine, and no lease serves instead. No
- * heartbeat is sent or checked between SIGTSTP and the next signal. */
+/* The parent's heartbeats are checked only if it is on another machine, and no lease serves instead. Between
+ * SIGTSTP and the next signal, only the daemons of a fault-tolerant tree send heartbeats, and only to their
+ * children. */
 static bool parent_is_remote, job_is_stopped;
 
-static bool is_detached[HOSTS_MAX + 1];
+static bool is_detached[HOSTS_MAX + 1], is_dead_node[HOSTS_MAX + 1];
+static struct vb_writer new_detachments; /* as in MESSAGE_DETACHED */
 
 uint32_t tree_parent_of(uint32_t node)
 {
@@ -40,13 +42,32 @@ bool tree_is_stopped(void)
     return job_is_stopped;
 }
 
+bool tree_is_dead(uint32_t node)
+{
+    return node <= HOSTS_MAX && is_dead_node[node];
+}
+
+static void announce_detachments(EVENT_PARAMETERS)
+{
+    struct vb_writer body = new_detachments;
+
+    new_detachments = (struct vb_writer){0};
+    tree_send(MESSAGE_DETACHED, EVERY_DAEMON, &body);
+    modex_repeat_requests();
+}
+
+/* Each announcement makes every node repeat its requests, so those of one turn of the loop go out together.
+ */
 void tree_detach(uint32_t node, bool is_dead)
 {
     is_detached[node] = true;
+    is_dead_node[node] = is_dead;
     if (is_dead)
         children_detach(node, true);
-    TREE_SEND(MESSAGE_DETACHED, EVERY_DAEMON, node, is_dead);
-    modex_repeat_requests();
+    if (new_detachments.length == 0)
+        loop_post(announce_detachments, NULL);
+    vb_write_number(&new_detachments, node);
+    vb_write_number(&new_detachments, is_dead);
 }
 
 void tree_send_detached(uint32_t node)
@@ -56,7 +77,7 @@ void tree_send_detached(uint32_t node)
     for (uint32_t id = 1; id <= HOSTS_MAX; id++)
         if (is_detached[id]) {
             vb_write_number(&body, id);
-            vb_write_number(&body, false);
+            vb_write_number(&body, is_dead_node[id]);
         }
     if (body.length > 0)
         tree_send(MESSAGE_DETACHED, node, &body);
@@ -65,6 +86,8 @@ void tree_send_detached(uint32_t node)
 /* What we have sent through a node that has been adopted may have been lost above it. */
 static bool handle_detached(struct vb_reader *body)
 {
+    bool has_moved = false;
+
     while (body->left > 0) {
         uint32_t node = vb_read_below(body, HOSTS_MAX + 1);
         bool is_dead = vb_read_number(body);
@@ -72,10 +95,12 @@ static bool handle_detached(struct vb_reader *body)
         if (body->failed || node == HEAD)
             return false;
         is_detached[node] = true;
+        is_dead_node[node] |= is_dead;
         children_detach(node, is_dead);
-        if (tree_is_below(tree.self, node))
-            numbering_resend(HEAD);
+        has_moved |= tree_is_below(tree.self, node);
     }
+    if (has_moved)
+        numbering_resend(HEAD);
     modex_repeat_requests();
     return true;
 }
@@ -212,6 +237,10 @@ static void on_tick(EVENT_PARAMETERS)
 {
     struct tree_message heartbeat = {MESSAGE_HEARTBEAT, tree.self, NEIGHBOUR, {0}};
 
+    if (job_is_stopped && tree.is_fault_tolerant && tree.self != HEAD) {
+        parent.silent_ticks += tree_parent_of(tree.self) != HEAD;
+        children_send(&heartbeat);
+    }
     if (job_is_stopped)
         return;
     link_send(&parent, &heartbeat);
@@ -239,6 +268,11 @@ void tree_open(int input, int output)
 bool tree_parent_is_silent(void)
 {
     return parent.silent_ticks > 1;
+}
+
+bool tree_parent_is_overdue(void)
+{
+    return parent.silent_ticks > tree.node_timeout;
 }
 
 void tree_replace_parent(int socket)

@@ -33,6 +33,8 @@ bool tree_is_below(uint32_t node, uint32_t ancestor);
 /* For mpirun: tells all daemons that the node is its own child from now on, or is dead. */
 void tree_detach(uint32_t node, bool is_dead);
 
+bool tree_is_dead(uint32_t node);
+
 /* Tells a new daemon which nodes have been detached. */
 void tree_send_detached(uint32_t node);
 
@@ -76,6 +78,9 @@ void tree_replace_parent(int socket);
 
 /* Whether the parent has missed a heartbeat. */
 bool tree_parent_is_silent(void);
+
+/* Whether it has sent none for VERBENA_NODE_TIMEOUT. */
+bool tree_parent_is_overdue(void);
 
 /* Returns whether the process was one of the tree's. */
 bool tree_reaped(pid_t pid, int status);
