@@ -37,6 +37,15 @@ static bool has_address(uint32_t rank)
     return true;
 }
 
+/* The address of such a rank is no longer fetched. */
+static bool is_logged(uint32_t rank)
+{
+    for (uint32_t i = 0; i < vb_pmi_death_count(); i++)
+        if (vb_process_equal(vb_pmi_death(i), (struct vb_process){job.self.job, rank}))
+            return true;
+    return false;
+}
+
 /* Only a process that has not exited has an executable. */
 static bool runs(pid_t pid)
 {
@@ -143,7 +152,7 @@ static void take_step(char *program, char **step)
     if (value_of(*step, rank, "ready"))
         printf("ready %u %d\n", rank, getpid());
     for (uint32_t peer = 0; value_of(*step, rank, "meet") && peer < job.size; peer++)
-        while (!has_address(peer))
+        while (!has_address(peer) && !is_logged(peer))
             usleep(500);
     for (value = value_of(*step, rank, "fetch"); value && !has_address(number(value));)
         usleep(500);
