@@ -247,6 +247,7 @@ static MPI_Comm recover(MPI_Comm comm)
 void run_epochs(struct random common, char **argv, void (*run)(struct random common))
 {
     struct epoch epoch = {.run = run};
+    MPI_Comm at_first = everyone;
     struct resumption start = {0, common};
     int rank, before, after;
 
@@ -272,5 +273,8 @@ void run_epochs(struct random common, char **argv, void (*run)(struct random com
             epoch.survivors = replace_the_dead(&recovery, epoch.survivors, before - after, argv,
                                                (struct resumption){number + 1, common});
     }
+    if (epoch.survivors != MPI_COMM_NULL)
+        MPI_Comm_free(&epoch.survivors);
+    everyone = at_first;
     offer_to_die(AT_THE_END);
 }

@@ -219,8 +219,8 @@ int main(int argc, char **argv)
     } else {
         run_threads(common);
         MPI_Buffer_detach(&attached, &unused);
-        world_leave();
     }
+    world_leave();
     MPI_Finalize();
     if (world_rank == 0 || has_deaths)
         printf("seed %" PRIu64 " passed\n", seed);

@@ -65,8 +65,10 @@ void offer_to_die(enum occasion occasion)
             raise(SIGKILL);
         timer_settime(victims.timer, 0, &(struct itimerspec){.it_value.tv_nsec = own->nanoseconds}, NULL);
     }
-    if (occasion == AT_THE_END) /* a death after MPI_Finalize would fail the job */
+    if (occasion == AT_THE_END) { /* a death after MPI_Finalize would fail the job */
         timer_delete(victims.timer);
+        MPI_Group_free(&victims.original);
+    }
 }
 
 void require_only_victims_missing(const struct operation *operation, MPI_Comm comm)
