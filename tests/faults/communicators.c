@@ -342,6 +342,7 @@ static void revoke_and_shrink_only(void)
     MPI_Comm shrunk;
     int is_revoked = false;
 
+    synchronize(); /* a rank that has yet to make the communicator would cause further messages */
     if (rank == 0)
         MPIX_Comm_revoke(world);
     while (!is_revoked)

@@ -74,3 +74,8 @@ def test_revocation_and_agreement_reach_few_peers(tree, program):
     """Six ahead and six behind, of which two are the same rank; a parent and four children."""
     result = tree.mpirun(*FT, "-n", 64, program, "revoke_and_shrink_only", env={"VERBENA_REPORT": "counters"})
     assert max(row["peers"] for row in counters.of_library(result.stderr)) <= 11 + 5
+
+
+@pytest.mark.parametrize("way", ["free", "revoke", "disconnect"])
+def test_a_job_stays_while_another_may_need_its_agreement(tree, tmp_path, way):
+    tree.mpirun(*FT, "-n", 1, tree.compile("tests/faults/leaving.c"), tmp_path / "file", way)

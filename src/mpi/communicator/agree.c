@@ -40,6 +40,7 @@ struct message {
 static struct {
     struct vb_queue series;
     struct vb_list open_rounds;
+    bool has_crossed_jobs;
 } agreements;
 
 static struct series *series_of(uint64_t context)
@@ -150,6 +151,11 @@ static void advance(struct round *round)
         complete(round);
 }
 
+bool vb_has_agreed_across_jobs(void)
+{
+    return agreements.has_crossed_jobs;
+}
+
 void vb_agreements_advance(void)
 {
     vb_list_for_each (link, &agreements.open_rounds)
@@ -190,6 +196,7 @@ void vb_agreement_start(struct vb_agreement *agreement, uint64_t context)
     struct vb_consensus_value own = VB_CONSENSUS_NEUTRAL;
 
     vb_deaths_review();
+    agreements.has_crossed_jobs |= comm->connects_jobs;
     round->agreement = agreement;
     vb_list_append(&agreements.open_rounds, &round->open_link);
     round->consensus.ops = &ops;

@@ -19,6 +19,9 @@ void vb_agreement_start(struct vb_agreement *agreement, uint64_t context);
 /* How many of a group's dead all have agreed on. */
 uint32_t vb_agreed_dead(const struct vb_agreement *agreement, const struct vb_group *group);
 
+/* Whether this process has ever agreed with one of another job. */
+bool vb_has_agreed_across_jobs(void);
+
 /* Goes on after deaths. */
 void vb_agreements_advance(void);
 

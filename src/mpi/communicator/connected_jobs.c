@@ -7,6 +7,7 @@
 #include "base/assert.h"
 #include "base/message.h"
 #include "core/foreign.h"
+#include "mpi/communicator/agree.h"
 #include "pmi/pmi.h"
 
 struct connected_job {
@@ -100,7 +101,9 @@ void vb_comm_begin_disconnect(const struct vb_comm *comm)
     vb_comm_for_each_foreign(comm, note_disconnecting);
 }
 
+/* On a communicator that has failed there has been no barrier, so the other job may still be in an agreement,
+ * and need this process. The launcher then keeps the two connected, and MPI_Finalize waits. */
 void vb_comm_end_disconnect(struct vb_comm *comm)
 {
-    remove_memberships(comm, true);
+    remove_memberships(comm, !comm->team.error || !vb_has_agreed_across_jobs());
 }

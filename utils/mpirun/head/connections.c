@@ -91,6 +91,18 @@ static bool holds(const struct connection *connection)
     return !connection->disconnecting || (connection->ranks[0] > 0 && connection->ranks[1] > 0);
 }
 
+bool connections_all(const struct head_job *job, bool (*condition)(const struct head_job *))
+{
+    vb_list_for_each (link, &connections) {
+        struct head_job *const *jobs = connection_of(link)->jobs;
+
+        if (holds(connection_of(link)) && (jobs[0] == job || jobs[1] == job) &&
+            !condition(jobs[jobs[0] == job]))
+            return false;
+    }
+    return true;
+}
+
 bool connections_mark(struct head_job *job)
 {
     bool disconnecting = false;

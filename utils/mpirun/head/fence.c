@@ -12,19 +12,43 @@ static bool mark_arrived(struct head_job *job, uint32_t node)
     return is_new;
 }
 
-void fence_count_node(struct head_job *job, uint32_t node)
+static bool has_arrived(const struct head_job *job)
 {
-    struct vb_writer release = {0};
+    return job->has_fenced || job->fence_arrivals == job->node_count;
+}
 
-    if ((tree.is_fault_tolerant && !mark_arrived(job, node)) || ++job->fence_arrivals < job->node_count)
-        return;
+static void release(struct head_job *job)
+{
+    struct vb_writer body = {0};
+
     deaths_flush();
-    vb_write_number(&release, job->spec.id);
-    vb_write_bytes(&release, job->fence_data.bytes, job->fence_data.length);
-    tree_send(MESSAGE_FENCE_RELEASE, EVERY_DAEMON, &release);
+    vb_write_number(&body, job->spec.id);
+    vb_write_bytes(&body, job->fence_data.bytes, job->fence_data.length);
+    tree_send(MESSAGE_FENCE_RELEASE, EVERY_DAEMON, &body);
     job->has_fenced = true;
     job->fence_arrivals = 0;
     job->fence_data.length = 0;
+}
+
+/* After a death in an agreement, a rank of a connected job may have to ask one of these for the decision. */
+void fence_release_tolerant_jobs(void)
+{
+    vb_list_for_each (link, &head.jobs) {
+        struct head_job *job = job_of(link);
+
+        if (job->fence_arrivals && has_arrived(job) && connections_all(job, has_arrived))
+            release(job);
+    }
+}
+
+void fence_count_node(struct head_job *job, uint32_t node)
+{
+    if ((tree.is_fault_tolerant && !mark_arrived(job, node)) || ++job->fence_arrivals < job->node_count)
+        return;
+    if (tree.is_fault_tolerant)
+        fence_release_tolerant_jobs();
+    else
+        release(job);
 }
 
 bool fence_handle_message(struct head_job *job, uint32_t node, struct vb_reader *body)

@@ -260,6 +260,9 @@ void connections_add(struct head_job *parent, struct head_job *child);
 void connections_report(struct head_job *job, uint64_t other_id, bool connected);
 void connections_forget(const struct head_job *job);
 
+/* Whether this holds for every job that is connected to this one directly. */
+bool connections_all(const struct head_job *job, bool (*condition)(const struct head_job *));
+
 /* Marks the job and all that are connected to it, directly or through others, and unmarks the rest. Returns
  * whether some of those seem to be in the middle of disconnecting. */
 bool connections_mark(struct head_job *job);
@@ -305,6 +308,9 @@ void old_programs_note_death(struct head_job *job);
 
 /* fence.c */
 void fence_count_node(struct head_job *job, uint32_t node);
+/* Releases each fault-tolerant job that has arrived, once the jobs connected to it have too, or have ended.
+ */
+void fence_release_tolerant_jobs(void);
 bool fence_handle_message(struct head_job *job, uint32_t node, struct vb_reader *body);
 
 /* kills.c */

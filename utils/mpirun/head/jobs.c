@@ -174,6 +174,8 @@ void jobs_update(void)
         else if (job->launched && !job_is_singleton(job))
             job_free(job);
     }
+    if (tree.is_fault_tolerant)
+        fence_release_tolerant_jobs();
     if (over && !late_status && survivors_exit_status())
         head_end(survivors_exit_status(), copy_string("no rank has survived"));
     else if (over)
