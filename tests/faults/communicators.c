@@ -129,7 +129,7 @@ static void wildcards_stay_pending_and_in_order(void)
 {
     MPI_Request requests[3];
     MPI_Status statuses[3];
-    int values[2], done, index, acknowledged;
+    int values[2] = {-1, -1}, done, index, acknowledged;
 
     for (int i = 0; rank == 0 && i < 2; i++)
         MPI_Irecv(&values[i], 1, MPI_INT, i ? 2 : MPI_ANY_SOURCE, 0, world, &requests[i]);

@@ -148,7 +148,7 @@ void collect_from_the_living(struct operation *operation, MPI_Comm comm)
 int agree_at_once(struct operation *operation, MPI_Comm comm)
 {
     MPI_Request requests[AGREEMENTS];
-    int flags[AGREEMENTS], codes[AGREEMENTS], order[AGREEMENTS], rank;
+    int flags[AGREEMENTS], codes[AGREEMENTS] = {0}, order[AGREEMENTS], rank;
     unsigned digest = 0;
 
     MPI_Comm_rank(comm, &rank);

@@ -58,8 +58,9 @@ class Runner:
         self.algorithms = algorithms(request.getfixturevalue("tree"))
         self.mpirun = self.tree.mpirun
         self.placement = place.placement
-        # A file stays if the rank that was to delete it has died.
-        self.env = {**place.env, "TMPDIR": request.getfixturevalue("tmp_path")} if place.has_deaths else place.env
+        self.env = dict(place.env)
+        if place.has_deaths:  # A file stays if the rank that was to delete it has died.
+            self.env["TMPDIR"] = request.getfixturevalue("tmp_path")
         require(self.tree, place.wrapper)
         if place.kind == "hydra":
             self.mpirun = functools.partial(self.tree.run, hydra())

@@ -182,7 +182,9 @@ def run_threads(mpi: Mpi, cases: list[str]) -> dict[str, Sample]:
 
 
 def run_recovery(mpi: Mpi, cases: list[str]) -> dict[str, Sample]:
+    """Open MPI's MPI_Finalize may hang after a death unless it leaves out its barrier."""
     found: dict[str, Sample] = {}
+    mpi = mpi._replace(env={**mpi.env, "OMPI_MCA_async_mpi_finalize": "1"})
     for case in cases:
         if (digits := case.removeprefix("recovery.")).isdecimal():
             found |= launch(with_fault_tolerance(mpi), int(digits), [])

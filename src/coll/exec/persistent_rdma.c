@@ -220,9 +220,10 @@ static unsigned start(struct vb_pending_step *pending, struct vb_peer *peer)
         vb_list_append(&rdma->awaited, &rdma_step->link);
         vb_pending_add(peer, &rdma_step->awaited_write, on_sender_failed);
         vb_transfer_init(&rdma_step->from_receiver, vb_bytes(NULL, 0), on_ready_sent);
-        /* Synchronous, because the sender writes if and only if it has matched this. If the context is closed
-         * first, the message is taken back, and the buffer is known to be safe. */
-        vb_send(&rdma_step->from_receiver, peer, VB_TRAFFIC_COLL, key, true);
+        /* The sender writes if and only if it has matched this. So a fault-tolerant job pays for a
+         * synchronous send, which a closed context takes back if it is unmatched. The buffer is then known to
+         * be safe. */
+        vb_send(&rdma_step->from_receiver, peer, VB_TRAFFIC_COLL, key, peer->worker->job->outlives_ranks);
     }
     return 1;
 }

@@ -1,7 +1,8 @@
 libverbena_la_SOURCES += \
 	src/mpi/communicator/agree.c src/mpi/communicator/agree.h \
-	src/mpi/communicator/closing_agreement.c \
+	src/mpi/communicator/agree_calls.c \
 	src/mpi/communicator/caching.c \
+	src/mpi/communicator/closing_agreement.c \
 	src/mpi/communicator/comm.c src/mpi/communicator/comm.h \
 	src/mpi/communicator/connected_jobs.c src/mpi/communicator/connected_jobs.h \
 	src/mpi/communicator/context_bcast.c src/mpi/communicator/context_bcast.h \

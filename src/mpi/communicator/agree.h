@@ -19,6 +19,9 @@ void vb_agreement_start(struct vb_agreement *agreement, uint64_t context);
 /* How many of a group's dead all have agreed on. */
 uint32_t vb_agreed_dead(const struct vb_agreement *agreement, const struct vb_group *group);
 
+/* The AND of the flags of the group that point-to-point ranks name. */
+int vb_agreed_flag(const struct vb_agreement *agreement);
+
 /* Whether this process has ever agreed with one of another job. */
 bool vb_has_agreed_across_jobs(void);
 
