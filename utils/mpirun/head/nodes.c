@@ -50,10 +50,13 @@ static struct node *add_node(const struct host *host, bool local)
         vb_fatal("out of memory");
     if (local)
         own_node = node;
-    if (tree.is_fault_tolerant)
+    if (tree.is_fault_tolerant) {
+        uint32_t parent = tree_parent_of(node->id);
+
         numbering_open(node->id);
-    if (tree_parent_of(node->id) != HEAD && node_at(tree_parent_of(node->id))->state == NODE_LOST)
-        tree_detach(node->id, false);
+        if (parent != HEAD && node_at(parent)->state == NODE_LOST)
+            tree_detach(node->id, false);
+    }
     return node;
 }
 
