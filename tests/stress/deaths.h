@@ -5,8 +5,6 @@
  * while, agree on what has happened, shrink, and sometimes spawn replacements. */
 #pragma once
 
-#include <mpi-ext.h>
-
 #include "stress.h"
 
 /* victims.c */
