@@ -101,7 +101,8 @@ bool vb_progress_in_background(struct vb_worker *worker)
 {
     bool advanced = progress(worker, true);
 
-    worker->counters.background_polls += advanced;
+    if (advanced) /* the profile reads it without this worker's lock */
+        __atomic_fetch_add(&worker->counters.background_polls, 1, __ATOMIC_RELAXED);
     return advanced;
 }
 
